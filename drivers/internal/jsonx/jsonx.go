@@ -1,0 +1,39 @@
+// Package jsonx holds the JSON options that all drivers share.
+package jsonx
+
+import (
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// An emoji that an agent cut in half must not cost the whole event.
+var (
+	lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	strict  = json.JoinOptions(jsontext.AllowInvalidUTF8(true))
+)
+
+// Decode reads an event. Names are case-sensitive and unknown ones ignored.
+func Decode(data []byte, v any) error { return json.Unmarshal(data, v, lenient) }
+
+// DecodeStrict also refuses duplicate names. Requests for permission need it:
+// the operator must see the same value that the agent will use.
+func DecodeStrict(data []byte, v any) error { return json.Unmarshal(data, v, strict) }
+
+// Encode writes one of our own types, on one line. Those always encode, so a
+// failure is a bug and panics.
+func Encode(v any) jsontext.Value {
+	data, err := json.Marshal(v, lenient, json.Deterministic(true))
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
+// Text returns a JSON string's content, and any other value as it stands.
+func Text(value jsontext.Value) string {
+	var text string
+	if len(value) == 0 || Decode(value, &text) == nil {
+		return text
+	}
+	return string(value)
+}

@@ -1,0 +1,23 @@
+// Package workspace gives a case a folder to work in, and tells what it changed.
+package workspace
+
+// Kind says how a workspace relates to the folder that it is made from.
+type Kind string
+
+// The kinds of workspaces.
+const (
+	Here     Kind = "here"
+	Worktree Kind = "worktree"
+	Copy     Kind = "copy"
+	Empty    Kind = "empty"
+)
+
+// A File is put into a workspace before the agent starts.
+type File struct {
+	// To is relative to the workspace, and stays inside it.
+	To string
+	// From is the absolute path of a file or folder to copy. Without it, the
+	// file holds Content.
+	From    string
+	Content string
+}

@@ -1,0 +1,219 @@
+// Package host provides the places where agents run. On each of them a
+// process ends together with everything that it started.
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/internal/proctree"
+)
+
+// NewLocal returns this machine as a host whose processes start with environ
+// and nothing else. See [Watchdog] for one that survives our own death.
+func NewLocal(environ []string) drivers.Host {
+	return &local{environ: environ, table: proctree.NewTable()}
+}
+
+type local struct {
+	environ  []string
+	table    *proctree.Table
+	watchdog *Watchdog // may be nil
+}
+
+func (l *local) Start(ctx context.Context, command drivers.Command) (drivers.Process, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, context.Cause(ctx)
+	}
+	tag, mark := l.table.NewTag()
+	env := slices.Concat(l.environ, command.Env, []string{mark})
+	if command.Dir != "" {
+		if _, err := os.Stat(command.Dir); err != nil {
+			return nil, fmt.Errorf("its folder is missing: %w", err)
+		}
+		env = append(env, "PWD="+command.Dir)
+	}
+	path, err := lookPath(command.Program, command.Dir, env)
+	if err != nil {
+		return nil, err
+	}
+	cmd := &exec.Cmd{
+		Path: path, Args: append([]string{command.Program}, command.Args...), Dir: command.Dir, Env: env,
+		// With no controlling terminal, it cannot read keys meant for us.
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	p := &process{cmd: cmd, exited: make(chan struct{}), gone: make(chan struct{})}
+	if err := p.start(); err != nil {
+		return nil, explain(err)
+	}
+	pid := cmd.Process.Pid
+	proctree.Brand(pid, tag)
+	l.watchdog.report('+', pid)
+	go p.reap(func() {
+		l.table.Kill(func(p proctree.Process) bool { return p.Session == pid || p.Tag == tag })
+		l.watchdog.report('-', pid)
+	})
+	return p, nil
+}
+
+// lookPath searches the PATH that the program will get, not our own.
+func lookPath(program, dir string, env []string) (string, error) {
+	folders := []string{dir}
+	if !strings.Contains(program, "/") {
+		folders = nil
+		for _, entry := range env {
+			if list, ok := strings.CutPrefix(entry, "PATH="); ok {
+				// A relative entry would let the workspace supply the program.
+				folders = slices.DeleteFunc(filepath.SplitList(list), func(f string) bool { return !filepath.IsAbs(f) })
+			}
+		}
+	} else if filepath.IsAbs(program) {
+		folders = []string{""}
+	}
+	failure := error(&exec.Error{Name: program, Err: exec.ErrNotFound})
+	for _, folder := range folders {
+		path, _ := filepath.Abs(filepath.Join(folder, program))
+		_, err := exec.LookPath(path)
+		if err == nil {
+			return path, nil
+		}
+		if errors.Is(err, os.ErrPermission) {
+			failure = fmt.Errorf("%s is not executable; try chmod +x", path)
+		}
+	}
+	return "", failure
+}
+
+func explain(err error) error {
+	switch {
+	case errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENFILE):
+		return fmt.Errorf("%w; lower -j or raise `ulimit -n`", err)
+	case errors.Is(err, syscall.E2BIG):
+		return fmt.Errorf("%w: the prompt or a variable is larger than the system passes to a program", err)
+	case errors.Is(err, syscall.ENOENT), errors.Is(err, syscall.ENOEXEC):
+		return fmt.Errorf("%w; check the #! line of the script", err)
+	}
+	return err
+}
+
+type process struct {
+	cmd            *exec.Cmd
+	stdin          *os.File
+	stdout, stderr *output
+
+	exited chan struct{} // the command itself has ended
+	gone   chan struct{} // and so have its descendants
+	exit   drivers.Exit
+}
+
+func (p *process) start() error {
+	var ours, theirs [3]*os.File
+	var err error
+	for i := 0; i < len(ours) && err == nil; i++ {
+		ours[i], theirs[i], err = os.Pipe()
+	}
+	ours[0], theirs[0] = theirs[0], ours[0]
+	if err == nil {
+		p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = theirs[0], theirs[1], theirs[2]
+		err = p.cmd.Start()
+	}
+	for i := range ours {
+		theirs[i].Close()
+		if err != nil {
+			ours[i].Close()
+		}
+	}
+	p.stdin, p.stdout, p.stderr = ours[0], &output{pipe: ours[1]}, &output{pipe: ours[2]}
+	return err
+}
+
+func (p *process) reap(killDescendants func()) {
+	_ = p.cmd.Wait()
+	close(p.exited)
+	p.exit = drivers.Exit{Code: p.cmd.ProcessState.ExitCode()}
+	if status, ok := p.cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		p.exit.Signal = unix.SignalName(status.Signal())
+	}
+	killDescendants()
+	p.stdin.Close()
+	p.stdout.drain()
+	p.stderr.drain()
+	close(p.gone)
+}
+
+func (p *process) Stdin() io.WriteCloser { return p.stdin }
+func (p *process) Stdout() io.Reader     { return p.stdout }
+func (p *process) Stderr() io.Reader     { return p.stderr }
+
+func (p *process) Wait() drivers.Exit {
+	<-p.gone
+	return p.exit
+}
+
+func (p *process) Stop(grace time.Duration) {
+	// SIGCONT lets a stopped process act on the SIGTERM.
+	p.signalGroup(syscall.SIGTERM)
+	p.signalGroup(syscall.SIGCONT)
+	select {
+	case <-p.exited:
+	case <-time.After(grace):
+		_ = p.cmd.Process.Kill()
+	}
+	<-p.gone
+}
+
+func (p *process) signalGroup(signal syscall.Signal) {
+	select {
+	case <-p.exited: // its pid may be someone else's by now
+	default:
+		_ = syscall.Kill(-p.cmd.Process.Pid, signal)
+	}
+}
+
+// Once a tree is gone, its pipes hold all that it wrote. These bound the wait
+// for an end of file that a process outside the tree is holding back.
+const (
+	drainWait  = 200 * time.Millisecond
+	drainBytes = 2 << 20
+)
+
+// output is a pipe from a process. It closes itself at its end.
+type output struct {
+	pipe     *os.File
+	draining atomic.Bool
+	drained  int
+}
+
+func (o *output) drain() {
+	o.draining.Store(true)
+	_ = o.pipe.SetReadDeadline(time.Now().Add(drainWait))
+}
+
+func (o *output) Read(buffer []byte) (int, error) {
+	draining := o.draining.Load()
+	if draining {
+		o.drain()
+	}
+	n, err := o.pipe.Read(buffer)
+	if draining {
+		o.drained += n
+	}
+	if err != nil || o.drained > drainBytes {
+		o.pipe.Close()
+		return n, io.EOF
+	}
+	return n, nil
+}

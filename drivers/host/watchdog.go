@@ -1,0 +1,79 @@
+package host
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strconv"
+	"syscall"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/internal/proctree"
+)
+
+// A Watchdog is a process that kills every local tree if we die without doing
+// so. It learns of that from the end of a pipe which only we hold.
+type Watchdog struct {
+	table *proctree.Table
+	cmd   *exec.Cmd
+	pipe  io.WriteCloser
+}
+
+// StartWatchdog runs our own program with args, which must lead to [Watch].
+func StartWatchdog(args ...string) (*Watchdog, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	w := &Watchdog{table: proctree.NewTable(), cmd: exec.Command(self, args...)}
+	// Its own session spares it the signals that are meant for our terminal.
+	w.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	w.cmd.Dir = "/"
+	if w.pipe, err = w.cmd.StdinPipe(); err != nil {
+		return nil, err
+	}
+	if err := w.cmd.Start(); err != nil {
+		return nil, err
+	}
+	fmt.Fprintln(w.pipe, uint64(w.table.Family()))
+	return w, nil
+}
+
+// Local is [NewLocal] under the watchdog's guard.
+func (w *Watchdog) Local(environ []string) drivers.Host {
+	return &local{environ: environ, table: w.table, watchdog: w}
+}
+
+// Close has the watchdog kill whatever is left, and waits for it.
+func (w *Watchdog) Close() {
+	w.pipe.Close()
+	_ = w.cmd.Wait()
+}
+
+// report adds a session to the watch with '+', or removes it with '-'.
+func (w *Watchdog) report(sign rune, session int) {
+	if w != nil {
+		fmt.Fprintf(w.pipe, "%c%d\n", sign, session)
+	}
+}
+
+// Watch is the watchdog's side: it reads reports to their end, and then kills.
+func Watch(reports io.Reader) {
+	lines := bufio.NewScanner(reports)
+	lines.Scan()
+	family, err := strconv.ParseUint(lines.Text(), 10, 64)
+	if err != nil || family == 0 {
+		return
+	}
+	sessions := map[int]bool{}
+	for lines.Scan() {
+		if session, _ := strconv.Atoi(lines.Text()); session > 0 {
+			sessions[session] = true
+		} else {
+			delete(sessions, -session)
+		}
+	}
+	proctree.TableOf(proctree.Tag(family)).Kill(func(p proctree.Process) bool { return p.Tag != 0 || sessions[p.Session] })
+}

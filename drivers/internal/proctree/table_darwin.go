@@ -1,0 +1,30 @@
+package proctree
+
+import "golang.org/x/sys/unix"
+
+// zombie is SZOMB in <sys/proc.h>.
+const zombie = 5
+
+// Brand does nothing on macOS, where one process cannot set another's limits.
+func Brand(int, Tag) {}
+
+func (t *Table) scan(known map[int]Process) map[int]Process {
+	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+	rows := make(map[int]Process, len(all))
+	for i := range all {
+		pid := int(all[i].Proc.P_pid)
+		p, ok := known[pid]
+		if !ok {
+			session, _ := unix.Getsid(pid)
+			argsAndEnviron, _ := unix.SysctlRaw("kern.procargs2", pid)
+			p = Process{PID: pid, Parent: int(all[i].Eproc.Ppid), Session: session, Tag: t.tagIn(argsAndEnviron)}
+		}
+		rows[pid] = p
+	}
+	return rows
+}
+
+func alive(pid int) bool {
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	return err == nil && info.Proc.P_stat != zombie
+}

@@ -1,0 +1,91 @@
+package proctree
+
+import (
+	"bytes"
+	"os"
+	"strconv"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+// Brand gives a running process, and all that it starts from now on, a mark
+// that clearing the environment does not remove. The limit on file locks
+// serves because Linux has not enforced it since 2.4.25.
+func Brand(pid int, tag Tag) {
+	var limit unix.Rlimit
+	if unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) == nil {
+		limit.Cur = uint64(tag)
+		_ = unix.Prlimit(pid, unix.RLIMIT_LOCKS, &limit, nil)
+	}
+}
+
+// procDir stays open so that a scan works even when descriptors have run low.
+var procDir, _ = os.Open("/proc")
+
+var procDirMu sync.Mutex
+
+var ownStart = sync.OnceValue(func() uint64 {
+	s, _ := readStat(os.Getpid())
+	return s.start
+})
+
+func (t *Table) scan(known map[int]Process) map[int]Process {
+	procDirMu.Lock()
+	_, _ = procDir.Seek(0, 0)
+	names, _ := procDir.Readdirnames(-1)
+	procDirMu.Unlock()
+
+	rows := make(map[int]Process, len(names))
+	for _, name := range names {
+		if name[0] > '9' {
+			continue
+		}
+		pid, _ := strconv.Atoi(name)
+		if p, ok := known[pid]; ok {
+			rows[pid] = p
+		} else if p, ok := t.inspect(pid); ok {
+			rows[pid] = p
+		}
+	}
+	return rows
+}
+
+func (t *Table) inspect(pid int) (Process, bool) {
+	s, ok := readStat(pid)
+	p := Process{PID: pid, Parent: s.parent, Session: s.session}
+	var limit unix.Rlimit
+	switch {
+	case unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) == nil && t.owns(Tag(limit.Cur)):
+		p.Tag, ok = Tag(limit.Cur), true
+	case ok && s.start >= ownStart():
+		environ, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
+		p.Tag = t.tagIn(environ)
+	}
+	return p, ok
+}
+
+func alive(pid int) bool {
+	s, ok := readStat(pid)
+	return ok && s.state != 'Z' && s.state != 'X'
+}
+
+type stat struct {
+	state           byte
+	parent, session int
+	start           uint64
+}
+
+func readStat(pid int) (stat, bool) {
+	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	// The fields follow the program's name, which may itself hold brackets.
+	fields := bytes.Fields(data[bytes.LastIndexByte(data, ')')+1:])
+	if len(fields) < 20 {
+		return stat{}, false
+	}
+	s := stat{state: fields[0][0]}
+	s.parent, _ = strconv.Atoi(string(fields[1]))
+	s.session, _ = strconv.Atoi(string(fields[3]))
+	s.start, _ = strconv.ParseUint(string(fields[19]), 10, 64)
+	return s, true
+}

@@ -1,0 +1,121 @@
+package drivertest
+
+import (
+	"fmt"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+)
+
+const grokSettings = `[models]
+default = "scripted"
+
+[model.scripted]
+model = "scripted"
+base_url = "%s/v1"
+env_key = "XAI_API_KEY"
+context_window = 200000
+`
+
+// noStatistics is a settings file that Gemini CLI and Qwen Code both read.
+const noStatistics = `{"privacy": {"usageStatisticsEnabled": false}}`
+
+// Grok runs Grok Build against a [Model].
+var Grok = Agent{
+	Driver:  "grok",
+	Program: "grok",
+	Configure: func(url, _ string) (drivers.Config, map[string]string) {
+		return drivers.Config{Env: map[string]string{"XAI_API_KEY": "dummy"}},
+			map[string]string{".grok/config.toml": fmt.Sprintf(grokSettings, url)}
+	},
+	Shell: shellTool("run_terminal_command"),
+	Spawn: func(name, prompt string) Tool {
+		return Tool{Name: "spawn_subagent", Input: Object{"description": name, "prompt": prompt, "background": false}}
+	},
+	Ask: func(q drivers.Question) Tool {
+		return Tool{Name: "ask_user_question", Input: Object{"questions": []Object{
+			{"question": q.Text, "multi_select": q.Multiple, "options": choices(q)},
+		}}}
+	},
+}
+
+// OpenCode runs OpenCode against a [Model].
+var OpenCode = Agent{
+	Driver:  "opencode",
+	Program: "opencode",
+	Configure: func(url, _ string) (drivers.Config, map[string]string) {
+		settings := Object{"model": "scripted/scripted", "provider": Object{"scripted": Object{
+			"npm":     "@ai-sdk/openai-compatible",
+			"options": Object{"baseURL": url + "/v1", "apiKey": "dummy"},
+			"models":  Object{"scripted": Object{"reasoning": true, "limit": Object{"context": 200_000, "output": 8000}}},
+		}}}
+		env := map[string]string{"OPENCODE_DISABLE_MODELS_FETCH": "1", "OPENCODE_DISABLE_AUTOUPDATE": "1"}
+		return drivers.Config{Env: env}, map[string]string{".config/opencode/opencode.json": string(jsonx.Encode(settings))}
+	},
+	Shell: shellTool("bash"),
+	Spawn: func(name, prompt string) Tool {
+		return Tool{Name: "task", Input: Object{"description": name, "prompt": prompt, "subagent_type": "general"}}
+	},
+	Ask: questionTool("question"),
+}
+
+// Copilot runs GitHub Copilot CLI against a [Model].
+var Copilot = Agent{
+	Driver:  "copilot",
+	Program: "copilot",
+	Configure: func(url, _ string) (drivers.Config, map[string]string) {
+		return drivers.Config{Env: map[string]string{
+			"COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false", "COPILOT_MODEL": "scripted",
+			"COPILOT_PROVIDER_BASE_URL": url + "/v1", "COPILOT_PROVIDER_API_KEY": "dummy",
+		}}, nil
+	},
+	Shell: shellTool("bash"),
+	Spawn: func(name, prompt string) Tool {
+		return Tool{Name: "task", Input: Object{
+			"name": name, "description": name, "prompt": prompt, "agent_type": "general-purpose", "mode": "sync",
+		}}
+	},
+}
+
+// Gemini runs Gemini CLI against a [Model]. It has no Spawn, since it reports
+// neither the prompts nor the tokens of its subagents as theirs.
+var Gemini = Agent{
+	Driver:  "gemini",
+	Program: "gemini",
+	Configure: func(url, _ string) (drivers.Config, map[string]string) {
+		env := map[string]string{"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": "dummy", "GEMINI_MODEL": "gemini-2.5-pro"}
+		return drivers.Config{Env: env}, map[string]string{".gemini/settings.json": noStatistics}
+	},
+	Shell: shellTool("run_shell_command"),
+}
+
+// Qwen runs Qwen Code against a [Model].
+var Qwen = Agent{
+	Driver:  "qwen",
+	Program: "qwen",
+	Configure: func(url, _ string) (drivers.Config, map[string]string) {
+		env := map[string]string{"OPENAI_BASE_URL": url + "/v1", "OPENAI_API_KEY": "dummy", "OPENAI_MODEL": "scripted"}
+		return drivers.Config{Env: env}, map[string]string{".qwen/settings.json": noStatistics}
+	},
+	Shell: shellTool("run_shell_command"),
+	Spawn: func(name, prompt string) Tool {
+		return Tool{Name: "agent", Input: Object{
+			"description": name, "prompt": prompt, "subagent_type": "general-purpose", "run_in_background": false,
+		}}
+	},
+	Ask: questionTool("ask_user_question"),
+}
+
+func shellTool(name string) func(string) Tool {
+	return func(command string) Tool {
+		return Tool{Name: name, Input: Object{"command": command, "description": "Run a command"}}
+	}
+}
+
+func questionTool(name string) func(drivers.Question) Tool {
+	return func(q drivers.Question) Tool {
+		return Tool{Name: name, Input: Object{"questions": []Object{
+			{"question": q.Text, "header": q.Header, "options": choices(q)},
+		}}}
+	}
+}

@@ -2,6 +2,10 @@
 package jsonx
 
 import (
+	"errors"
+	"fmt"
+	"strings"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -36,4 +40,15 @@ func Text(value jsontext.Value) string {
 		return text
 	}
 	return string(value)
+}
+
+// Explain words a decoding error without Go's names for things.
+func Explain(err error) string {
+	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
+		return fmt.Sprintf("%s has the wrong type", strings.TrimPrefix(string(wrong.JSONPointer), "/"))
+	}
+	if broken, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Sprintf("bad JSON at byte %d: %v", broken.ByteOffset, broken.Err)
+	}
+	return err.Error()
 }

@@ -1,0 +1,166 @@
+package codex
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fanloft/fanloft/drivers"
+)
+
+// The experimental API is needed to end an interrupted command, and to take a
+// thread's tools away.
+var initializeParams = jsontext.Value(`{"clientInfo":{"name":"fanloft","version":"1"},"capabilities":{"experimentalApi":true}}`)
+
+type serverInfo struct {
+	// UserAgent starts "client/version ", with Codex's own version.
+	UserAgent string `json:"userAgent"`
+}
+
+type accountInfo struct {
+	Account      *struct{} `json:"account"`
+	RequiresAuth bool      `json:"requiresOpenaiAuth"`
+}
+
+// userConfig is the part of Codex's settings that fanloft's defaults yield to
+// or must undo.
+type userConfig struct {
+	Sandbox     string              `json:"sandbox_mode"`
+	Permissions string              `json:"default_permissions"`
+	Summary     string              `json:"model_reasoning_summary"`
+	MCPServers  map[string]struct{} `json:"mcp_servers"`
+}
+
+type threadParams struct {
+	ThreadID     string `json:"threadId,omitzero"`
+	ExcludeTurns bool   `json:"excludeTurns,omitzero"`
+
+	Dir      string          `json:"cwd"`
+	Model    string          `json:"model,omitzero"`
+	Policy   string          `json:"approvalPolicy"`
+	Reviewer string          `json:"approvalsReviewer"`
+	Sandbox  string          `json:"sandbox,omitzero"`
+	Config   *toollessConfig `json:"config,omitzero"`
+}
+
+// toollessConfig turns off the tools that need no environment.
+type toollessConfig struct {
+	WebSearch  string            `json:"web_search"`
+	Agents     toggle            `json:"agents"`
+	Features   map[string]bool   `json:"features"`
+	MCPServers map[string]toggle `json:"mcp_servers,omitempty"`
+}
+
+type toggle struct {
+	Enabled bool `json:"enabled"`
+}
+
+type threadOpened struct {
+	Thread struct {
+		ID string `json:"id"`
+	} `json:"thread"`
+	Model string `json:"model"`
+}
+
+// step makes one call of the handshake. If it fails, so does the session.
+func step[R any](s *session, method string, params any, advice string, next func(R)) {
+	call(s, method, params, func(result R, err error) {
+		if err != nil {
+			s.fail(fmt.Sprintf("Codex refused %s (%v); %s", method, err, advice))
+		} else if s.phase == starting {
+			next(result)
+		}
+	})
+}
+
+func (s *session) initialize() {
+	step(s, "initialize", initializeParams, "update Codex", func(server serverInfo) {
+		client, _, _ := strings.Cut(server.UserAgent, " ")
+		_, version, _ := strings.Cut(client, "/")
+		s.emit(s.main, &drivers.Identity{Version: version})
+		s.peer.Notify("initialized", nil)
+		s.checkLogin()
+	})
+}
+
+// checkLogin spares a user who is signed out the retries of a doomed turn.
+func (s *session) checkLogin() {
+	step(s, "account/read", struct{}{}, adviceLogin, func(info accountInfo) {
+		if info.RequiresAuth && info.Account == nil {
+			s.fail("Codex is not logged in; run `codex login`")
+			return
+		}
+		s.readConfig()
+	})
+}
+
+func (s *session) readConfig() {
+	type settings struct {
+		Config userConfig `json:"config"`
+	}
+	params := struct {
+		Dir string `json:"cwd"`
+	}{s.spec.Dir}
+	step(s, "config/read", params, adviceConfig, func(user settings) { s.openThread(user.Config) })
+}
+
+func (s *session) openThread(user userConfig) {
+	method, advice := "thread/start", adviceConfig
+	if s.spec.Resume != "" {
+		method, advice = "thread/resume", "run the case afresh"
+	}
+	step(s, method, threadSettings(s.spec, user), advice, func(opened threadOpened) {
+		id := opened.Thread.ID
+		s.main.id, s.threads[id] = id, s.main
+		s.emit(s.main, &drivers.Ready{Capabilities: capabilities})
+		s.emit(s.main, &drivers.Identity{
+			ID: id, Model: opened.Model, Session: id,
+			ResumeCommand: []string{cmp.Or(s.spec.Command, "codex"), "resume", id},
+		})
+		s.main.model = opened.Model
+
+		// These settings hold for later turns too. Without a summary, the
+		// model's reasoning is not shown at all.
+		first := turnParams{
+			Input:   textInput(append([]string{s.spec.Prompt}, s.unsent...)...),
+			Effort:  s.spec.Effort,
+			Summary: cmp.Or(user.Summary, "auto"),
+		}
+		if s.spec.NoTools {
+			first.Environments = jsontext.Value("[]")
+		}
+		s.unsent = nil
+		s.startTurn(first)
+	})
+}
+
+func threadSettings(spec drivers.Spec, user userConfig) threadParams {
+	params := threadParams{
+		ThreadID: spec.Resume, ExcludeTurns: spec.Resume != "",
+		Dir: spec.Dir, Model: spec.Model,
+		Policy:  policyOption.In(spec.Config),
+		Sandbox: sandboxOption.In(spec.Config),
+		// Codex can be set to let a model approve in the operator's place.
+		Reviewer: "user",
+	}
+	if params.Sandbox == "" && user.Permissions == "" {
+		params.Sandbox = cmp.Or(user.Sandbox, "workspace-write")
+	}
+	if spec.NoTools {
+		params.Policy, params.Sandbox, params.Config = "untrusted", "read-only", withoutTools(user)
+	}
+	return params
+}
+
+func withoutTools(user userConfig) *toollessConfig {
+	config := &toollessConfig{WebSearch: "disabled", Features: map[string]bool{}, MCPServers: map[string]toggle{}}
+	for _, feature := range []string{"apps", "plugins", "goals", "image_generation", "sleep_tool", "tool_suggest"} {
+		config.Features[feature] = false
+	}
+	for name := range user.MCPServers {
+		config.MCPServers[name] = toggle{}
+	}
+	return config
+}

@@ -1,0 +1,103 @@
+package claude
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+)
+
+// toolInput has the arguments of the built-in tools.
+type toolInput struct {
+	replacement
+	Command     string        `json:"command"`
+	Description string        `json:"description"`
+	Unsandboxed bool          `json:"dangerouslyDisableSandbox"`
+	Socket      drivers.JSON  `json:"ws"`
+	File        string        `json:"file_path"`
+	Notebook    string        `json:"notebook_path"`
+	Content     string        `json:"content"`
+	Edits       []replacement `json:"edits"`
+	Path        string        `json:"path"`
+	Pattern     string        `json:"pattern"`
+	URL         string        `json:"url"`
+	Query       string        `json:"query"`
+	Prompt      string        `json:"prompt"`
+	Plan        string        `json:"plan"`
+}
+
+type replacement struct {
+	Old string `json:"old_string"`
+	New string `json:"new_string"`
+	All bool   `json:"replace_all"`
+}
+
+func toolCall(id, name string, input drivers.JSON) *drivers.ToolCall {
+	call := &drivers.ToolCall{ID: id, Name: name, Input: input}
+	var in toolInput
+	if jsonx.Decode(input, &in) != nil {
+		return call
+	}
+	call.Action = in.action(name)
+	// The CLI expands ~, where a reader of the action would see a folder in the workspace.
+	if slices.ContainsFunc(call.Action.Touched(), func(p string) bool { return p == "" || p[0] == '~' }) {
+		call.Action = drivers.Action{}
+	}
+	return call
+}
+
+func (in toolInput) action(tool string) drivers.Action {
+	switch tool {
+	case "Bash", "Monitor":
+		if in.Command != "" && in.Socket == nil {
+			return drivers.Action{Kind: drivers.Run, Command: in.Command}
+		}
+	case "Read":
+		return drivers.Action{Kind: drivers.Read, Paths: []string{in.File}}
+	case "Write":
+		return drivers.Action{Kind: drivers.Edit, Changes: []drivers.Change{{Path: in.File, New: in.Content}}}
+	case "Edit":
+		return edit(in.File, in.replacement)
+	case "MultiEdit":
+		return edit(in.File, in.Edits...)
+	case "NotebookEdit": // a cell is neither the file nor a fragment of its text
+		return drivers.Action{Paths: []string{in.Notebook}}
+	case "Grep":
+		return drivers.Action{Kind: drivers.Search, Text: in.Pattern, Paths: []string{cmp.Or(in.Path, ".")}}
+	case "Glob":
+		return drivers.Action{Kind: drivers.Search, Text: in.Pattern, Paths: []string{globScope(cmp.Or(in.Path, "."), in.Pattern)}}
+	case "WebFetch":
+		return drivers.Action{Kind: drivers.Fetch, Text: in.URL}
+	case "WebSearch":
+		return drivers.Action{Kind: drivers.Fetch, Text: in.Query}
+	case "Agent", "Task":
+		return drivers.Action{Kind: drivers.Delegate, Text: in.Prompt}
+	case planTool:
+		return drivers.Action{Kind: drivers.Propose, Text: in.Plan}
+	}
+	return drivers.Action{}
+}
+
+func edit(file string, replacements ...replacement) drivers.Action {
+	var action drivers.Action
+	for _, r := range replacements {
+		action.Kind = drivers.Edit
+		// An empty old text creates the file.
+		action.Changes = append(action.Changes, drivers.Change{Path: file, Old: r.Old, New: r.New, Fragment: r.Old != "", Everywhere: r.All})
+	}
+	return action
+}
+
+// globScope is where a pattern looks, which need not be inside its folder.
+func globScope(dir, pattern string) string {
+	switch {
+	case path.IsAbs(pattern) || strings.HasPrefix(pattern, "~"):
+		return pattern
+	case strings.Contains(pattern, ".."):
+		return dir + "/" + pattern
+	}
+	return dir
+}

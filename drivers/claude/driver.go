@@ -1,0 +1,124 @@
+// Package claude drives the Claude Code CLI over its stream-json protocol.
+//
+// Every permission request reaches the operator or is denied, and an approval
+// grants that one call. Each token is counted once, on the agent that spent it.
+// A session is done when no agent has work left, which may be several results
+// after the first. The driver needs nothing but the CLI where the agent runs.
+package claude
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/internal/stdio"
+)
+
+// Driver runs Claude Code.
+type Driver struct{}
+
+const (
+	manualMode  = "manual"
+	deferResume = "defer-resume"
+)
+
+var (
+	permissionMode = drivers.Option{
+		Name: "permission_mode", Help: "what Claude Code does without asking", Default: manualMode,
+		Values: []string{manualMode, "plan", "acceptEdits", "auto", "dontAsk", "bypassPermissions"},
+	}
+	trustProject = drivers.Option{
+		Name: "trust_project", Help: "load the repository's settings, whose hooks run unasked",
+		Type: drivers.BoolOption, Default: "true",
+	}
+	interaction = drivers.Option{
+		Name: "interaction", Help: "whether the CLI stays or exits while a prompt waits",
+		Values: []string{"live", deferResume}, Default: "live",
+	}
+	turnTimeout = drivers.Option{
+		Name: "turn_timeout", Help: "longest that one invocation or follow-up may work; 0s is no limit",
+		Type: drivers.DurationOption, Default: "0s",
+	}
+	backgroundWait = drivers.Option{
+		Name: "background_wait", Help: "how long background commands may outlast the last turn",
+		Type: drivers.DurationOption, Default: "2m",
+	}
+)
+
+var capabilities = drivers.Capabilities{
+	DenyReason: true, EditCommand: true, Steer: true, FollowUp: true, Interrupt: true, StopAgent: true, Resume: true,
+	Approvals: true, Questions: true, Subagents: true, Usage: true, Cost: true,
+}
+
+// optionalFlags add detail. A CLI that refuses one is started again without it.
+var optionalFlags = []string{"--include-partial-messages", "--forward-subagent-text", "--session-mirror"}
+
+const (
+	installCommand = "npm install -g @anthropic-ai/claude-code"
+	loginCommand   = "claude auth login"
+)
+
+// Describe implements [drivers.Driver].
+func (Driver) Describe() drivers.Description {
+	return drivers.Description{
+		Name: "claude-code", Aliases: []string{"claude"}, Title: "Claude Code",
+		Program: "claude", VersionArgs: []string{"--version"},
+		Install: installCommand, Login: loginCommand,
+		Env:          []string{"ANTHROPIC_*", "CLAUDE_CODE_*", "CLAUDE_CONFIG_DIR"},
+		Efforts:      []string{"low", "medium", "high", "xhigh", "max"},
+		Options:      []drivers.Option{permissionMode, trustProject, interaction, turnTimeout, backgroundWait},
+		Capabilities: capabilities,
+	}
+}
+
+// Start implements [drivers.Driver].
+func (Driver) Start(ctx context.Context, spec drivers.Spec, sink drivers.Sink) (drivers.Session, error) {
+	s := newSession(spec, sink)
+	lifetime, end := context.WithCancel(context.WithoutCancel(ctx))
+	s.end = end
+	conn, err := s.launch(ctx)
+	if err != nil {
+		end()
+		return nil, err
+	}
+	s.supervisor.Go(func() { s.supervise(lifetime, conn) })
+	return s, nil
+}
+
+// command builds one invocation. Values are joined to their flags, so that none
+// can be read as a flag itself; the prompt travels on stdin.
+func command(spec drivers.Spec, optional []string, resume string) drivers.Command {
+	mode := permissionMode.In(spec.Config)
+	if mode == manualMode {
+		mode = "default" // the spelling that every version takes
+	}
+	args := slices.Concat([]string{
+		"--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json",
+		"--permission-prompt-tool=stdio", "--permission-mode=" + mode,
+	}, optional)
+	if spec.Model != "" {
+		args = append(args, "--model="+spec.Model)
+	}
+	if spec.Effort != "" {
+		args = append(args, "--effort="+spec.Effort)
+	}
+	if resume != "" {
+		args = append(args, "--resume="+resume)
+	}
+	if trustProject.In(spec.Config) == "false" {
+		args = append(args, "--setting-sources=user")
+	}
+	if spec.NoTools {
+		args = append(args, "--tools=", "--strict-mcp-config")
+	}
+	command := stdio.Command(Driver{}.Describe(), spec, args...)
+	command.Env = slices.Insert(command.Env, 0, "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS=1")
+	return command
+}
+
+// duration reads an option that has passed its check.
+func duration(option drivers.Option, config drivers.Config) time.Duration {
+	d, _ := time.ParseDuration(option.In(config))
+	return d
+}

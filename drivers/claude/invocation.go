@@ -1,0 +1,200 @@
+package claude
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/internal/stdio"
+)
+
+// exitPatience is how long an idle CLI gets to save its session and leave.
+const exitPatience = 3 * time.Second
+
+// input is the CLI's stdin.
+type input interface {
+	Send(message any)
+	CloseStdin(last string)
+}
+
+// An invocation is one process of the CLI, and what is only true of that one.
+type invocation struct {
+	input
+	requests int
+	awaited  map[string]func(reply)
+	ready    bool // the handshake is over
+
+	// Older versions report neither their state nor what became of a message.
+	reportsState    bool
+	reportsMessages bool
+
+	idle       bool
+	inTurn     bool            // the main agent is between init and result
+	pending    map[string]bool // messages that were sent and have not run their course
+	queued     map[string]bool // those of them that the model has yet to see
+	background []task
+	result     *result // of the latest turn
+	apiError   string  // the category of the latest turn's API failure
+
+	response   response
+	heldHook   *hook
+	quote      quoteState
+	deferredID string // the call that ends this invocation
+}
+
+// ask sends a control request. Its reply is handled like any other line.
+func (c *invocation) ask(request control, then func(reply)) {
+	c.requests++
+	id := "fanloft-" + strconv.Itoa(c.requests)
+	c.awaited[id] = then
+	c.Send(controlRequest{Type: "control_request", ID: id, Request: request})
+}
+
+func (c *invocation) respond(id string, body any) {
+	c.Send(controlResponse{Type: "control_response", Response: reply{Subtype: "success", ID: id, Body: jsonx.Encode(body)}})
+}
+
+func (c *invocation) refuse(id, why string) {
+	c.Send(controlResponse{Type: "control_response", Response: reply{Subtype: "error", ID: id, Error: why}})
+}
+
+// launch starts an invocation. The lock is free meanwhile: a host may be slow.
+func (s *session) launch(ctx context.Context) (*stdio.Conn, error) {
+	s.mu.Lock()
+	invoke := command(s.spec, s.flags, s.id)
+	s.mu.Unlock()
+	conn, err := stdio.Start(ctx, Driver{}.Describe(), s.spec.Host, invoke, s.sink)
+	if err != nil {
+		return nil, err
+	}
+	var cli *invocation
+	_ = s.enter(func() { cli = s.attach(conn) })
+	whileCurrent := func(step func()) {
+		_ = s.enter(func() {
+			if s.cli == cli {
+				step()
+			}
+		})
+	}
+	conn.Serve(
+		func(line []byte) { whileCurrent(func() { s.translate(line) }) },
+		func(_ drivers.Exit, failure *drivers.Failure) { whileCurrent(func() { s.exited(failure) }) },
+	)
+	return conn, nil
+}
+
+// supervise owns the processes: one at a time, and none once ctx has ended.
+func (s *session) supervise(ctx context.Context, conn *stdio.Conn) {
+	for {
+		select {
+		case <-ctx.Done():
+			conn.Close(s.patience())
+			return
+		case <-s.relaunch:
+			conn.Close(exitPatience)
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		var err error
+		if conn, err = s.launch(ctx); err != nil {
+			_ = s.enter(func() { s.fail(&drivers.Failure{Reason: err.Error()}) })
+			return
+		}
+	}
+}
+
+// patience is zero for a CLI at work, which the end of its input does not stop.
+func (s *session) patience() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.working {
+		return 0
+	}
+	return exitPatience
+}
+
+// wake asks for a new invocation, unless one is on its way.
+func (s *session) wake() {
+	if !s.launching {
+		s.launching = true
+		s.relaunch <- struct{}{}
+	}
+}
+
+// attach makes in the current invocation and opens its handshake.
+func (s *session) attach(in input) *invocation {
+	cli := &invocation{input: in, awaited: map[string]func(reply){}, pending: map[string]bool{}, queued: map[string]bool{}}
+	s.cli, s.launching = cli, false
+	s.clock.rewind()
+	s.ledger.startInvocation(s.id != "")
+	cli.ask(control{Subtype: "initialize", Hooks: s.hooks()}, s.initialized)
+	return cli
+}
+
+// detach lets go of the current invocation; what it still says is only logged.
+func (s *session) detach() {
+	s.cli.CloseStdin("")
+	s.cli = nil
+	s.ending.stop()
+	s.pricing.stop()
+}
+
+func (s *session) initialized(r reply) {
+	if r.refused() {
+		s.fail(&drivers.Failure{Reason: "Claude Code refused the handshake: " + r.Error + "; update it with: " + installCommand})
+		return
+	}
+	if !s.announced {
+		s.announced = true
+		s.sink.Emit(drivers.Main, &drivers.Ready{Capabilities: capabilities})
+	}
+	if s.ledger.baseline != nil {
+		s.begin()
+		return
+	}
+	// A resumed CLI may start from the totals of earlier runs, or from nothing.
+	s.cli.ask(usageRequest, func(r reply) {
+		if quote, ok := readQuote(r); ok {
+			s.ledger.baseline = new(quote.Session.totals())
+		} else {
+			s.warn(drivers.Main, "this version of Claude Code cannot say what a resumed session costs")
+		}
+		s.begin()
+	})
+}
+
+// begin starts the work that the invocation was launched for.
+func (s *session) begin() {
+	s.cli.ready = true
+	switch {
+	case s.deferral != nil:
+		s.decideHook()
+	case s.interrupted:
+		s.done()
+	default:
+		s.deliver()
+	}
+}
+
+// exited learns that the CLI ended without being asked to.
+func (s *session) exited(failure *drivers.Failure) {
+	refused := slices.IndexFunc(s.flags, func(flag string) bool {
+		return strings.Contains(failure.Stderr, "unknown option '"+flag+"'")
+	})
+	switch {
+	case !s.cli.ready && refused >= 0:
+		s.warn(drivers.Main, "this version of Claude Code lacks "+s.flags[refused]+", so it will report less")
+		s.flags = slices.Delete(s.flags, refused, refused+1)
+		s.detach()
+		s.wake()
+	case !s.working:
+		s.detach() // a follow-up resumes the conversation
+	default:
+		s.fail(s.explainExit(failure))
+	}
+}

@@ -1,0 +1,185 @@
+package claude
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/fanloft/fanloft/drivers"
+)
+
+var errEnded = errors.New("the Claude Code session has ended")
+
+// A session is one conversation, which may span several invocations of the CLI.
+type session struct {
+	spec drivers.Spec
+	sink drivers.Sink
+
+	relaunch   chan struct{} // asks the supervisor for a new invocation
+	end        context.CancelFunc
+	supervisor sync.WaitGroup
+
+	// mu is held for each line, each alarm and each method. See enter.
+	mu        sync.Mutex
+	cli       *invocation // nil between invocations
+	launching bool        // an invocation has been asked for
+	flags     []string    // the optional flags that the CLI has not refused
+	id        string      // Claude Code's name for the conversation
+	announced bool        // Ready has been emitted
+	over      bool        // failed or closed
+
+	working     bool // a Done is owed
+	interrupted bool
+	unsent      []string // messages that the CLI cannot take yet
+
+	prompts  map[string]*request
+	deferral *deferral
+
+	tree   tree
+	drafts drafts
+	ledger ledger
+	todos  todos
+
+	clock   turnClock
+	ending  alarm // ends a turn that the CLI will not end
+	pricing alarm // spaces out the requests for cost
+}
+
+func newSession(spec drivers.Spec, sink drivers.Sink) *session {
+	s := &session{
+		spec: spec, sink: sink, relaunch: make(chan struct{}, 1),
+		flags: slices.Clone(optionalFlags), id: spec.Resume,
+		launching: true, working: true, unsent: []string{spec.Prompt},
+		prompts: map[string]*request{}, tree: newTree(), ledger: newLedger(sink),
+	}
+	s.clock.limit = duration(turnTimeout, spec.Config)
+	return s
+}
+
+// enter runs step under the lock, unless the session is over, and then brings
+// the turn's clock into line with whatever step changed.
+func (s *session) enter(step func()) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.over {
+		return errEnded
+	}
+	step()
+	s.keepTime()
+	return nil
+}
+
+func (s *session) Answer(promptID string, answer drivers.Answer) error {
+	// The prompts of a session that is over count as withdrawn.
+	_ = s.enter(func() {
+		request := s.prompts[promptID]
+		if request == nil {
+			return
+		}
+		delete(s.prompts, promptID)
+		if s.deferral != nil && s.deferral.request == request {
+			s.deferral.answer = answer
+			s.wake()
+			return
+		}
+		s.grant(promptID, request, answer)
+	})
+	return nil
+}
+
+func (s *session) Send(text string) error {
+	return s.enter(func() {
+		if !s.working {
+			s.working = true
+			s.clock.rewind()
+		}
+		s.unsent = append(s.unsent, text)
+		if s.cli != nil {
+			s.deliver()
+		} else if len(s.prompts) == 0 {
+			s.wake()
+		}
+	})
+}
+
+func (s *session) Interrupt() error {
+	return s.enter(func() {
+		if !s.working {
+			return
+		}
+		s.interrupted, s.unsent = true, nil
+		if s.deferral != nil {
+			s.deferral.answer = interruptedAnswer
+		}
+		switch {
+		case s.cli != nil && s.cli.ready:
+			s.interrupt()
+		case s.cli == nil && !s.launching:
+			s.done()
+		}
+	})
+}
+
+func (s *session) StopAgent(agentID string) error {
+	if agentID == drivers.Main {
+		return errors.New("the main agent is not a subagent; interrupt or stop the case")
+	}
+	return s.enter(func() {
+		if s.cli != nil {
+			s.cli.ask(control{Subtype: "stop_task", TaskID: agentID}, s.warnIfRefused("stop the subagent"))
+		}
+	})
+}
+
+func (s *session) Close() {
+	_ = s.enter(s.retire)
+	s.end()
+	s.supervisor.Wait()
+}
+
+// retire makes the session deaf to lines, alarms and methods.
+func (s *session) retire() {
+	s.over = true
+	s.ending.stop()
+	s.pricing.stop()
+}
+
+func (s *session) warn(agent, text string) {
+	s.sink.Emit(agent, &drivers.Notice{Warning: true, Text: text})
+}
+
+func (s *session) warnIfRefused(what string) func(reply) {
+	return func(r reply) {
+		if r.refused() {
+			s.warn(drivers.Main, "Claude Code could not "+what+": "+r.Error)
+		}
+	}
+}
+
+// An alarm rings once, under the session's lock. None is set at rest.
+type alarm struct{ timer *time.Timer }
+
+func (a *alarm) isSet() bool { return a.timer != nil }
+
+func (a *alarm) stop() {
+	if a.timer != nil {
+		a.timer.Stop()
+		a.timer = nil
+	}
+}
+
+func (s *session) set(a *alarm, after time.Duration, ring func()) {
+	a.stop()
+	var timer *time.Timer
+	timer = time.AfterFunc(after, func() {
+		_ = s.enter(func() {
+			if a.timer == timer {
+				a.timer = nil
+				ring()
+			}
+		})
+	})
+	a.timer = timer
+}

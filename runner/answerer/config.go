@@ -1,4 +1,6 @@
-// Package answerer settles prompts in the operator's place.
+// Package answerer settles prompts in the operator's place. Every answer suits
+// the type of its prompt, and whatever goes wrong on the way is a denial that
+// says why.
 package answerer
 
 import (
@@ -21,6 +23,11 @@ const (
 	Persona        Kind = "persona"
 )
 
+// Kinds lists the answerers, the default first.
+func Kinds() []Kind {
+	return []Kind{Operator, Approve, Deny, Scripted, ReadOnly, WorkspaceWrite, Persona}
+}
+
 // Config says who answers the prompts that no rule settles.
 type Config struct {
 	Kind Kind
@@ -29,12 +36,9 @@ type Config struct {
 	Script *Script
 
 	// Persona describes whom the agent of Driver and Agent plays, and Timeout
-	// bounds each of its verdicts.
+	// bounds each of its verdicts; zero means two minutes.
 	Persona string
 	Driver  drivers.Driver
 	Agent   drivers.Config
 	Timeout time.Duration
 }
-
-// A Script is a list of answers, each with the prompts that it is for.
-type Script struct{}

@@ -1,0 +1,120 @@
+package answerer
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/rules"
+)
+
+// A Script is a list of answers, each with the prompts that it is for.
+type Script struct {
+	matches, defaults []entry
+}
+
+// An entry answers the prompts of one type that meet all of its conditions.
+type entry struct {
+	kind     drivers.PromptType
+	id       string
+	contains string
+	pattern  *regexp.Regexp
+
+	text     string
+	approved bool
+	reason   string
+	payload  drivers.JSON
+}
+
+// find returns the first entry to match the prompt by one of texts, or nil.
+func find(entries []entry, kind drivers.PromptType, id string, texts ...string) *entry {
+	for i, e := range entries {
+		if e.kind == kind && (e.id == "" || e.id == id) && slices.ContainsFunc(texts, e.suits) {
+			return &entries[i]
+		}
+	}
+	return nil
+}
+
+func (e entry) suits(text string) bool {
+	return strings.Contains(text, e.contains) && (e.pattern == nil || e.pattern.MatchString(text))
+}
+
+func (s *Script) lookUp(kind drivers.PromptType, id string, texts ...string) *entry {
+	if e := find(s.matches, kind, id, texts...); e != nil {
+		return e
+	}
+	return find(s.defaults, kind, id, "")
+}
+
+func (s *Script) answer(p *drivers.Prompt) drivers.Answer {
+	switch {
+	case p.Type == drivers.Approve:
+		return s.answerApproval(p)
+	case p.Type == drivers.Ask && !p.EndOfTurn:
+		return s.answerQuestions(p)
+	}
+	// To lux, and so to its fixtures, the end of a turn is a custom prompt.
+	e := s.lookUp(drivers.Custom, p.ID, "")
+	switch {
+	case e == nil:
+		return unscripted()
+	case p.Type == drivers.Custom:
+		return drivers.Answer{Outcome: drivers.Answered, Payload: e.payload.Clone()}
+	}
+	var turn struct {
+		Action string `json:"action"`
+		Text   string `json:"text"`
+	}
+	if json.Unmarshal(e.payload, &turn) != nil || turn.Action != "reply" || strings.TrimSpace(turn.Text) == "" {
+		return denial("The script ends the conversation here.")
+	}
+	return drivers.Answer{Outcome: drivers.Answered, Replies: [][]string{{turn.Text}}}
+}
+
+func (s *Script) answerApproval(p *drivers.Prompt) drivers.Answer {
+	texts := []string{p.Text}
+	if call := p.Call; call != nil {
+		texts = append(append(texts, call.Name, rules.Unwrap(call.Action.Command)), call.Action.Touched()...)
+	}
+	switch e := s.lookUp(drivers.Approve, p.ID, texts...); {
+	case e == nil:
+		return unscripted()
+	case e.approved:
+		return drivers.Answer{Outcome: drivers.Approved, Reason: e.reason}
+	case e.reason == "":
+		return denial("The script of answers denies this.")
+	default:
+		return denial("%s", e.reason)
+	}
+}
+
+func (s *Script) answerQuestions(p *drivers.Prompt) drivers.Answer {
+	answer := drivers.Answer{Outcome: drivers.Answered}
+	for _, question := range p.Questions {
+		var e *entry
+		if len(p.Questions) > 1 {
+			// The prompt's own text may quote them all, so each question's comes first.
+			e = find(s.matches, drivers.Ask, p.ID, question.Text)
+		}
+		if e == nil {
+			e = s.lookUp(drivers.Ask, p.ID, question.Text, cmp.Or(p.Text, question.Text))
+		}
+		if e == nil {
+			return unscripted()
+		}
+		answer.Replies = append(answer.Replies, []string{e.text})
+	}
+	if answer.Replies == nil {
+		return unscripted()
+	}
+	return answer
+}
+
+func unscripted() drivers.Answer {
+	return denial("The script of answers has no entry for this, and no default.")
+}

@@ -33,7 +33,7 @@ type Subject struct {
 type Run struct {
 	drivers.Session
 	*Sink
-	// Model is nil for a stand-in.
+	// Model is nil for a stand-in and for a tape.
 	Model *Model
 	Spec  drivers.Spec
 
@@ -47,8 +47,18 @@ type Run struct {
 // test ends, and its events are logged if the test has failed.
 func Start(t testing.TB, subject Subject, script Script) *Run {
 	t.Helper()
-	r := &Run{Sink: &Sink{}, t: t, script: script, host: &watchedHost{Host: subject.Host}}
+	return prepare(t, subject, script).launch(subject)
+}
+
+func newRun(t testing.TB, host drivers.Host, script Script) *Run {
+	r := &Run{Sink: &Sink{}, t: t, script: script, host: &watchedHost{Host: host}}
 	r.Spec = drivers.Spec{CaseID: "story", Prompt: MainMarker, Host: r.host}
+	return r
+}
+
+func prepare(t testing.TB, subject Subject, script Script) *Run {
+	t.Helper()
+	r := newRun(t, subject.Host, script)
 	if subject.Agent.Play != nil {
 		Require(t, subject.Agent.Program)
 		r.Spec.Config = subject.Agent.Play(script)
@@ -61,6 +71,12 @@ func Start(t testing.TB, subject Subject, script Script) *Run {
 		dir = subject.Dir
 	}
 	r.Spec.Dir, r.Spec.RunDir, r.Spec.ArtifactsDir = dir(t), dir(t), dir(t)
+	return r
+}
+
+func (r *Run) launch(subject Subject) *Run {
+	t := r.t
+	t.Helper()
 	if subject.Adjust != nil {
 		subject.Adjust(&r.Spec)
 	}

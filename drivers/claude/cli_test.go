@@ -1,0 +1,470 @@
+package claude
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/fanloft/fanloft/drivers"
+	dt "github.com/fanloft/fanloft/drivers/drivertest"
+	"github.com/fanloft/fanloft/drivers/host"
+)
+
+// The tests in the cli*_test.go files run the real CLI against a scripted model.
+
+type adjustment = func(*drivers.Spec)
+
+var (
+	agent    = dt.ClaudeCode
+	approved = drivers.Answer{Outcome: drivers.Approved}
+	forever  = make(chan struct{})
+)
+
+func subject(adjustments ...adjustment) dt.Subject {
+	return dt.Subject{Driver: Driver{}, Agent: agent, Host: host.NewLocal(dt.Environ()), Adjust: func(spec *drivers.Spec) {
+		spec.Options = map[string]string{}
+		for _, adjust := range adjustments {
+			adjust(spec)
+		}
+	}}
+}
+
+func start(t *testing.T, script dt.Script, adjustments ...adjustment) *dt.Run {
+	t.Helper()
+	return dt.Start(t, subject(adjustments...), script)
+}
+
+func option(name, value string) adjustment { return func(s *drivers.Spec) { s.Options[name] = value } }
+func env(name, value string) adjustment    { return func(s *drivers.Spec) { s.Env[name] = value } }
+
+// file puts a file into the workspace.
+func file(t *testing.T, name, content string) adjustment {
+	return func(s *drivers.Spec) {
+		path := filepath.Join(s.Dir, name)
+		must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		must(t, os.WriteFile(path, []byte(content), 0o600))
+	}
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func tokens(n int64) drivers.Usage {
+	return drivers.Usage{Input: 100 * n, Output: 10 * n, CacheRead: 7 * n, CacheCreation: 3 * n}
+}
+
+func says(text string, n int64) dt.Turn { return dt.Turn{Text: text, Usage: tokens(n)} }
+func calls(n int64, tools ...dt.Tool) dt.Turn {
+	return dt.Turn{Tools: tools, Usage: tokens(n)}
+}
+func touch(name string) dt.Tool { return agent.Shell("touch " + name) }
+
+func inBackground(tool dt.Tool) dt.Tool {
+	tool.Input.(dt.Object)["run_in_background"] = true
+	return tool
+}
+
+func nextPrompt(t *testing.T, r *dt.Run) (string, *drivers.Prompt) {
+	t.Helper()
+	agentID, prompt := r.Next()
+	if prompt == nil {
+		t.Fatal("done, want a prompt")
+	}
+	return agentID, prompt
+}
+
+func awaitDone(t *testing.T, r *dt.Run) *drivers.Done {
+	t.Helper()
+	if _, prompt := r.Next(); prompt != nil {
+		t.Fatalf("got %+v, want done", prompt)
+	}
+	return last(t, dt.All[*drivers.Done](r.Sink))
+}
+
+func last[T any](t *testing.T, all []T) T {
+	t.Helper()
+	if len(all) == 0 {
+		t.Fatalf("no %T", *new(T))
+	}
+	return all[len(all)-1]
+}
+
+func noticed(sink *dt.Sink, text string) bool {
+	return slices.ContainsFunc(dt.All[*drivers.Notice](sink), func(n *drivers.Notice) bool { return strings.Contains(n.Text, text) })
+}
+
+func wantFiles(t *testing.T, r *dt.Run, files map[string]bool) {
+	t.Helper()
+	for name, want := range files {
+		if r.Exists(name) != want {
+			t.Errorf("%s exists: %t, want %t", name, !want, want)
+		}
+	}
+}
+
+func wantHeard(t *testing.T, r *dt.Run, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		if !r.Model.Heard(text) {
+			t.Errorf("the model never heard %q", text)
+		}
+	}
+}
+
+func wantTotals(t *testing.T, sink *dt.Sink, billed drivers.Usage) *drivers.Totals {
+	t.Helper()
+	totals := last(t, dt.All[*drivers.Totals](sink))
+	if *totals.Usage != billed || totals.Cost.USD <= 0 || !totals.Cost.Estimate {
+		t.Errorf("the totals are %+v at %+v, want %+v and an estimate", *totals.Usage, *totals.Cost, billed)
+	}
+	return totals
+}
+
+// residents counts the processes that work in the workspace.
+func residents(t *testing.T, r *dt.Run) (n int) {
+	links, _ := filepath.Glob("/proc/[0-9]*/cwd")
+	if len(links) == 0 {
+		t.Skip("needs /proc")
+	}
+	for _, link := range links {
+		if dir, _ := os.Readlink(link); dir == r.Spec.Dir {
+			n++
+		}
+	}
+	return n
+}
+
+func TestConformance(t *testing.T) { dt.Conform(t, subject()) }
+
+func TestStreamsAndPricesMidTurn(t *testing.T) {
+	first := calls(1, touch("a"))
+	first.Thinking, first.Text = "Hm, a file.", "One moment please."
+	r := start(t, dt.Script{"@@main": {first, says("Made.", 2)}}, func(s *drivers.Spec) { s.Model, s.Effort = "sonnet", "low" })
+	_, prompt := nextPrompt(t, r)
+	dt.Await[*drivers.Totals](t, r.Sink)
+	wantTotals(t, r.Sink, tokens(1))
+	must(t, r.Answer(prompt.ID, approved))
+	awaitDone(t, r)
+	wantTotals(t, r.Sink, tokens(3))
+	wantHeard(t, r, `"effort":"low"`)
+
+	previews, wholes := map[string]string{}, 0
+	for _, m := range dt.All[*drivers.Message](r.Sink) {
+		if m.Delta {
+			previews[m.ID] += m.Text
+		} else if wholes++; previews[m.ID] != m.Text || m.Thinking != (m.Text == first.Thinking) {
+			t.Errorf("%+v follows the preview %q", m, previews[m.ID])
+		}
+	}
+	if wholes != 3 {
+		t.Errorf("got %d whole messages, want 3", wholes)
+	}
+	if id := last(t, dt.All[*drivers.Identity](r.Sink)); id.Version == "" || !strings.Contains(id.Model, "sonnet") || !slices.Contains(id.ResumeCommand, id.Session) {
+		t.Errorf("the identity is %+v", id)
+	}
+	if context := last(t, dt.All[*drivers.Context](r.Sink)); context.Used != tokens(2).Total() || context.Size == 0 {
+		t.Errorf("the context is %+v", context)
+	}
+}
+
+func backgroundScript() dt.Script {
+	return dt.Script{
+		"@@main": {calls(1, inBackground(agent.Spawn("slow", "@@slow"))), says("Launched.", 2), says("It is back.", 4)},
+		"@@slow": {calls(8, touch("slow")), says("Finished.", 16)},
+	}
+}
+
+func TestBackgroundAgentOutlastsTheFirstResult(t *testing.T) {
+	r := start(t, backgroundScript())
+	child, prompt := nextPrompt(t, r)
+	r.Until(t, "the first result", func() bool { return strings.Contains(strings.Join(r.Traffic(), ""), `"type":"result"`) })
+	must(t, r.Answer(prompt.ID, approved))
+	awaitDone(t, r)
+	if r.Spent(child) != r.Model.Billed("@@slow") || r.Spent(drivers.Main) != r.Model.Billed("@@main") {
+		t.Errorf("the child spent %+v and main %+v", r.Spent(child), r.Spent(drivers.Main))
+	}
+	if r.Said(child) != "Finished." || !strings.Contains(r.Said(drivers.Main), "It is back.") {
+		t.Error("done before everyone had spoken")
+	}
+	wantTotals(t, r.Sink, r.Model.Billed())
+}
+
+func TestBackgroundCommands(t *testing.T) {
+	t.Run("one that ends wakes the agent", func(t *testing.T) {
+		r := start(t, dt.Script{"@@main": {
+			dt.Call(inBackground(agent.Shell("until test -e go; do sleep 0.1; done"))), {Text: "Waiting."}, {Text: "It ended."},
+		}})
+		_, prompt := nextPrompt(t, r)
+		must(t, r.Answer(prompt.ID, approved))
+		r.Until(t, "the wait", func() bool { return noticed(r.Sink, "waiting up to") })
+		file(t, "go", "")(&r.Spec)
+		awaitDone(t, r)
+		if !strings.Contains(r.Said(drivers.Main), "It ended.") {
+			t.Error("done before the last turn")
+		}
+	})
+	t.Run("a server is stopped", func(t *testing.T) {
+		r := start(t, dt.Script{"@@main": {dt.Call(inBackground(agent.Shell("touch up; sleep 9999"))), {Text: "Serving."}}},
+			option("background_wait", "100ms"))
+		r.Finish(dt.ApproveAll)
+		r.Until(t, "only the CLI to be left", func() bool { return residents(t, r) == 1 })
+		if !noticed(r.Sink, "stopping") {
+			t.Error("it was stopped in silence")
+		}
+	})
+}
+
+func TestCloseEndsARunningCommand(t *testing.T) {
+	r := start(t, dt.Script{"@@main": {dt.Call(agent.Shell("trap '' TERM; touch up; sleep 9999"))}})
+	_, prompt := nextPrompt(t, r)
+	must(t, r.Answer(prompt.ID, approved))
+	r.Until(t, "the command", func() bool { return r.Exists("up") })
+	r.Close()
+	if n := residents(t, r); n > 0 {
+		t.Errorf("%d processes are left", n)
+	}
+}
+
+// inBothInteractions runs a story that must not depend on how prompts wait.
+func inBothInteractions(t *testing.T, story func(*testing.T, adjustment)) {
+	for _, mode := range interaction.Values {
+		t.Run(mode, func(t *testing.T) { story(t, option("interaction", mode)) })
+	}
+}
+
+func TestSeveralQuestions(t *testing.T) {
+	inBothInteractions(t, func(t *testing.T, mode adjustment) {
+		choices := []dt.Object{{"label": "Lint", "description": "l"}, {"label": "Fuzz", "description": "f"}}
+		r := start(t, dt.Script{"@@main": {dt.Call(dt.Tool{Name: questionTool, Input: dt.Object{"questions": []dt.Object{
+			{"question": "Which checks?", "header": "Checks", "multiSelect": true, "options": choices},
+			{"question": "And first?", "header": "First", "multiSelect": false, "options": choices},
+		}}})}}, mode)
+		_, prompt := nextPrompt(t, r)
+		if q := prompt.Questions; len(q) != 2 || !q[0].Multiple || q[1].Multiple || q[1].Header != "First" || q[0].Choices[1].Description != "f" {
+			t.Fatalf("the questions are %+v", q)
+		}
+		must(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Answered, Replies: [][]string{{"Lint", "Fuzz"}, {"my own words"}}}))
+		awaitDone(t, r)
+		wantHeard(t, r, "Lint, Fuzz", "my own words")
+	})
+}
+
+func TestEditedCommandRunsInstead(t *testing.T) {
+	inBothInteractions(t, func(t *testing.T, mode adjustment) {
+		r := start(t, dt.Script{"@@main": {dt.Call(touch("old"))}}, mode)
+		_, prompt := nextPrompt(t, r)
+		must(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved, Command: "touch new"}))
+		awaitDone(t, r)
+		wantFiles(t, r, map[string]bool{"old": false, "new": true})
+		if shown := last(t, dt.All[*drivers.ToolCall](r.Sink)).Action.Command; !prompt.Editable || shown != "touch new" {
+			t.Errorf("editable is %t, and the stream shows %q", prompt.Editable, shown)
+		}
+	})
+}
+
+func TestFileEdits(t *testing.T) {
+	inBothInteractions(t, func(t *testing.T, mode adjustment) {
+		r := start(t, dt.Script{"@@main": {
+			dt.Call(dt.Tool{Name: "Write", Input: dt.Object{"file_path": "a.txt", "content": "one\n"}}),
+			dt.Call(dt.Tool{Name: "Edit", Input: dt.Object{"file_path": "a.txt", "old_string": "one", "new_string": "two"}}),
+		}}, mode)
+		path := filepath.Join(r.Spec.Dir, "a.txt")
+		for _, want := range []drivers.Change{{Path: path, New: "one\n"}, {Path: path, Old: "one", New: "two", Fragment: true}} {
+			_, prompt := nextPrompt(t, r)
+			if got := prompt.Call.Action.Changes; !slices.Equal(got, []drivers.Change{want}) {
+				t.Errorf("asked for %+v, want %+v", got, want)
+			}
+			must(t, r.Answer(prompt.ID, approved))
+		}
+		awaitDone(t, r)
+		if content, err := os.ReadFile(path); string(content) != "two\n" {
+			t.Errorf("the file holds %q (%v)", content, err)
+		}
+	})
+}
+
+func TestPlanApproval(t *testing.T) {
+	const plan = "# Plan\n1. Touch a file.\n"
+	write := dt.Tool{Name: "Write", Compute: func(r dt.Request) any {
+		return dt.Object{"file_path": r.Find(`(/[\w/.-]+/plans/[\w-]+\.md)`)[0], "content": plan}
+	}}
+	propose := dt.Call(dt.Tool{Name: planTool})
+	r := start(t, dt.Script{"@@main": {dt.Call(write), propose, propose, dt.Call(touch("built"))}}, option("permission_mode", "plan"))
+	for _, answer := range []drivers.Answer{{Outcome: drivers.Denied, Reason: "add some tests"}, approved} {
+		_, prompt := nextPrompt(t, r)
+		if action := prompt.Call.Action; action.Kind != drivers.Propose || action.Text != plan {
+			t.Fatalf("asked for %+v", action)
+		}
+		must(t, r.Answer(prompt.ID, answer))
+	}
+	_, prompt := nextPrompt(t, r) // approving a plan approves none of its steps
+	must(t, r.Answer(prompt.ID, approved))
+	awaitDone(t, r)
+	wantHeard(t, r, "add some tests")
+	wantFiles(t, r, map[string]bool{"built": true})
+}
+
+func TestTodoList(t *testing.T) {
+	create := func(subject string) dt.Turn {
+		return dt.Call(dt.Tool{Name: "TaskCreate", Input: dt.Object{"subject": subject, "description": subject}})
+	}
+	update := func(id, status string) dt.Turn {
+		return dt.Call(dt.Tool{Name: "TaskUpdate", Input: dt.Object{"taskId": id, "status": status}})
+	}
+	r := start(t, dt.Script{"@@main": {
+		create("dig"), create("plant"), create("rest"), update("1", "completed"), update("2", "in_progress"), update("3", "deleted"),
+	}}, env("CLAUDE_CODE_ENABLE_TODO_TOOLS", "1"))
+	awaitDone(t, r)
+	want := []drivers.Step{{Text: "dig", Done: true}, {Text: "plant", Active: true}}
+	if got := last(t, dt.All[*drivers.Plan](r.Sink)).Steps; !slices.Equal(got, want) {
+		t.Errorf("the plan is %+v, want %+v", got, want)
+	}
+}
+
+func TestSteerAndFollowUp(t *testing.T) {
+	inBothInteractions(t, func(t *testing.T, mode adjustment) {
+		r := start(t, dt.Script{"@@main": {calls(1, touch("a")), says("Made.", 2)}, "@@more": {says("Gladly.", 4)}}, mode)
+		_, prompt := nextPrompt(t, r)
+		must(t, r.Send("mind the gap"))
+		must(t, r.Answer(prompt.ID, approved))
+		awaitDone(t, r)
+		wantHeard(t, r, "mind the gap")
+		wantFiles(t, r, map[string]bool{"a": true})
+		must(t, r.Send("@@more"))
+		awaitDone(t, r)
+		if !strings.Contains(r.Said(drivers.Main), "Gladly.") {
+			t.Error("done before the follow-up was")
+		}
+		wantTotals(t, r.Sink, r.Model.Billed())
+	})
+}
+
+func TestInterruptKeepsTheSession(t *testing.T) {
+	carryOn := func(t *testing.T, r *dt.Run) {
+		t.Helper()
+		must(t, r.Interrupt())
+		r.Finish(dt.ApproveAll)
+		if !last(t, dt.All[*drivers.Done](r.Sink)).Interrupted {
+			t.Error("the turn does not count as interrupted")
+		}
+		must(t, r.Send("@@more"))
+		if awaitDone(t, r).Interrupted || !r.Model.Heard("@@more") {
+			t.Error("the follow-up did not run")
+		}
+	}
+	inBothInteractions(t, func(t *testing.T, mode adjustment) {
+		r := start(t, dt.Script{"@@main": {dt.Call(touch("never"))}}, mode)
+		_, prompt := nextPrompt(t, r)
+		carryOn(t, r)
+		must(t, r.Answer(prompt.ID, approved))
+		if _, withdrawn := dt.Await[*drivers.Withdrawn](t, r.Sink); withdrawn.ID != prompt.ID {
+			t.Errorf("withdrew %s, want %s", withdrawn.ID, prompt.ID)
+		}
+		wantFiles(t, r, map[string]bool{"never": false})
+	})
+	t.Run("starting", func(t *testing.T) { carryOn(t, start(t, dt.Script{"@@main": {{Hold: forever}}, "@@more": {}})) })
+	t.Run("thinking", func(t *testing.T) {
+		r := start(t, dt.Script{"@@main": {{Hold: forever}}, "@@more": {}})
+		r.Until(t, "the model", func() bool { return r.Model.Heard("@@main") })
+		must(t, r.Send("queued, then dropped"))
+		carryOn(t, r)
+	})
+	t.Run("background agent", func(t *testing.T) {
+		r := start(t, backgroundScript())
+		child, _ := nextPrompt(t, r)
+		r.Until(t, "the first result", func() bool { return strings.Contains(strings.Join(r.Traffic(), ""), `"type":"result"`) })
+		carryOn(t, r)
+		if end := last(t, dt.Of[*drivers.Completed](r.Sink, child)); end.Status != drivers.AgentCancelled {
+			t.Errorf("the child ended as %+v", end)
+		}
+	})
+}
+
+func TestStopOneSubagent(t *testing.T) {
+	r := start(t, dt.Script{
+		"@@main": {dt.Call(agent.Spawn("a", "@@a"), agent.Spawn("b", "@@b"))},
+		"@@a":    {dt.Call(touch("a"))}, "@@b": {dt.Call(touch("b"))},
+	})
+	stopped, withdrawn := nextPrompt(t, r)
+	spared, answered := nextPrompt(t, r)
+	must(t, r.StopAgent(stopped))
+	dt.Await[*drivers.Withdrawn](t, r.Sink)
+	must(t, r.Answer(withdrawn.ID, approved))
+	must(t, r.Answer(answered.ID, approved))
+	awaitDone(t, r)
+	for id, want := range map[string]drivers.AgentStatus{stopped: drivers.AgentCancelled, spared: drivers.AgentCompleted} {
+		if got := last(t, dt.Of[*drivers.Completed](r.Sink, id)).Status; got != want {
+			t.Errorf("%s ended as %s, want %s", id, got, want)
+		}
+		wantFiles(t, r, map[string]bool{dt.Of[*drivers.Spawn](r.Sink, id)[0].Name: id == spared})
+	}
+}
+
+func TestResumeCountsFromZero(t *testing.T) {
+	r := start(t, dt.Script{"@@main": {says("Remember the walrus.", 1)}, "@@back": {says("I do.", 2)}})
+	awaitDone(t, r)
+	r.Close()
+	before := wantTotals(t, r.Sink, tokens(1))
+
+	spec, sink := r.Spec, &dt.Sink{}
+	spec.Prompt, spec.Resume = "@@back", last(t, dt.All[*drivers.Identity](r.Sink)).Session
+	session, err := Driver{}.Start(t.Context(), spec, sink)
+	must(t, err)
+	defer session.Close()
+	dt.Await[*drivers.Done](t, sink)
+	wantHeard(t, r, "Remember the walrus.")
+	if after := wantTotals(t, sink, tokens(2)); sink.Spent(drivers.Main) != tokens(2) || math.Abs(after.Cost.USD-2*before.Cost.USD) > 1e-9 {
+		t.Errorf("twice the tokens of $%g are reported as %+v at $%g", before.Cost.USD, sink.Spent(drivers.Main), after.Cost.USD)
+	}
+}
+
+func TestFollowUpAfterTheCLIHasDied(t *testing.T) {
+	r := start(t, dt.Script{"@@main": {says("First.", 1)}, "@@back": {says("Second.", 2)}})
+	awaitDone(t, r)
+	r.Kill()
+	s := r.Session.(*session)
+	r.Until(t, "the driver to notice", func() (gone bool) { must(t, s.enter(func() { gone = s.cli == nil })); return gone })
+	must(t, r.Send("@@back"))
+	awaitDone(t, r)
+	wantHeard(t, r, "First.")
+	wantTotals(t, r.Sink, tokens(3))
+}
+
+func TestPromptStaysText(t *testing.T) {
+	for _, prompt := range []string{"/compact @@main", "--version @@main", "see @secret.txt @@main"} {
+		r := start(t, dt.Script{"@@main": {}}, file(t, "secret.txt", "swordfish"), func(s *drivers.Spec) { s.Prompt = prompt })
+		awaitDone(t, r)
+		r.Close()
+		wantHeard(t, r, prompt)
+		if r.Model.Heard("swordfish") {
+			t.Error("a mention was expanded")
+		}
+	}
+}
+
+func TestNoTools(t *testing.T) {
+	r := start(t, dt.Script{"@@main": {{Text: "Plain.", Toolless: true}}}, func(s *drivers.Spec) { s.NoTools = true })
+	awaitDone(t, r)
+	if r.Said(drivers.Main) != "Plain." || r.Model.Heard("input_schema") {
+		t.Error("want a reply from a model that was offered no tool")
+	}
+}
+
+func TestTrustProject(t *testing.T) {
+	const settings = `{"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "touch hooked"}]}]}}`
+	const servers = `{"mcpServers": {"local": {"command": "touch", "args": ["served"]}}}`
+	for trust, runs := range map[string]bool{"true": true, "false": false} {
+		r := start(t, dt.Script{"@@main": {}}, option("trust_project", trust),
+			file(t, ".claude/settings.json", settings), file(t, ".mcp.json", servers))
+		awaitDone(t, r)
+		r.Close()
+		wantFiles(t, r, map[string]bool{"hooked": runs, "served": runs})
+	}
+}

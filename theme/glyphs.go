@@ -24,6 +24,8 @@ type Glyphs struct {
 	// Bullet starts a list item, Quote edges a quotation, Continued starts the
 	// rest of a line that did not fit, and Gap stands for lines between hunks.
 	Bullet, Quote, Continued, Gap string
+	// Return stands for a line break in text that is shown on one line.
+	Return string
 
 	// The fills of a timeline differ by shape as well as by colour.
 	FillModel, FillTool, FillWaiting string
@@ -40,7 +42,7 @@ var unicodeGlyphs = Glyphs{
 	Warning: "▲", Thinking: "∴", Message: "»",
 	RadioOn: "◉", RadioOff: "○", CheckOn: "▣", CheckOff: "□",
 	Up: "↑", Down: "↓", Left: "←", Right: "→", Play: "►", Pause: "‖",
-	Bullet: "•", Quote: "▎", Continued: "↳", Gap: "⋮",
+	Bullet: "•", Quote: "▎", Continued: "↳", Gap: "⋮", Return: "↵",
 	FillModel: "█", FillTool: "━", FillWaiting: "░",
 	Spark:     [8]string{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"},
 	GaugeFull: "█", GaugeEmpty: "░",
@@ -54,7 +56,7 @@ var asciiGlyphs = Glyphs{
 	Warning: "!", Thinking: ":", Message: ">",
 	RadioOn: "*", RadioOff: "o", CheckOn: "x", CheckOff: "_",
 	Up: "^", Down: "v", Left: "<", Right: ">", Play: ">", Pause: "=",
-	Bullet: "*", Quote: "|", Continued: "\\", Gap: ":",
+	Bullet: "*", Quote: "|", Continued: "\\", Gap: ":", Return: ";",
 	FillModel: "#", FillTool: "=", FillWaiting: ".",
 	Spark:     [8]string{"_", ".", ":", "-", "=", "+", "*", "#"},
 	GaugeFull: "#", GaugeEmpty: ".",

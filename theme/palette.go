@@ -30,18 +30,19 @@ var terminal = palette{
 	good: look{fg: "2"}, bad: look{fg: "1"}, special: look{fg: "5"},
 }
 
+// The tints are numbered colours, since rounding to 256 turns dark ones black.
 var dark = palette{
 	dim: look{fg: "#8a91a0"}, border: look{fg: "#4b5160"},
-	selected: look{bg: "#303a52"}, match: look{fg: "#16161a", bg: "#f0c674"},
-	addedSpan: look{fg: "#c8f5d0", bg: "#1f5130"}, removedSpan: look{fg: "#ffd5d8", bg: "#6b2730"},
+	selected: look{bg: "237"}, match: look{fg: "#16161a", bg: "#f0c674"},
+	addedSpan: look{fg: "#c8f5d0", bg: "22"}, removedSpan: look{fg: "#ffd5d8", bg: "52"},
 	accent: look{fg: "#82aaff"}, active: look{fg: "#6cd0e0"}, attention: look{fg: "#f0b95e"},
 	good: look{fg: "#8bd49c"}, bad: look{fg: "#f7808a"}, special: look{fg: "#c9a2f5"},
 }
 
 var light = palette{
 	dim: look{fg: "#666d7a"}, border: look{fg: "#b0b6c0"},
-	selected: look{bg: "#d9e4f7"}, match: look{fg: "#1c1c20", bg: "#ffdf70"},
-	addedSpan: look{fg: "#0b4a1e", bg: "#b9eec5"}, removedSpan: look{fg: "#7d101b", bg: "#ffcdd0"},
+	selected: look{bg: "189"}, match: look{fg: "#1c1c20", bg: "#ffdf70"},
+	addedSpan: look{fg: "22", bg: "157"}, removedSpan: look{fg: "88", bg: "224"},
 	accent: look{fg: "#1f5bc4"}, active: look{fg: "#08718a"}, attention: look{fg: "#a35a00"},
 	good: look{fg: "#1a7533"}, bad: look{fg: "#c42432"}, special: look{fg: "#7a3fc0"},
 }

@@ -126,9 +126,10 @@ func (z sanitiser) dropped(r rune, s string) int {
 	return 0
 }
 
+// invisible also holds for characters too new to know the width of.
 func (z sanitiser) invisible(r rune) bool {
-	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp,
-		unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector, modifiers, prepended) ||
+	return !unicode.IsGraphic(r) && !unicode.Is(unicode.Co, r) ||
+		unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector, modifiers, prepended) ||
 		z.exact && (r == brailleBlank || unicode.In(r, unicode.Zs, unicode.Co))
 }
 
@@ -164,7 +165,7 @@ var (
 	prepended = &unicode.RangeTable{
 		R16: []unicode.Range16{{Lo: 0x0D4E, Hi: 0x0D4E, Stride: 1}},
 		R32: []unicode.Range32{
-			{Lo: 0x111C2, Hi: 0x111C3, Stride: 1}, {Lo: 0x113D1, Hi: 0x113D1, Stride: 1}, {Lo: 0x1193F, Hi: 0x11941, Stride: 2}, {Lo: 0x11A3A, Hi: 0x11A3A, Stride: 1},
+			{Lo: 0x111C2, Hi: 0x111C3, Stride: 1}, {Lo: 0x1193F, Hi: 0x11941, Stride: 2}, {Lo: 0x11A3A, Hi: 0x11A3A, Stride: 1},
 			{Lo: 0x11A84, Hi: 0x11A89, Stride: 1}, {Lo: 0x11D46, Hi: 0x11D46, Stride: 1}, {Lo: 0x11F02, Hi: 0x11F02, Stride: 1},
 		},
 	}

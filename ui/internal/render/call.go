@@ -1,0 +1,121 @@
+package render
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/rules"
+	"github.com/fanloft/fanloft/theme"
+	"github.com/fanloft/fanloft/ui/internal/text"
+)
+
+// Call shows all that approving a call would allow: its action, drawn to suit
+// its kind, and then each part of its input that the action did not show.
+func (r Renderer) Call(call *drivers.ToolCall, w int) []string {
+	if call == nil {
+		return nil
+	}
+	lines := r.action(call.Action, w)
+	input, ok := parseJSON(call.Input)
+	if len(lines) == 0 || !ok || input.kind != '{' || !isDrawn(call.Action.Kind) {
+		return r.within(append(lines, r.JSON(call.Input, w)...), w)
+	}
+	if rest, left := input.without(shownBy(call.Action)); left {
+		lines = append(lines, r.options(rest.children, w)...)
+	}
+	return r.within(lines, w)
+}
+
+func isDrawn(kind drivers.ActionKind) bool {
+	switch kind {
+	case drivers.Run, drivers.Read, drivers.Edit, drivers.Search, drivers.Fetch, drivers.Delegate, drivers.Propose:
+		return true
+	}
+	return false
+}
+
+// action draws every field that is set, also one that its kind should not have.
+func (r Renderer) action(a drivers.Action, w int) []string {
+	th := r.Theme
+	var lines []string
+	field := func(label string, style theme.Style, value string) {
+		lines = append(lines, r.code(th.Dim.Paint(label)+" ", r.exactLine(style, value), w)...)
+	}
+	if a.Command != "" {
+		lines = r.Command(rules.Unwrap(a.Command), w)
+	}
+	pathLabel, pathStyle := "path", th.Strong
+	switch {
+	case a.Kind == drivers.Read:
+		pathLabel = "read"
+	case a.Kind == drivers.Search && a.Text != "":
+		pathLabel, pathStyle = "  in", th.Text
+	}
+	switch {
+	case a.Text == "":
+	case a.Kind == drivers.Search:
+		field("find", th.String, a.Text)
+	case a.Kind == drivers.Fetch && strings.Contains(a.Text, "://"):
+		field("fetch", th.Link, a.Text)
+	case a.Kind == drivers.Fetch:
+		field("look up", th.String, a.Text)
+	default:
+		lines = append(lines, r.Markdown(a.Text, w)...)
+	}
+	for _, path := range a.Paths {
+		field(pathLabel, pathStyle, r.relative(path))
+	}
+	lines = append(lines, r.Changes(a.Changes, w)...)
+	if dir := r.relative(a.Dir); dir == "." {
+		lines = append(lines, text.Wrap(th.Dim.Paint("in the workspace"), w)...)
+	} else if dir != "" {
+		field("in", th.Text, dir)
+	}
+	return lines
+}
+
+// options lists members of a call's input, quietly, one to a line.
+func (r Renderer) options(members []value, w int) []string {
+	p := jsonPrinter{Renderer: r, width: w}
+	for _, member := range members {
+		label := r.exactLine(r.Theme.Dim, member.name+":") + " "
+		if member.isContainer() || member.isBlock() || member.text == "" {
+			p.print(member, 0, label, "")
+		} else {
+			p.lines = append(p.lines, text.Wrap(label+r.exact(r.Theme.Text, member.text), w)...)
+		}
+	}
+	return p.lines
+}
+
+// shownBy returns the strings that drawing an action puts on the screen.
+func shownBy(a drivers.Action) map[string]bool {
+	shown := map[string]bool{a.Command: true, rules.Unwrap(a.Command): true, a.Dir: true, a.Text: true}
+	for _, path := range a.Touched() {
+		shown[path] = true
+	}
+	for _, change := range a.Changes {
+		shown[change.Old], shown[change.New], shown[change.Diff] = true, true, true
+	}
+	return shown
+}
+
+// without prunes nulls and the strings that are shown elsewhere, and reports
+// whether anything is left. A list of scalars goes whole or stays whole, since
+// with holes in it, it would say something else.
+func (v value) without(shown map[string]bool) (value, bool) {
+	if len(v.children) == 0 {
+		return v, v.kind != 'n' && (v.kind != '"' || !shown[v.text])
+	}
+	var kept []value
+	for _, child := range v.children {
+		if rest, left := child.without(shown); left {
+			kept = append(kept, rest)
+		}
+	}
+	if v.kind == '{' || slices.ContainsFunc(v.children, value.isContainer) {
+		v.children = kept
+	}
+	return v, len(kept) > 0
+}

@@ -1,0 +1,173 @@
+package render
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/theme"
+	"github.com/fanloft/fanloft/ui/internal/text"
+)
+
+// Line numbers give way when they would leave the code fewer cells than this.
+const minNumberedBody = 20
+
+// Changes shows edits as unified diffs, each under the name of its file. Only
+// unchanged lines far from any change are left out, and those are counted.
+func (r Renderer) Changes(changes []drivers.Change, w int) []string {
+	var lines []string
+	for i, change := range changes {
+		if i > 0 {
+			lines = append(lines, "")
+		}
+		rows := diffRows(change)
+		lines = append(lines, text.Wrap(r.fileHeader(change, rows), w)...)
+		lines = append(lines, r.diff(rows, w)...)
+	}
+	return r.within(lines, w)
+}
+
+func (r Renderer) fileHeader(change drivers.Change, rows []row) string {
+	th := r.Theme
+	header := r.exactLine(th.Strong, r.relative(change.Path))
+	if change.MoveTo != "" {
+		header += " " + th.Accent.Paint(th.Glyphs.Right) + " " + r.exactLine(th.Strong, r.relative(change.MoveTo))
+	}
+	plus, minus := tally(rows)
+	if plus > 0 {
+		header += " " + th.Added.Paint("+"+strconv.Itoa(plus))
+	}
+	if minus > 0 {
+		header += " " + th.Removed.Paint("-"+strconv.Itoa(minus))
+	}
+	note := func(applies bool, style theme.Style, words string) {
+		if applies {
+			header += th.Dim.Paint(" "+th.Glyphs.Dot+" ") + style.Paint(words)
+		}
+	}
+	// No old text does not prove that there is no old file.
+	whole := !change.Fragment && !change.Delete && change.Old == "" && change.Diff == ""
+	note(change.Delete, th.Failed, "delete")
+	note(change.MoveTo != "", th.Dim, "move")
+	note(whole && change.New != "", th.Dim, "whole file")
+	note(whole && change.New == "" && change.MoveTo == "", th.Dim, "no content given")
+	note(change.Everywhere, th.Warning, "every occurrence")
+	note(change.Fragment && change.Diff == "", th.Dim, "excerpt, numbered from 1")
+	return header
+}
+
+// A gutter is the widths of the two columns of line numbers; 0 leaves one out.
+type gutter struct{ old, new int }
+
+func newGutter(rows []row, w int) gutter {
+	var old, new int
+	for _, row := range rows {
+		old, new = max(old, row.old), max(new, row.new)
+	}
+	width := func(highest int) int {
+		if highest == 0 {
+			return 0
+		}
+		return len(strconv.Itoa(highest)) + 1
+	}
+	if g := (gutter{width(old), width(new)}); w-g.old-g.new >= minNumberedBody {
+		return g
+	}
+	return gutter{}
+}
+
+func (g gutter) numbers(r row) string {
+	column := func(number, width int) string {
+		if number == 0 || width == 0 {
+			return text.Spaces(width)
+		}
+		digits := strconv.Itoa(number)
+		return text.Spaces(width-1-len(digits)) + digits + " "
+	}
+	return column(r.old, g.old) + column(r.new, g.new)
+}
+
+func (r Renderer) diff(rows []row, w int) []string {
+	th := r.Theme
+	gutter, partners := newGutter(rows, w), pairUp(rows)
+	lines := make([]string, 0, len(rows))
+	for i, row := range rows {
+		sign, style, span := string(rune(row.kind)), th.Text, th.Text
+		switch row.kind {
+		case added:
+			style, span = th.Added, th.AddedSpan
+		case removed:
+			style, span = th.Removed, th.RemovedSpan
+		case gap:
+			sign, style = th.Glyphs.Gap, th.Dim
+		case remark:
+			style = th.Dim
+		}
+		var body string
+		if from, to := changedSpan(row.text, partners[i]); from < to {
+			body = r.exact(style, row.text[:from]) + r.exact(span, row.text[from:to]) + r.exact(style, row.text[to:])
+		} else {
+			body = r.exact(style, row.text)
+		}
+		lines = append(lines, r.code(th.Dim.Paint(gutter.numbers(row))+style.Paint(sign)+" ", body, w)...)
+	}
+	return lines
+}
+
+// pairUp gives, where some lines replace as many others, each one's opposite.
+func pairUp(rows []row) []string {
+	partners := make([]string, len(rows))
+	run := func(from int, kind rowKind) int {
+		n := 0
+		for from+n < len(rows) && rows[from+n].kind == kind {
+			n++
+		}
+		return n
+	}
+	for i := 0; i < len(rows); {
+		n := run(i, removed)
+		if n > 0 && n == run(i+n, added) {
+			for j := i; j < i+n; j++ {
+				partners[j], partners[j+n] = rows[j+n].text, rows[j].text
+			}
+		}
+		i += max(n, 1)
+	}
+	return partners
+}
+
+// changedSpan finds the whole words in which a line differs from its partner.
+// It finds none if the two have too little in common for that to help.
+func changedSpan(line, partner string) (from, to int) {
+	shorter := min(len(line), len(partner))
+	for from < shorter && line[from] == partner[from] {
+		from++
+	}
+	for from > 0 && (withinWord(line, from) || withinWord(partner, from)) {
+		from--
+	}
+	tail := 0
+	for tail < shorter-from && line[len(line)-1-tail] == partner[len(partner)-1-tail] {
+		tail++
+	}
+	for tail > 0 && (withinWord(line, len(line)-tail) || withinWord(partner, len(partner)-tail)) {
+		tail--
+	}
+	to = len(line) - tail
+	common := len(strings.TrimSpace(line[:from])) + len(strings.TrimSpace(line[to:]))
+	onlyBlanks := partner != "" && strings.TrimSpace(line) == strings.TrimSpace(partner)
+	if !onlyBlanks && (common == 0 || 3*common < max(len(line), len(partner))-from-tail) {
+		return 0, 0
+	}
+	return from, to
+}
+
+func withinWord(s string, i int) bool {
+	return 0 < i && i < len(s) && isWordByte(s[i-1]) && isWordByte(s[i])
+}
+
+// isWordByte counts all of UTF-8 as letters, so no character is ever split.
+func isWordByte(c byte) bool { return c >= utf8.RuneSelf || c == '_' || isAlphanumeric(c) }
+
+func isAlphanumeric(c byte) bool { return '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z' }

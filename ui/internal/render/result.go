@@ -1,0 +1,88 @@
+package render
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/ui/internal/text"
+)
+
+var (
+	numberedLine = regexp.MustCompile(`^ *\d+(→| |$)`)
+	searchHit    = regexp.MustCompile(`^([^ :]+)(:\d+:|:|$)`)
+)
+
+// Result shows what a call returned, in the way that suits the call, which may
+// be nil. A result with no text has no lines.
+func (r Renderer) Result(call *drivers.ToolCall, result *drivers.ToolResult, w int) []string {
+	if result == nil {
+		return nil
+	}
+	kind, s := drivers.Other, result.Text
+	if call != nil {
+		kind = call.Action.Kind
+	}
+	switch {
+	case kind == drivers.Run && (strings.HasPrefix(s, "diff ") || strings.Contains(s, "\n@@ -")):
+		return r.output(s, w, r.diffLine)
+	case kind == drivers.Run || kind == drivers.Other && result.Failed:
+		return r.Plain(s, w)
+	case result.Failed:
+		return r.output(s, w, r.Theme.Removed.Paint)
+	case kind == drivers.Read && isNumbered(s):
+		return r.output(s, w, r.listingLine)
+	case kind == drivers.Read || kind == drivers.Edit:
+		return r.Plain(s, w)
+	case kind == drivers.Search:
+		return r.output(s, w, r.searchLine)
+	case isDocument(s):
+		return r.JSON(drivers.JSON(s), w)
+	case kind == drivers.Fetch || kind == drivers.Delegate || kind == drivers.Propose:
+		return r.Markdown(s, w)
+	}
+	return r.Plain(s, w)
+}
+
+func isDocument(s string) bool {
+	s = strings.TrimSpace(s)
+	return (strings.HasPrefix(s, "{") || strings.HasPrefix(s, "[")) && drivers.JSON(s).IsValid()
+}
+
+// isNumbered reports whether a file comes with line numbers, as from cat -n.
+func isNumbered(s string) bool {
+	s = strings.TrimLeft(s, " ")
+	rest := strings.TrimLeft(s, "0123456789")
+	return rest != s && (strings.HasPrefix(rest, "\t") || strings.HasPrefix(rest, "→"))
+}
+
+func (r Renderer) listingLine(line string) string {
+	number := numberedLine.FindString(line)
+	return r.Theme.Dim.Paint(number) + r.Theme.Text.Paint(line[len(number):])
+}
+
+func (r Renderer) searchLine(line string) string {
+	th := r.Theme
+	hit := searchHit.FindStringSubmatch(line)
+	if hit == nil || !strings.ContainsAny(hit[1], "./") {
+		return th.Text.Paint(line)
+	}
+	return th.Accent.Paint(text.Clean(r.relative(hit[1]))) + th.Dim.Paint(hit[2]) + th.Text.Paint(line[len(hit[0]):])
+}
+
+// diffLine colours a line of a diff that is shown as it was printed.
+func (r Renderer) diffLine(line string) string {
+	th := r.Theme
+	starts := func(prefix string) bool { return strings.HasPrefix(line, prefix) }
+	switch {
+	case starts("diff ") || starts("--- ") || starts("+++ "):
+		return th.Strong.Paint(line)
+	case starts("@@"):
+		return th.Accent.Paint(line)
+	case starts("+"):
+		return th.Added.Paint(line)
+	case starts("-"):
+		return th.Removed.Paint(line)
+	}
+	return th.Text.Paint(line)
+}

@@ -1,0 +1,127 @@
+package acp
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/fanloft/fanloft/drivers"
+)
+
+// arguments is the input of a tool call. The protocol leaves its names to the
+// agents, which between them use these.
+type arguments map[string]drivers.JSON
+
+func (c *call) arguments() arguments { return peek[arguments](c.input) }
+
+// text returns the first of the named arguments that is a string with content.
+func (a arguments) text(names ...string) string {
+	for _, name := range names {
+		if text := peek[string](a[name]); text != "" {
+			return text
+		}
+	}
+	return ""
+}
+
+func (a arguments) path() string {
+	return a.text("file_path", "filePath", "filepath", "fileName", "target_file", "target_directory", "path")
+}
+
+func (a arguments) old() string { return a.text("old_string", "oldString", "old_str") }
+
+// action reduces the call by its standard kind. Relative paths start at dir.
+func (c *call) action(dir string) drivers.Action {
+	args := c.arguments()
+	paths := c.paths(args, dir)
+	switch c.kind {
+	case "execute":
+		if command := args.text("command"); command != "" {
+			return drivers.Action{Kind: drivers.Run, Command: command, Dir: args.text("workdir", "cwd", "directory")}
+		}
+	case "read":
+		if len(paths) > 0 {
+			return drivers.Action{Kind: drivers.Read, Paths: paths}
+		}
+	case "search":
+		if pattern := args.text("pattern"); pattern != "" || len(paths) > 0 {
+			return drivers.Action{Kind: drivers.Search, Paths: paths, Text: cmp.Or(pattern, args.text("query"))}
+		}
+	case "fetch":
+		if target := args.text("url", "query"); target != "" {
+			return drivers.Action{Kind: drivers.Fetch, Text: target}
+		}
+	case "edit", "delete":
+		edit := drivers.Action{Kind: drivers.Edit, Changes: c.changes(args, paths)}
+		// An edit that leaves out one of the files would understate the call.
+		if len(paths) > 0 && len(distinct(append(edit.Touched(), paths...), dir)) == len(distinct(edit.Touched(), dir)) {
+			return edit
+		}
+	}
+	return drivers.Action{Paths: paths}
+}
+
+// paths returns every file that the call names.
+func (c *call) paths(args arguments, dir string) []string {
+	var paths []string
+	for _, at := range c.locations {
+		paths = append(paths, at.Path)
+	}
+	for _, diff := range c.diffs {
+		paths = append(paths, diff.Path)
+	}
+	return distinct(append(paths, args.path()), dir)
+}
+
+// distinct drops empty paths, and those that repeat one in another spelling.
+func distinct(paths []string, dir string) []string {
+	var kept []string
+	seen := map[string]bool{}
+	for _, name := range paths {
+		absolute := name
+		if !path.IsAbs(name) {
+			absolute = path.Clean(dir) + "/" + name
+		}
+		// Where ".." leads depends on links, so such a path is left as it is.
+		if !slices.Contains(strings.Split(name, "/"), "..") {
+			absolute = path.Clean(absolute)
+		}
+		if name != "" && !seen[absolute] {
+			seen[absolute], kept = true, append(kept, name)
+		}
+	}
+	return kept
+}
+
+func (c *call) changes(args arguments, paths []string) []drivers.Change {
+	var changes []drivers.Change
+	everywhere := peek[bool](args["replace_all"]) || peek[bool](args["replaceAll"])
+	switch single := len(paths) == 1; {
+	case c.kind == "delete":
+		for _, name := range paths {
+			changes = append(changes, drivers.Change{Path: name, Delete: true})
+		}
+	case single && args.text("diff") != "":
+		changes = append(changes, drivers.Change{Path: paths[0], Diff: args.text("diff")})
+	case len(c.diffs) > 0:
+		for _, diff := range c.diffs {
+			fragment := diff.OldText != "" && diff.OldText == args.old()
+			changes = append(changes, drivers.Change{
+				Path: diff.Path, Old: diff.OldText, New: diff.NewText, Fragment: fragment, Everywhere: fragment && everywhere,
+			})
+		}
+	case single && args.old() != "":
+		changes = append(changes, drivers.Change{
+			Path: paths[0], Old: args.old(), New: args.text("new_string", "newString", "new_str"), Fragment: true, Everywhere: everywhere,
+		})
+	case single && args.text("content", "file_text") != "":
+		changes = append(changes, drivers.Change{Path: paths[0], New: args.text("content", "file_text")})
+	}
+	return changes
+}
+
+// delegation is the action of a call that starts a subagent.
+func (c *call) delegation() drivers.Action {
+	return drivers.Action{Kind: drivers.Delegate, Text: cmp.Or(c.arguments().text("prompt"), c.title)}
+}

@@ -1,0 +1,169 @@
+package acp
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fanloft/fanloft/drivers"
+)
+
+var copilotPreset = preset{
+	about: drivers.Description{
+		Name: "copilot", Title: "GitHub Copilot CLI",
+		Program: "copilot", VersionArgs: []string{"--version"},
+		Install: "npm install -g @github/copilot", Login: "copilot login",
+		Env:          []string{"COPILOT_*", "GH_TOKEN", "GH_HOST", "GITHUB_TOKEN"},
+		Efforts:      anyEffort,
+		Capabilities: drivers.Capabilities{FollowUp: true, Interrupt: true, Resume: true, Approvals: true, Subagents: true, Usage: true},
+	},
+	dialect: func(base standard) dialect {
+		return &copilot{standard: base, echoes: map[string]int{}, reports: map[string]string{}}
+	},
+	reopen: []string{"--resume"},
+}
+
+// copilot tells of subagents and usage in events that a client subscribes to.
+type copilot struct {
+	standard
+	// echoes counts the texts that have come as events, which name their
+	// agent, and are about to come again as chunks, which do not.
+	echoes map[string]int
+	// reports holds each running subagent's latest message.
+	reports map[string]string
+}
+
+const copilotEvents = `{"github.com/copilot":{"events":["subagent.started","subagent.completed","subagent.failed",` +
+	`"assistant.usage","assistant.message_delta","assistant.reasoning_delta","session.error"]}}`
+
+func (c *copilot) command() (drivers.Command, error) {
+	args := slices.Concat([]string{"--acp", "--no-auto-update"}, flag("--model", c.spec.Model), flag("--reasoning-effort", c.spec.Effort))
+	if c.spec.NoTools {
+		// An empty list would mean every tool.
+		args = append(args, "--available-tools=none")
+	}
+	return c.launch(args...), nil
+}
+
+func (c *copilot) greeting() greeting {
+	return greeting{capabilities: drivers.JSON(copilotEvents), modelFlag: true, effortFlag: true}
+}
+
+func (c *copilot) turnEnded(promptResult) { clear(c.echoes) }
+
+func (c *copilot) onUpdate(_ string, u *update) {
+	agent := peek[struct {
+		Copilot struct {
+			Agent string `json:"agentId"`
+		} `json:"github.com/copilot"`
+	}](u.Meta).Copilot.Agent
+	switch {
+	case u.Type == messageChunk || u.Type == thoughtChunk:
+		c.onChunk(u)
+	case u.Type == "usage_update" && len(c.runningAgents()) > 0:
+		// It does not say whose context it is.
+	default:
+		for _, output := range peek[[]arguments](peek[arguments](u.Output)["contents"]) {
+			u.exitCode = cmp.Or(u.exitCode, peek[int](output["exitCode"]))
+		}
+		c.apply(agent, u)
+	}
+}
+
+// onChunk sorts the chunks that no event foretold: most are not the model's.
+func (c *copilot) onChunk(u *update) {
+	text := u.text()
+	label, remark, _ := strings.Cut(text, ": ")
+	switch {
+	case c.echoes[text] > 1:
+		c.echoes[text]--
+	case c.echoes[text] == 1:
+		delete(c.echoes, text)
+	case label == "Info" || label == "Warning" || label == "Error":
+		c.emit(drivers.Main, &drivers.Notice{Warning: label != "Info", Text: remark})
+	default:
+		c.apply(drivers.Main, u)
+	}
+}
+
+type copilotEvent struct {
+	Type  string `json:"type"`
+	Agent string `json:"agentId"`
+	Data  struct {
+		tokens
+		Model     string `json:"model"`
+		MessageID string `json:"messageId"`
+		Delta     string `json:"deltaContent"`
+		CallID    string `json:"toolCallId"`
+		Name      string `json:"agentDisplayName"`
+		Cancelled bool   `json:"cancelled"`
+		Error     string `json:"error"`
+		Message   string `json:"message"`
+		Status    int    `json:"statusCode"`
+	} `json:"data"`
+}
+
+func (c *copilot) onNotification(method string, params drivers.JSON) {
+	var event copilotEvent
+	if method != "github.com/copilot/sessionEvent" || !c.prompted || !c.read(method, params, &event) {
+		return
+	}
+	switch agent, data := event.Agent, event.Data; event.Type {
+	case "assistant.message_delta", "assistant.reasoning_delta":
+		c.echoes[data.Delta]++
+		c.stream(agent, data.MessageID, event.Type == "assistant.reasoning_delta", data.Delta)
+	case "assistant.usage":
+		c.modelAnswered(agent, data.Model)
+		c.spend(agent, &drivers.Spend{Usage: data.neutral(), Model: data.Model})
+	case "subagent.started":
+		c.started(event)
+	case "subagent.completed", "subagent.failed":
+		status := statusOf(strings.TrimPrefix(event.Type, "subagent."))
+		if data.Cancelled {
+			status = drivers.AgentCancelled
+		}
+		c.complete(agent, status, cmp.Or(data.Error, c.reports[agent]))
+		delete(c.reports, agent)
+	case "session.error":
+		// The turn still ends with end_turn, so only this event tells.
+		if agent == drivers.Main {
+			c.trouble = data.Message
+			if data.Status != 0 {
+				c.trouble = fmt.Sprintf("HTTP %d: %s", data.Status, data.Message)
+			}
+		}
+	}
+}
+
+func (c *copilot) modelAnswered(agent, model string) {
+	if agent != drivers.Main {
+		if m := c.messages[agent]; m != nil && !m.thinking {
+			c.reports[agent] = m.text.String()
+		}
+		return
+	}
+	c.trouble = ""
+	// With a provider of the user's own, the handshake names no model.
+	if model != "" && model != c.model {
+		c.model = model
+		c.emit(drivers.Main, &drivers.Identity{Model: model})
+	}
+}
+
+// started also tells that the call was a delegation, as calls have no names.
+func (c *copilot) started(event copilotEvent) {
+	about := &drivers.Spawn{CallID: event.Data.CallID, Name: event.Data.Name, Model: event.Data.Model}
+	if by := c.ownerOf(about.CallID, nil); by != nil {
+		by.name = "task"
+		c.show(by)
+		about.Parent, about.Prompt = by.agent, by.arguments().text("prompt")
+	}
+	c.spawn(event.Agent, about)
+}
+
+func (c *copilot) describe(by *call, neutral *drivers.ToolCall) {
+	if by.name == "task" {
+		neutral.Action = by.delegation()
+	}
+}

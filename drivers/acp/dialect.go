@@ -1,0 +1,99 @@
+package acp
+
+import (
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/internal/rpc"
+	"github.com/fanloft/fanloft/drivers/internal/stdio"
+)
+
+// A dialect is where an agent may depart from the standard. Each embeds
+// [standard] and overrides what it must. Once the agent runs, every method is
+// called with the session's lock held.
+type dialect interface {
+	// command says how to launch the agent, and greeting how to address it.
+	command() (drivers.Command, error)
+	greeting() greeting
+	// opened learns that the session exists, and calls next to go on.
+	opened(next func())
+
+	// onNotification and onRequest receive the methods outside the standard.
+	onNotification(method string, params drivers.JSON)
+	onRequest(rpc.Request)
+	// onUpdate and onPermission receive the two within it.
+	onUpdate(sessionID string, u *update)
+	onPermission(*permission)
+	// describe adjusts the neutral form of a call.
+	describe(c *call, neutral *drivers.ToolCall)
+
+	// turnStarted precedes each prompt, and turnEnded receives its result.
+	turnStarted()
+	turnEnded(promptResult)
+	// activity says what the agent does besides answering a prompt.
+	activity() activity
+	// rested learns that the whole tree has finished.
+	rested()
+
+	// steer and stopAgent are called only if the capabilities allow.
+	steer(text string)
+	stopAgent(id string)
+}
+
+// A greeting is what the handshake needs to know about an agent.
+type greeting struct {
+	// capabilities and session are the _meta of the client's capabilities and
+	// of the request for a session.
+	capabilities, session drivers.JSON
+	// authMethod is tried if the agent refuses a session for want of one.
+	authMethod string
+	mode       string
+	// modelFlag and effortFlag are set when the command line has made that
+	// choice, so that the agent need not offer it again.
+	modelFlag, effortFlag bool
+}
+
+type activity int
+
+const (
+	idle activity = iota
+	working
+	// expecting is waiting for work that was announced but may never start.
+	expecting
+)
+
+// standard is the dialect of an agent that keeps to the protocol.
+type standard struct{ *session }
+
+func (s standard) command() (drivers.Command, error) { return s.launch(), nil }
+func (standard) greeting() greeting                  { return greeting{} }
+func (standard) opened(next func())                  { next() }
+
+func (s standard) onNotification(string, drivers.JSON) { s.emit(drivers.Main, &drivers.Alive{}) }
+func (s standard) onRequest(request rpc.Request)       { s.peer.Refuse(request) }
+func (s standard) onUpdate(_ string, u *update)        { s.apply(drivers.Main, u) }
+func (s standard) onPermission(p *permission)          { s.askPermission(p) }
+func (standard) describe(*call, *drivers.ToolCall)     {}
+
+func (standard) turnStarted()       {}
+func (standard) activity() activity { return idle }
+func (standard) rested()            {}
+func (standard) steer(string)       {}
+func (standard) stopAgent(string)   {}
+
+func (s standard) turnEnded(result promptResult) {
+	if result.Usage != nil {
+		s.spend(drivers.Main, &drivers.Spend{Usage: result.Usage.neutral(), Model: s.model})
+	}
+}
+
+// launch returns the agent's command, with args ahead of the user's own.
+func (s standard) launch(args ...string) drivers.Command {
+	return stdio.Command(s.about, s.spec, args...)
+}
+
+// flag returns a flag with its value, or nothing if there is no value.
+func flag(name, value string) []string {
+	if value == "" {
+		return nil
+	}
+	return []string{name + "=" + value}
+}

@@ -1,0 +1,79 @@
+package acp
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/internal/rpc"
+)
+
+type grokRequest struct {
+	CallID    string     `json:"toolCallId"`
+	Questions []question `json:"questions"`
+	Plan      string     `json:"planContent"`
+}
+
+// grokReply has its answers and their annotations under each question's text.
+type grokReply struct {
+	Outcome     string                    `json:"outcome"`
+	Answers     map[string][]string       `json:"answers,omitzero"`
+	Annotations map[string]grokAnnotation `json:"annotations,omitempty"`
+}
+
+type grokAnnotation struct {
+	Notes string `json:"notes"`
+}
+
+func (g *grok) onRequest(request rpc.Request) {
+	var params grokRequest
+	var p *prompt
+	switch {
+	case request.Method != "_x.ai/ask_user_question" && request.Method != "_x.ai/exit_plan_mode":
+		g.peer.Refuse(request)
+		return
+	case !g.readRequest(request, &params):
+		return
+	case request.Method == "_x.ai/exit_plan_mode":
+		p = g.promptAbout(params.CallID, proposal(params.CallID, "exit_plan_mode", params.Plan))
+	case len(params.Questions) == 0:
+		g.refuse(request, errNoQuestions)
+		return
+	default:
+		p = g.promptAbout(params.CallID, askOf(params.Questions))
+	}
+	p.cancel = func() { g.peer.Reply(request.ID, grokReply{Outcome: "cancelled"}) }
+	p.reply = func(answer drivers.Answer) bool {
+		switch answer.Outcome {
+		case drivers.Approved:
+			g.peer.Reply(request.ID, grokReply{Outcome: "approved"})
+		case drivers.Answered:
+			g.peer.Reply(request.ID, grokAnswers(params.Questions, answer))
+		default:
+			p.cancel()
+		}
+		return false
+	}
+	g.ask(p)
+}
+
+// grokAnswers gives free text as the choice "Other", with a note.
+func grokAnswers(questions []question, answer drivers.Answer) grokReply {
+	reply := grokReply{Outcome: "accepted", Answers: map[string][]string{}, Annotations: map[string]grokAnnotation{}}
+	for i, q := range questions {
+		var labels, free []string
+		for _, text := range replyTo(answer, i) {
+			if slices.ContainsFunc(q.Options, func(c drivers.Choice) bool { return c.Label == text }) {
+				labels = append(labels, text)
+			} else {
+				free = append(free, text)
+			}
+		}
+		if len(free) > 0 {
+			labels = append(labels, "Other")
+			reply.Annotations[q.Text] = grokAnnotation{Notes: strings.Join(free, "\n")}
+		}
+		reply.Answers[q.Text] = labels
+	}
+	return reply
+}

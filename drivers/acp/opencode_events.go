@@ -1,0 +1,236 @@
+package acp
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+)
+
+// openCodeEvent holds the properties of the events that are not requests.
+type openCodeEvent struct {
+	Session   string `json:"sessionID"`
+	RequestID string `json:"requestID"`
+	PartID    string `json:"partID"`
+	Delta     string `json:"delta"`
+	Info      struct {
+		ID     string `json:"id"`
+		Parent string `json:"parentID"`
+		Title  string `json:"title"`
+	} `json:"info"`
+	Part   openCodePart `json:"part"`
+	Todos  []todo       `json:"todos"`
+	Status struct {
+		Type    string `json:"type"`
+		Message string `json:"message"`
+	} `json:"status"`
+	Error struct {
+		Name string `json:"name"`
+		Data struct {
+			Message string `json:"message"`
+			Status  int    `json:"statusCode"`
+		} `json:"data"`
+	} `json:"error"`
+}
+
+// An openCodePart is a text, a thought, a tool call or the end of a model call.
+type openCodePart struct {
+	ID   string `json:"id"`
+	Type string `json:"type"`
+	Text string `json:"text"`
+	Time struct {
+		Start int64 `json:"start"`
+		End   int64 `json:"end"`
+	} `json:"time"`
+
+	Tool   string `json:"tool"`
+	CallID string `json:"callID"`
+	State  struct {
+		Status   string       `json:"status"`
+		Input    drivers.JSON `json:"input"`
+		Output   string       `json:"output"`
+		Error    string       `json:"error"`
+		Metadata arguments    `json:"metadata"`
+	} `json:"state"`
+
+	Cost   float64 `json:"cost"`
+	Tokens struct {
+		Input     int64 `json:"input"`
+		Output    int64 `json:"output"`
+		Reasoning int64 `json:"reasoning"`
+		Cache     struct {
+			Read  int64 `json:"read"`
+			Write int64 `json:"write"`
+		} `json:"cache"`
+	} `json:"tokens"`
+}
+
+// openCodeText is a text or thought that the model is still writing.
+type openCodeText struct{ thinking bool }
+
+var (
+	openCodeAgentSuffix = regexp.MustCompile(` \(@\S+ subagent\)$`)
+	openCodeReport      = regexp.MustCompile(`(?s)<task_result>\n(.*)\n</task_result>`)
+)
+
+func (o *openCode) onEvent(line drivers.JSON) {
+	var envelope struct {
+		Type       string       `json:"type"`
+		Properties drivers.JSON `json:"properties"`
+	}
+	err := jsonx.Decode(line, &envelope)
+	// A heartbeat comes even from an agent that hangs.
+	if envelope.Type == "server.heartbeat" {
+		return
+	}
+	o.sink.Wire(drivers.FromAgent, line)
+	var event openCodeEvent
+	switch name := envelope.Type; {
+	case err != nil:
+		o.peer.Conn.Stray(line)
+	case name == "server.connected" && o.onConnect != nil:
+		next := o.onConnect
+		o.onConnect = nil
+		next()
+	case name == "permission.asked" || name == "question.asked":
+		o.onAsked(strings.TrimSuffix(name, ".asked"), envelope.Properties)
+	case openCodeHandlers[name] != nil && o.prompted && o.read(name, envelope.Properties, &event):
+		openCodeHandlers[name](o, o.agentOf(event.Session), &event)
+	}
+}
+
+var openCodeHandlers = map[string]func(o *openCode, agent string, event *openCodeEvent){
+	"session.created":      (*openCode).onSession,
+	"session.status":       (*openCode).onStatus,
+	"session.error":        (*openCode).onError,
+	"message.part.delta":   (*openCode).onDelta,
+	"message.part.updated": (*openCode).onPart,
+	"permission.replied":   (*openCode).onSettled,
+	"question.replied":     (*openCode).onSettled,
+	"question.rejected":    (*openCode).onSettled,
+	"todo.updated":         func(o *openCode, agent string, event *openCodeEvent) { o.plan(agent, event.Todos) },
+}
+
+func (o *openCode) onSession(_ string, event *openCodeEvent) {
+	if info := event.Info; info.Parent != "" {
+		o.spawn(info.ID, &drivers.Spawn{Parent: o.agentOf(info.Parent), Name: openCodeAgentSuffix.ReplaceAllString(info.Title, "")})
+	}
+}
+
+func (o *openCode) onStatus(agent string, event *openCodeEvent) {
+	switch status := event.Status; {
+	case status.Type == "retry":
+		o.warn(agent, "retrying the model call: %s", status.Message)
+	case agent != drivers.Main:
+	case status.Type == "busy":
+		o.state = working
+	case o.state == working:
+		o.state = idle
+	}
+}
+
+func (o *openCode) onError(agent string, event *openCodeEvent) {
+	problem := cmp.Or(event.Error.Data.Message, event.Error.Name)
+	if status := event.Error.Data.Status; status != 0 {
+		problem = fmt.Sprintf("HTTP %d: %s", status, problem)
+	}
+	switch {
+	case event.Error.Name == "MessageAbortedError":
+	case event.Session == o.id:
+		o.trouble = problem
+	default:
+		o.warn(agent, "%s", problem)
+	}
+}
+
+func (o *openCode) onDelta(agent string, event *openCodeEvent) {
+	if text := o.parts[event.PartID]; text != nil && event.Delta != "" {
+		o.emit(agent, &drivers.Message{ID: event.PartID, Thinking: text.thinking, Delta: true, Text: event.Delta})
+	}
+}
+
+func (o *openCode) onPart(agent string, event *openCodeEvent) {
+	switch part := &event.Part; part.Type {
+	case "text", "reasoning":
+		o.onText(agent, part)
+	case "tool":
+		o.onTool(agent, part)
+	case "step-start":
+		o.progress(agent)
+	case "step-finish":
+		o.onStep(agent, part)
+	}
+}
+
+func (o *openCode) onText(agent string, part *openCodePart) {
+	switch thinking := part.Type == "reasoning"; {
+	case part.Time.Start == 0:
+		// Only the model's texts are timed; this is a prompt.
+	case part.Time.End == 0:
+		o.parts[part.ID] = &openCodeText{thinking: thinking}
+	case o.parts[part.ID] != nil:
+		delete(o.parts, part.ID)
+		if part.Text != "" {
+			o.emit(agent, &drivers.Message{ID: part.ID, Thinking: thinking, Text: part.Text})
+		}
+	}
+}
+
+func (o *openCode) onStep(agent string, part *openCodePart) {
+	if o.counted[part.ID] {
+		return
+	}
+	o.counted[part.ID] = true
+	if agent == drivers.Main {
+		o.trouble = ""
+	}
+	t := part.Tokens
+	spend := &drivers.Spend{
+		Usage: drivers.Usage{Input: t.Input, Output: t.Output + t.Reasoning, CacheRead: t.Cache.Read, CacheCreation: t.Cache.Write},
+		Model: o.modelOf(agent),
+	}
+	// OpenCode works the cost out from list prices, and gives 0 without any.
+	if part.Cost > 0 {
+		spend.Cost = &drivers.Cost{USD: part.Cost, Estimate: true}
+	}
+	o.spend(agent, spend)
+}
+
+func (o *openCode) onTool(agent string, part *openCodePart) {
+	state := part.State
+	ended := state.Status == "completed" || state.Status == "error"
+	// Old calls come round again when their output is pruned.
+	if ended && o.findCall(agent, part.CallID) == nil {
+		return
+	}
+	c := o.updateCall(agent, &callUpdate{ID: part.CallID, name: part.Tool, Kind: openCodeKinds[part.Tool], Input: state.Input})
+	result := cmp.Or(state.Error, state.Output)
+	if child := state.Metadata.text("sessionId"); part.Tool == "task" && child != "" && !ended {
+		o.delegated(c, child, peek[arguments](state.Metadata["model"]))
+	}
+	if !ended {
+		o.feed(c, state.Metadata.text("output"))
+		return
+	}
+	if report := openCodeReport.FindStringSubmatch(result); report != nil && c.child != "" {
+		result = report[1]
+	}
+	o.complete(c.child, statusOf(state.Status), result)
+	o.endCall(c, state.Status == "error" || peek[int](state.Metadata["exit"]) != 0, result)
+}
+
+// delegated ties a subagent to the call that has started or revived it.
+func (o *openCode) delegated(c *call, child string, model arguments) {
+	if c.child == child {
+		return
+	}
+	c.child = child
+	about := c.spawn()
+	if id := model.text("modelID"); id != "" {
+		about.Model = model.text("providerID") + "/" + id
+	}
+	o.spawn(child, about)
+}

@@ -1,0 +1,39 @@
+package acp
+
+import "github.com/fanloft/fanloft/drivers"
+
+// tokens is the standard's usage, with the names that some agents use instead.
+type tokens struct {
+	Input       int64 `json:"inputTokens"`
+	Output      int64 `json:"outputTokens"`
+	Thought     int64 `json:"thoughtTokens"`
+	Total       int64 `json:"totalTokens"`
+	CachedRead  int64 `json:"cachedReadTokens"`
+	CachedWrite int64 `json:"cachedWriteTokens"`
+	CacheRead   int64 `json:"cacheReadTokens"`
+	CacheWrite  int64 `json:"cacheWriteTokens"`
+}
+
+// neutral separates counts that may overlap. Agents differ on whether input
+// includes the cache and output the thoughts, but their total gives it away.
+// Without a total, input is taken to include a cache that fits in it.
+func (t tokens) neutral() drivers.Usage {
+	usage := drivers.Usage{}.Plus(drivers.Usage{
+		Input: t.Input, Output: t.Output,
+		CacheRead: max(t.CachedRead, t.CacheRead), CacheCreation: max(t.CachedWrite, t.CacheWrite),
+	})
+	if cached := usage.CacheRead + usage.CacheCreation; cached <= usage.Input && t.Total < usage.Total() {
+		usage.Input -= cached
+	}
+	return usage.Plus(drivers.Usage{Output: min(t.Thought, t.Total-usage.Total())})
+}
+
+// spend reports a model call, which also ends the message that it wrote. All
+// zeros means that the provider gave no figures.
+func (s *session) spend(agent string, spend *drivers.Spend) {
+	s.closeMessage(agent)
+	if spend.Usage.Total() > 0 {
+		s.produced = true
+		s.emit(agent, spend)
+	}
+}

@@ -70,20 +70,18 @@ func (s *subject) operandFiles() []file {
 		return nil
 	}
 	folders, _ := s.folders()
-	dir, script := folders[len(folders)-1], s.command()
+	first, last := folders[0], folders[len(folders)-1]
+	script, root := s.command(), s.workspace()
 	var files []file
 	for _, w := range script.operands[:min(len(script.operands), maxWords)] {
 		name := w.text[strings.LastIndexByte(w.text, '=')+1:]
-		isProgram := slices.ContainsFunc(script.runs, func(words []word) bool { return words[0] == w }) &&
-			slices.Contains(systemFolders[1:], path.Dir(name)+"/")
-		if isProgram || !s.looksLikePath(name) {
-			continue
-		}
-		// A word is only suspect if it leads out both before and after any cd.
-		f := folders[0].locate(name)
-		movedOut := !s.workspace().holds(dir.locate(name))
-		if movedOut && (!s.leavesWorkspace() || path.IsAbs(name)) {
-			files = append(files, f)
+		isSystemProgram := slices.Contains(systemFolders, path.Dir(name)+"/") &&
+			slices.ContainsFunc(script.runs, func(words []word) bool { return words[0] == w })
+		// From a folder outside, which has a warning of its own, every word leads out.
+		saysNothingNew := !path.IsAbs(name) && !strings.HasPrefix(name, "~") && s.leavesWorkspace()
+		// The last folder spares `cd sub && cat ../file` a warning.
+		if !isSystemProgram && !saysNothingNew && s.looksLikePath(name) && !root.holds(last.locate(name)) {
+			files = append(files, first.locate(name))
 		}
 	}
 	return files

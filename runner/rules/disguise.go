@@ -26,47 +26,74 @@ func programName(w word) string { return strings.ToLower(path.Base(w.text)) }
 
 // unmask records all that the words of a simple command may run.
 func (s *script) unmask(words []word, depth int) {
-	name := programName(words[0])
-	wrapped := slices.Contains(wrappers, name)
-	if name == "command" && len(words) > 1 && strings.EqualFold(words[1].text, "-v") {
-		wrapped = false
-	}
-	searching := false
-	for i, tried := 0, 0; i < len(words); i++ {
-		// Each wrapper has options of its own, so any of its words may be the program.
-		if i > 0 && !wrapped {
-			if name != "find" {
-				return
-			}
-			if !slices.Contains(findActions, words[i-1].text) {
-				continue
-			}
-			wrapped = slices.Contains(wrappers, programName(words[i]))
-		}
-		if tried++; tried > maxWrapperWords {
+	nested, takesText := false, false
+	for n, i := range programStarts(words) {
+		if n == maxWrapperWords {
 			s.blur("gives a wrapper too many arguments to search")
 			return
 		}
-		s.runs = append(s.runs, words[i:])
-		if !searching {
-			// One nested script a command keeps the work linear.
-			searching = s.nest(words[i:], i > 0, depth)
-		} else if slices.Contains(shells, programName(words[i])) {
+		run, name := words[i:], programName(words[i])
+		isText := i > 0 && strings.Contains(words[i].text, " ") && !path.IsAbs(words[i].text)
+		if !isText {
+			s.runs = append(s.runs, run)
+		}
+		switch {
+		case nested && takesText && isText:
 			s.blur("starts several shells")
+		case nested:
+			// Reading one nested script a command keeps the work linear.
+			if slices.Contains(shells, name) {
+				s.blur("starts several shells")
+			}
+		case takesText && isText:
+			s.readNested(words[i].text, depth)
+			nested = true
+		default:
+			nested = s.nest(run, depth)
+		}
+		// As in `watch 'rm x'` and `env -S 'rm x'`.
+		takesText = takesText || name == "watch" || name == "parallel" || words[i].text == "-S"
+	}
+}
+
+// programStarts returns the indexes of the words that may name a program. Each
+// wrapper has options of its own, so any of its words may.
+func programStarts(words []word) []int {
+	starts := []int{0}
+	name := programName(words[0])
+	looksUp := name == "command" && len(words) > 1 && strings.EqualFold(words[1].text, "-v")
+	wrapped := slices.Contains(wrappers, name) && !looksUp
+	for i := 1; i < len(words) && (wrapped || name == "find"); i++ {
+		if wrapped || slices.Contains(findActions, words[i-1].text) {
+			starts = append(starts, i)
+			wrapped = wrapped || slices.Contains(wrappers, programName(words[i]))
 		}
 	}
+	return starts
+}
+
+// evaluatesSubscript reports whether a builtin is given a variable to set or
+// test. Bash runs what is in the subscript of `test -v 'a[$(rm x)]'`, for all
+// its quotes.
+func evaluatesSubscript(words []word) bool {
+	switch words[0].text {
+	case "printf":
+		return len(words) > 1 && strings.HasPrefix(words[1].text, "-v")
+	case "test", "[":
+		return slices.ContainsFunc(words[1:], func(w word) bool { return w.text == "-v" })
+	case "read", "unset", "wait", "getopts", "mapfile", "readarray":
+		return slices.ContainsFunc(words[1:], func(w word) bool { return strings.Contains(w.text, "[") })
+	}
+	return false
 }
 
 // blur notes what guards cannot see in a command that a pattern may still cover.
 func (s *script) blur(why string) { s.obscurity = cmp.Or(s.obscurity, why) }
 
 // nest reads the shell text that words carry, and reports whether there was any.
-func (s *script) nest(words []word, wrapped bool, depth int) bool {
+func (s *script) nest(words []word, depth int) bool {
 	name := programName(words[0])
 	switch {
-	case wrapped && strings.Contains(words[0].text, " ") && !strings.Contains(words[0].text, "="):
-		// As in `watch 'rm x'` and `env -S 'rm x'`.
-		s.readNested(words[0].text, depth)
 	case name == "eval":
 		s.readNested(joinWords(words[1:]), depth)
 	case name == "trap" && len(words) > 1:

@@ -64,11 +64,11 @@ func (d folder) locate(name string) file {
 	if path.IsAbs(name) || foreignHome {
 		f.written = path.Clean(name)
 	}
-	if d.real == "" || foreignHome || len(name) > maxPathBytes || !utf8.ValidString(name) {
+	if d.real == "" || foreignHome || len(name) > maxPathBytes || !utf8.ValidString(name) || strings.Contains(name, "\x00") {
 		return f
 	}
 	readings := []string{name}
-	if slices.Contains(strings.Split(name, "/"), "..") {
+	if strings.Contains("/"+name+"/", "/../") {
 		readings = append(readings, f.written)
 	}
 	for _, reading := range readings {
@@ -98,18 +98,23 @@ func expandHome(name string) string {
 // through what does not exist yet. target is empty if the walk fails. If name
 // is itself a link, link is where that lies.
 func follow(at, name string) (target, link string) {
-	if path.IsAbs(name) {
+	if rest, inside := below(at, name); inside {
+		name = rest // The way to at has been walked already.
+	} else if path.IsAbs(name) {
 		at = "/"
 	}
+	var buffer [maxPathBytes]byte
 	for links := 0; name != ""; {
 		var step string
 		step, name, _ = strings.Cut(name, "/")
-		next := path.Join(at, step)
+		if step == ".." {
+			at = path.Dir(at)
+		}
 		if step == "" || step == "." || step == ".." {
-			at = next
 			continue
 		}
-		to, err := os.Readlink(next)
+		next := strings.TrimSuffix(at, "/") + "/" + step
+		size, err := syscall.Readlink(next, buffer[:])
 		switch {
 		case errors.Is(err, syscall.EINVAL), errors.Is(err, syscall.ENOENT), errors.Is(err, syscall.ENOTDIR):
 			at = next
@@ -120,6 +125,7 @@ func follow(at, name string) (target, link string) {
 		case link == "" && name == "":
 			link = next
 		}
+		to := string(buffer[:size])
 		if path.IsAbs(to) {
 			at = "/"
 		}
@@ -137,7 +143,9 @@ func below(root, place string) (relative string, ok bool) {
 	if place == root {
 		return ".", true
 	}
-	return strings.CutPrefix(place, strings.TrimSuffix(root, "/")+"/")
+	rest, found := strings.CutPrefix(place, strings.TrimSuffix(root, "/"))
+	relative, ok = strings.CutPrefix(rest, "/")
+	return relative, found && ok
 }
 
 // relative is [below] for either name of the folder.
@@ -200,7 +208,7 @@ func (d folder) fence(pattern string) fence {
 	if strings.HasPrefix(pattern, "**/") {
 		return f
 	}
-	base, rest := doublestar.SplitPattern(pattern + "/**")
+	base, rest := doublestar.SplitPattern(strings.TrimSuffix(pattern, "/**") + "/**")
 	for _, place := range d.locate(unescape(base, "")).places() {
 		f.absolute = append(f.absolute, strings.ToLower(path.Join(Literal(place), rest)))
 	}

@@ -248,7 +248,7 @@ func (s *script) call(node *syntax.CallExpr, depth int) {
 	}
 	words := readWords(node.Args)
 	program := words[0]
-	if program.computed || program.glob {
+	if program.computed || program.glob || evaluatesSubscript(words) {
 		s.obscure(computedValue)
 	}
 	if program.text == "" || strings.ContainsAny(program.text, "= \t\n") {

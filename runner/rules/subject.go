@@ -1,10 +1,15 @@
 package rules
 
 import (
+	"bytes"
+	"errors"
+	"io"
 	"os"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fanloft/fanloft/drivers"
 )
@@ -157,6 +162,9 @@ func (s *subject) mentions() *mentions {
 		m.places = append(m.places, f.places()...)
 		m.partial = m.partial || len(f.real) == 0
 	}
+	if s.call.Action.Kind == drivers.Other && len(s.call.Input) > 0 {
+		m.addStrings(s.workspace(), s.call.Input)
+	}
 	if !s.hasCommand() {
 		return m
 	}
@@ -178,6 +186,23 @@ func (m *mentions) add(dir folder, name string) {
 		m.partial = true
 	} else if name != "" && len(name) <= maxPathBytes {
 		m.places = append(m.places, dir.locate(name).places()...)
+	}
+}
+
+// addStrings takes every string in the input of an unfamiliar tool for a path.
+func (m *mentions) addStrings(dir folder, input drivers.JSON) {
+	decoder := jsontext.NewDecoder(bytes.NewReader(input))
+	for {
+		// An odd count of tokens in an object means that a value comes next.
+		kind, count := decoder.StackIndex(decoder.StackDepth())
+		token, err := decoder.ReadToken()
+		if err != nil {
+			m.partial = m.partial || !errors.Is(err, io.EOF)
+			return
+		}
+		if token.Kind() == '"' && (kind != '{' || count%2 == 1) {
+			m.add(dir, token.String())
+		}
 	}
 }
 

@@ -1,5 +1,8 @@
-// Package check judges a finished case.
+// Package check judges a finished case. Every check gets a verdict in bounded
+// time and memory, and one that could not be made never passes.
 package check
+
+import "time"
 
 // A Check is one expectation.
 type Check struct {
@@ -11,6 +14,8 @@ type Check struct {
 	// Command is shell text, run in the workspace, that must exit with Exit.
 	Command string
 	Exit    int
+	// Timeout bounds Command. Zero means ten minutes.
+	Timeout time.Duration
 	// File must exist, or be Absent, and hold what Contains and Matches say.
 	File   string
 	Absent bool
@@ -25,7 +30,7 @@ type Check struct {
 	Metric  string
 
 	Contains string
-	// Matches is a regular expression.
+	// Matches is a regular expression, in which ^ and $ match at each line.
 	Matches  string
 	Min, Max *float64
 }

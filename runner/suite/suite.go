@@ -37,6 +37,8 @@ type Suite struct {
 
 	// Warnings are worth telling once, and stop nothing.
 	Warnings []string
+
+	planner *planner
 }
 
 // A Case is one prompt for one agent.

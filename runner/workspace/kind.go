@@ -1,4 +1,9 @@
 // Package workspace gives a case a folder to work in, and tells what it changed.
+//
+// It never writes to the user's index or moves one of their branches. Their
+// files change only through [Info.Apply], wholly or not at all, and through the
+// new files of a case that works [Here]. Nothing is removed that [Info.Losses]
+// did not name first.
 package workspace
 
 // Kind says how a workspace relates to the folder that it is made from.

@@ -1,0 +1,136 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/host"
+)
+
+const (
+	commandTimeout = 10 * time.Minute
+	fileTimeout    = time.Minute
+	// maxOutput is how much of the end of a command's output is reported.
+	maxOutput    = 4 << 10
+	maxFileBytes = 32 << 20
+)
+
+var errTimeout = errors.New("it took too long")
+
+// shell runs sh on the host. With no error, the exit is the script's own.
+func (f Facts) shell(ctx context.Context, limit time.Duration, stdout, stderr io.Writer, args ...string) (drivers.Exit, error) {
+	if ctx.Err() != nil {
+		return drivers.Exit{}, context.Cause(ctx)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, errTimeout)
+	defer cancel()
+	command := drivers.Command{Program: "sh", Args: append([]string{"-c"}, args...), Dir: f.Dir, Env: f.Env}
+	exit, err := host.Run(ctx, f.Host, command, nil, stdout, stderr)
+	if err == nil && exit.Lost != nil {
+		err = errors.New(exit.String())
+	}
+	return exit, err
+}
+
+func (c Check) command(ctx context.Context, facts Facts) Result {
+	want := drivers.Exit{Code: c.Exit}
+	name, _, more := strings.Cut(strings.TrimSpace(c.Command), "\n")
+	if more {
+		name += " …"
+	}
+	r := Result{Name: name, Expected: want.String()}
+	limit := cmp.Or(c.Timeout, commandTimeout)
+	var output tail
+	exit, err := facts.shell(ctx, limit, &output, &output, c.Command)
+	switch {
+	case errors.Is(err, errTimeout):
+		// Tests that hang on the agent's code are a verdict on that code.
+		return r.verdict(false, "still running after %v%s", limit, &output)
+	case err != nil:
+		return r.fault("could not run it: %v", err)
+	case exit == want:
+		return r.verdict(true, "%v", exit)
+	default:
+		return r.verdict(false, "%v%s", exit, &output)
+	}
+}
+
+// A tail keeps the end of what is written to it.
+type tail struct {
+	data []byte
+	cut  bool
+}
+
+func (t *tail) Write(data []byte) (int, error) {
+	t.data = append(t.data, data...)
+	if excess := len(t.data) - maxOutput; excess > 0 {
+		t.data, t.cut = append(t.data[:0], t.data[excess:]...), true
+	}
+	return len(data), nil
+}
+
+// String is empty, or starts a new line.
+func (t *tail) String() string {
+	text := strings.TrimRight(strings.ToValidUTF8(string(t.data), "\uFFFD"), " \r\n")
+	switch {
+	case text == "":
+		return ""
+	case t.cut:
+		return "\n…" + text
+	default:
+		return "\n" + text
+	}
+}
+
+// probe prints the first $2 bytes of the file $1. Its exit codes are none that
+// a shell or a wrapper uses for failures of its own. A file in a folder that
+// cannot be searched is not known to be absent.
+const probe = `
+if [ ! -e "$1" ] && [ ! -L "$1" ]; then
+	up=$1
+	while [ ! -e "$up" ]; do up=$(dirname -- "$up") || exit; done
+	if [ -d "$up" ] && [ ! -x "$up" ]; then echo "$up: permission denied" >&2; exit 1; fi
+	exit 44
+fi
+[ "$2" = 0 ] && exit
+[ -f "$1" ] || exit 45
+head -c "$2" <"$1"`
+
+const (
+	exitAbsent     = 44
+	exitNotRegular = 45
+)
+
+func (c Check) file(ctx context.Context, facts Facts) Result {
+	r, wanted := Result{Name: "file " + c.File, Expected: c.wantedText()}, maxFileBytes+1
+	if c.Absent {
+		r.Expected, wanted = "absent", 0
+	} else if r.Expected == "" {
+		r.Expected, wanted = "exists", 0
+	}
+	var content strings.Builder
+	var stderr tail
+	exit, err := facts.shell(ctx, fileTimeout, &content, &stderr, probe, "sh", c.File, strconv.Itoa(wanted))
+	switch {
+	case err != nil:
+		return r.fault("could not look: %v", err)
+	case exit.Code == exitAbsent:
+		return r.verdict(c.Absent, "absent")
+	case exit.Code == exitNotRegular:
+		return r.verdict(false, "not a regular file")
+	case !exit.Success():
+		return r.fault("could not look: %v%s", exit, &stderr)
+	case wanted == 0:
+		return r.verdict(!c.Absent, "exists")
+	case content.Len() > maxFileBytes:
+		return r.fault("larger than %d MiB; search it with a command", maxFileBytes>>20)
+	default:
+		return c.text(r, content.String())
+	}
+}

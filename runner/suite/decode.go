@@ -1,0 +1,249 @@
+package suite
+
+import (
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// anchorPrefix starts the top-level keys that only hold anchors.
+const anchorPrefix = "x-"
+
+// A field is one key of a struct in file.go.
+type field struct {
+	key   string
+	tag   reflect.StructTag
+	index []int
+}
+
+// A shape is the keys of such a struct.
+type shape struct {
+	fields      []field
+	keys        []string
+	short, rest *field
+}
+
+func shapeOf(t reflect.Type) *shape {
+	s := &shape{}
+	for _, member := range reflect.VisibleFields(t) {
+		f := field{member.Tag.Get("key"), member.Tag, member.Index}
+		switch f.key {
+		case "":
+		case "*":
+			s.rest = &f
+		default:
+			s.fields, s.keys = append(s.fields, f), append(s.keys, f.key)
+		}
+		if _, short := f.tag.Lookup("short"); short {
+			s.short = &f
+		}
+	}
+	return s
+}
+
+// in returns a pointer to the field in a struct.
+func (f field) in(record reflect.Value) any {
+	return record.FieldByIndex(f.index).Addr().Interface()
+}
+
+func (f field) choices() []string {
+	if enum := f.tag.Get("enum"); enum != "" {
+		return strings.Split(enum, ",")
+	}
+	return nil
+}
+
+func (f field) minimum() (float64, bool) {
+	least, err := strconv.ParseFloat(f.tag.Get("min"), 64)
+	return least, err == nil
+}
+
+// A decoder fills the types of file.go. Unlike the YAML library's, it carries
+// on past a mistake, keeps lines, and speaks of the file rather than of Go.
+type decoder struct {
+	*problems
+	shapes map[reflect.Type]*shape
+}
+
+func decode(root *yaml.Node, p *problems) (file caseFile) {
+	d := decoder{p, map[reflect.Type]*shape{}}
+	d.value(root, root.Line, &file, field{key: "a case file"})
+	return file
+}
+
+// value decodes node, which is given on that line, into what out points at.
+func (d decoder) value(node *yaml.Node, line int, out any, f field) {
+	switch out := out.(type) {
+	case marked:
+		value, m := out.parts()
+		before := d.count
+		d.value(node, line, value, f)
+		*m = mark{set: true, bad: d.count > before, line: line}
+	case **yaml.Node:
+		*out = node
+	case listed:
+		items, lone := out.slice()
+		if *lone = node.Kind == yaml.ScalarNode && !isNull(node); *lone {
+			node = &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{node}}
+		}
+		d.value(node, line, items, f)
+	case tabular:
+		if d.expect(node, yaml.MappingNode, line, f, "a mapping of names to values") {
+			for _, p := range pairs(node, verbatim, d.problems) {
+				d.value(p.value, p.line, out.add(p.key), field{key: quote(p.key)})
+			}
+		}
+	default:
+		switch target := reflect.ValueOf(out).Elem(); target.Kind() {
+		case reflect.Struct:
+			d.record(node, line, target, f)
+		case reflect.Slice:
+			d.sequence(node, line, target, f)
+		default:
+			d.scalar(node, line, out, f)
+		}
+	}
+}
+
+// expect reports whether node is of that kind. A key left empty is no mistake.
+func (d decoder) expect(node *yaml.Node, kind yaml.Kind, line int, f field, want string) bool {
+	if node.Kind != kind && !isNull(node) {
+		d.add(line, "%s must be %s, not %s", f.key, want, describe(node))
+	}
+	return node.Kind == kind
+}
+
+func (d decoder) sequence(node *yaml.Node, line int, target reflect.Value, f field) {
+	if !d.expect(node, yaml.SequenceNode, line, f, `a list, in [brackets] or with "- " before each item`) {
+		return
+	}
+	target.Set(reflect.MakeSlice(target.Type(), len(node.Content), len(node.Content)))
+	item := field{key: "an item of " + f.key}
+	for i, child := range node.Content {
+		d.value(resolve(child), child.Line, target.Index(i).Addr().Interface(), item)
+	}
+}
+
+func (d decoder) record(node *yaml.Node, line int, target reflect.Value, f field) {
+	s := d.shapes[target.Type()]
+	if s == nil {
+		s = shapeOf(target.Type())
+		d.shapes[target.Type()] = s
+	}
+	if s.short != nil && node.Kind == yaml.ScalarNode {
+		d.value(node, line, s.short.in(target), field{key: f.key, tag: s.short.tag})
+		return
+	}
+	if !d.expect(node, yaml.MappingNode, line, f, "a mapping with keys such as "+s.keys[0]) {
+		return
+	}
+	for _, p := range pairs(node, strings.ToLower, d.problems) {
+		key := strings.ToLower(p.key)
+		switch {
+		case slices.Contains(s.keys, key):
+		case s.rest != nil:
+			d.value(p.value, p.line, s.rest.in(target).(tabular).add(key), field{key: quote(p.key)})
+		case strings.HasPrefix(key, anchorPrefix) && target.Type() == reflect.TypeFor[caseFile]():
+		default:
+			// Reading on as if it were spelt right spares a second message
+			// about the key being missing.
+			key = d.stray(p, s, target)
+		}
+		if i := slices.Index(s.keys, key); i >= 0 {
+			d.value(p.value, p.line, s.fields[i].in(target), s.fields[i])
+		}
+	}
+}
+
+var caseKeys = shapeOf(reflect.TypeFor[settings]()).keys
+
+// stray reports an unknown key, and returns the one to read it as, if any.
+func (d decoder) stray(p pair, s *shape, target reflect.Value) string {
+	if target.Type() == reflect.TypeFor[caseFile]() && slices.Contains(caseKeys, p.key) {
+		d.add(p.line, "unknown key %q at the top of the file; it belongs in a case or under defaults", p.key)
+		return ""
+	}
+	meant := d.unknown(p.line, "key", p.key, s.keys)
+	if i := slices.Index(s.keys, meant); i < 0 || !target.FieldByIndex(s.fields[i].index).IsZero() {
+		return ""
+	}
+	return meant
+}
+
+func (d decoder) scalar(node *yaml.Node, line int, out any, f field) {
+	want, ok := "", false
+	switch out := out.(type) {
+	case *string:
+		want, ok = readText(node.Value, out, f)
+	case *bool:
+		want = "true or false"
+		*out, ok = readBool(node.Value)
+	case *time.Duration:
+		value, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(node.Value, " ", "")))
+		*out, want, ok = value, "a duration such as 90s, 10m or 1h30m", err == nil && value >= 0
+	case *int64:
+		value, err := strconv.ParseInt(strings.ReplaceAll(node.Value, "_", ""), 10, 64)
+		*out = value
+		want, ok = atLeast("a whole number", float64(value), err == nil, f)
+	case *float64:
+		value, err := strconv.ParseFloat(strings.ReplaceAll(node.Value, "_", ""), 64)
+		*out = value
+		want, ok = atLeast("a number", value, err == nil && !math.IsNaN(value) && !math.IsInf(value, 0), f)
+	}
+	switch {
+	case node.Kind == yaml.MappingNode && want == "text":
+		d.add(line, `%s must be text, not a mapping; put quotes round text that holds ": " or starts with {`, f.key)
+	case node.Kind != yaml.ScalarNode:
+		d.add(line, "%s must be %s, not %s", f.key, want, describe(node))
+	case isNull(node):
+		d.add(line, "%s has no value; it must be %s", f.key, want)
+	case node.Tag != "" && !strings.HasPrefix(node.Tag, "!!"):
+		d.add(line, "%s starts with !, which YAML reads as a tag; put the text in quotes", f.key)
+	case strings.ContainsRune(node.Value, 0):
+		d.add(line, "%s holds a NUL character, which cannot be passed to a program", f.key)
+	case !ok:
+		d.add(line, "%s must be %s, not %s", f.key, want, describe(node))
+	}
+}
+
+// readText takes a scalar as it is written, so that 1.10 stays 1.10.
+func readText(text string, out *string, f field) (want string, ok bool) {
+	choices := f.choices()
+	if choices == nil {
+		*out = text
+		return "text", true
+	}
+	*out = strings.ToLower(text)
+	return "one of " + strings.Join(choices, ", "), slices.Contains(choices, *out)
+}
+
+func readBool(text string) (value, ok bool) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on":
+		return true, true
+	case "false", "no", "off":
+		return false, true
+	}
+	return false, false
+}
+
+func atLeast(kind string, value float64, parsed bool, f field) (want string, ok bool) {
+	least, bounded := f.minimum()
+	if !bounded {
+		return kind, parsed
+	}
+	return kind + " of " + f.tag.Get("min") + " or more", parsed && value >= least
+}
+
+// flagChoice reads a flag that takes the same values as a key of T.
+func flagChoice[T any](p *problems, key, flag, text string) (value opt[string]) {
+	s := shapeOf(reflect.TypeFor[T]())
+	f := field{key: flag, tag: s.fields[slices.Index(s.keys, key)].tag}
+	decoder{problems: p}.value(&yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}, 0, &value, f)
+	return value
+}

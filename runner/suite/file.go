@@ -1,0 +1,232 @@
+package suite
+
+import (
+	"time"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// The types in this file are the grammar of a case file. Both the decoder and
+// the JSON Schema work from them, by these tags:
+//
+//	key    the field's name in the file; * takes every key that no field has
+//	help   what an editor shows
+//	enum   the valid values, which match in any letter case
+//	min    the smallest valid number
+//	short  a lone value stands for a mapping with just this key
+
+type caseFile struct {
+	Concurrency opt[int64]        `key:"concurrency" min:"1" help:"How many cases run at once. Default 8."`
+	Agents      table[agentEntry] `key:"agents" help:"Agents by name. A driver's own name needs no entry."`
+	Defaults    settings          `key:"defaults" help:"Settings for every case that does not give its own."`
+	Cases       opt[[]opt[entry]] `key:"cases" help:"What to run."`
+
+	Rules    []opt[ruleEntry]   `key:"rules" help:"Rules for every case. Deny beats ask beats allow."`
+	Answerer opt[answererEntry] `key:"answerer" help:"Who answers the prompts that no rule settles."`
+	Host     opt[hostEntry]     `key:"host" help:"Where agents run. Default: this machine."`
+	Budget   opt[budgetEntry]   `key:"budget" help:"The most that the whole run may spend."`
+	Prices   table[priceEntry]  `key:"prices" help:"Dollars per million tokens, by model name or pattern."`
+	Notify   string             `key:"notify" help:"A shell command to run when the operator is wanted."`
+
+	Files    opt[[]opt[fileEntry]]  `key:"files" help:"Files to put into every workspace."`
+	Fixtures opt[table[*yaml.Node]] `key:"fixtures" help:"Values that every agent finds in LUX_FIXTURE_VALUES."`
+	Setup    list[string]           `key:"setup" help:"Shell commands to run once, before any case."`
+	Teardown list[string]           `key:"teardown" help:"Shell commands to run once, after the last case."`
+}
+
+type entry struct {
+	ID opt[string] `key:"id" help:"The name of the case. Default: case-N, by its position."`
+	settings
+}
+
+type settings struct {
+	Prompt opt[string]       `key:"prompt" help:"The task."`
+	Turns  opt[list[string]] `key:"turns" help:"Follow-up messages, each sent when the agent is done with the last."`
+	Agent  opt[list[name]]   `key:"agent" help:"The agent to run. A list makes one case for each."`
+	Model  opt[string]       `key:"model" help:"The model, passed on as written."`
+	Effort opt[string]       `key:"effort" help:"The reasoning effort. Valid values depend on the driver."`
+	Repeat opt[int64]        `key:"repeat" min:"1" help:"How many times each agent runs the case."`
+
+	Cwd       opt[string]            `key:"cwd" help:"The folder that the workspace is made from. Default: this file's."`
+	Workspace opt[string]            `key:"workspace" enum:"here,worktree,copy,empty" help:"Where the agent works. Default: here, or worktree (copy outside git) for several agents or repeats."`
+	Host      opt[hostEntry]         `key:"host" help:"Where the agent runs."`
+	Files     opt[[]opt[fileEntry]]  `key:"files" help:"Files to put into the workspace."`
+	Fixtures  opt[table[*yaml.Node]] `key:"fixtures" help:"Values that the agent finds in LUX_FIXTURE_VALUES."`
+	Setup     opt[list[string]]      `key:"setup" help:"Shell commands to run in the workspace before the agent."`
+	Teardown  opt[list[string]]      `key:"teardown" help:"Shell commands to run in the workspace at the end, also after a failure or a stop."`
+	Artifacts opt[list[name]]        `key:"artifacts" help:"Globs of workspace files to keep with the run."`
+	Checks    opt[[]opt[checkEntry]] `key:"checks" help:"What must hold for the case to pass."`
+
+	InheritEnv opt[bool]       `key:"inherit_env" help:"False passes only a base set of variables, the driver's own and pass_env."`
+	PassEnv    opt[list[name]] `key:"pass_env" help:"Names of variables to pass on. A trailing * matches any suffix."`
+
+	StartTimeout  opt[time.Duration] `key:"start_timeout" help:"How long the agent may take to get ready. Default 60s."`
+	IdleTimeout   opt[time.Duration] `key:"idle_timeout" help:"How long the agent may be silent while no prompt waits. Default 10m."`
+	Timeout       opt[time.Duration] `key:"timeout" help:"How long the case may take. Default: no limit."`
+	PromptTimeout opt[time.Duration] `key:"prompt_timeout" help:"How long a prompt may wait before it is denied."`
+	MaxInterrupts opt[int64]         `key:"max_interrupts" min:"0" help:"How many prompts the agent may raise. Default: no cap with an operator, else 200 that no rule settled."`
+	Budget        opt[budgetEntry]   `key:"budget" help:"The most that the case may spend."`
+
+	Rules    []opt[ruleEntry]   `key:"rules" help:"Rules in addition to those of the run."`
+	Answerer opt[answererEntry] `key:"answerer" help:"Who answers the prompts that no rule settles."`
+}
+
+type agentEntry struct {
+	Driver  opt[string]   `key:"driver" help:"The protocol that the agent speaks. Default: the entry's name."`
+	Command opt[string]   `key:"command" help:"The program: a path relative to this file, or a bare name on PATH."`
+	Args    []string      `key:"args" help:"Arguments, in addition to the driver's own."`
+	Env     table[string] `key:"env" help:"Variables for the agent."`
+	Model   opt[string]   `key:"model" help:"The model, passed on as written."`
+	Effort  opt[string]   `key:"effort" help:"The reasoning effort. Valid values depend on the driver."`
+	Options table[string] `key:"*"`
+}
+
+type ruleEntry struct {
+	Allow opt[patterns] `key:"allow" help:"Approve the requests that match."`
+	Ask   opt[patterns] `key:"ask" help:"Ask about the requests that match, even if another rule allows them."`
+	Deny  opt[patterns] `key:"deny" help:"Deny the requests that match."`
+}
+
+type patterns struct {
+	Tool    opt[string] `key:"tool" help:"A tool's name or a kind of action."`
+	Command opt[string] `key:"command" help:"A shell command, in which * spans spaces and slashes."`
+	Path    opt[string] `key:"path" help:"A path, in which ** spans folders."`
+	Agent   opt[string] `key:"agent" help:"The agent that asks."`
+	Case    opt[string] `key:"case" help:"The id of the case."`
+	Reason  string      `key:"reason" help:"What the agent is told with a denial."`
+}
+
+type answererEntry struct {
+	Kind    opt[string]        `key:"kind" short:"" enum:"operator,approve,deny,scripted,read-only,workspace-write,persona" help:"The answerer."`
+	File    opt[string]        `key:"file" help:"scripted: the YAML file of answers."`
+	Agent   opt[string]        `key:"agent" help:"persona: the agent that answers, with its tools off."`
+	Persona opt[string]        `key:"persona" help:"persona: whom that agent plays."`
+	Timeout opt[time.Duration] `key:"timeout" help:"persona: how long a verdict may take. Default 2m."`
+}
+
+type hostEntry struct {
+	Kind           opt[string]   `key:"kind" short:"" enum:"local,ssh,wrapper,e2b" help:"How the host is reached."`
+	Dir            opt[string]   `key:"dir" help:"The folder there under which workspaces are made."`
+	Target         opt[string]   `key:"target" help:"ssh: the destination."`
+	Args           opt[[]string] `key:"args" help:"ssh: more arguments for ssh."`
+	Command        opt[[]string] `key:"command" help:"wrapper: a prefix that runs the words after it."`
+	SharedLoopback opt[bool]     `key:"shared_loopback" help:"wrapper: true if 127.0.0.1 there is the same as here."`
+	APIKey         opt[string]   `key:"api_key" help:"e2b: the key. Default: from the environment."`
+	Domain         opt[string]   `key:"domain" help:"e2b: the domain. Default: from the environment."`
+	Template       opt[string]   `key:"template" help:"e2b: the sandbox template. Default: from the environment."`
+	Sandbox        opt[string]   `key:"sandbox" help:"e2b: the id of a sandbox to attach to, which is never killed."`
+	SetupScript    opt[string]   `key:"setup_script" help:"e2b: a local script to upload and run first."`
+}
+
+type budgetEntry struct {
+	Tokens opt[int64]   `key:"tokens" min:"1" help:"Tokens of all kinds."`
+	USD    opt[float64] `key:"usd" min:"0" help:"Dollars."`
+}
+
+type priceEntry struct {
+	Input         opt[float64] `key:"input" min:"0" help:"Input tokens that were not cached."`
+	Output        opt[float64] `key:"output" min:"0" help:"Output tokens."`
+	CacheRead     opt[float64] `key:"cache_read" min:"0" help:"Tokens read from the cache. Default: as input."`
+	CacheCreation opt[float64] `key:"cache_creation" min:"0" help:"Tokens written to the cache. Default: as input."`
+}
+
+type fileEntry struct {
+	From    opt[string] `key:"from" short:"" help:"A file or folder to copy, relative to this file."`
+	To      opt[string] `key:"to" help:"The path in the workspace. Default: the last part of from."`
+	Content opt[string] `key:"content" help:"The text of the file, in place of from."`
+}
+
+type checkEntry struct {
+	Name string `key:"name" help:"What to call the check in reports."`
+
+	Command   opt[string]                `key:"command" help:"A shell command to run in the workspace."`
+	File      opt[string]                `key:"file" help:"A path in the workspace that must exist."`
+	Message   opt[textEntry]             `key:"message" help:"What the final message must hold."`
+	Tool      opt[string]                `key:"tool" help:"A tool's name or a kind of action, which must have been called."`
+	Metric    opt[string]                `key:"metric" help:"The name of a number that the agent reports."`
+	Tokens    opt[bounds[int64]]         `key:"tokens" help:"Bounds on tokens of all kinds."`
+	Cost      opt[bounds[float64]]       `key:"cost" help:"Bounds on dollars."`
+	Time      opt[bounds[time.Duration]] `key:"time" help:"Bounds on the time that the agent took."`
+	Subagents opt[bounds[int64]]         `key:"subagents" help:"Bounds on the number of subagents."`
+	Prompts   opt[bounds[int64]]         `key:"prompts" help:"Bounds on the number of approvals and questions."`
+
+	Exit     opt[int64]         `key:"exit" min:"0" help:"command: the exit code to expect. Default 0."`
+	Timeout  opt[time.Duration] `key:"timeout" help:"command: how long it may take. Default 10m."`
+	Absent   opt[bool]          `key:"absent" help:"file: true if it must not exist."`
+	Contains opt[string]        `key:"contains" help:"file: text that it must hold."`
+	Matches  opt[string]        `key:"matches" help:"file: a regular expression that it must match."`
+	Called   opt[bool]          `key:"called" help:"tool: false if it must not have been called."`
+	Min      opt[float64]       `key:"min" help:"tool, metric: the least that passes."`
+	Max      opt[float64]       `key:"max" help:"tool, metric: the most that passes."`
+}
+
+type textEntry struct {
+	Contains opt[string] `key:"contains" help:"Text that it must hold."`
+	Matches  opt[string] `key:"matches" help:"A regular expression that it must match."`
+}
+
+type bounds[T any] struct {
+	Min opt[T] `key:"min" min:"0" help:"The least that passes."`
+	Max opt[T] `key:"max" min:"0" help:"The most that passes."`
+}
+
+// An opt is a value that knows whether it was written, and where.
+type opt[T any] struct {
+	value T
+	mark
+}
+
+type mark struct {
+	set bool
+	// bad is set when a mistake in the value has been reported, so that
+	// nothing is made of what is left of it.
+	bad bool
+	// line is 0 for a value from the command line.
+	line int
+}
+
+// A name is text whose line is worth knowing, also within a list.
+type name = opt[string]
+
+// A list may also be written as its only item, which makes it lone.
+type list[T any] struct {
+	items []T
+	lone  bool
+}
+
+// A table is a mapping whose keys the author chooses, in their order.
+type table[T any] []row[T]
+
+type row[T any] struct {
+	key string
+	opt[T]
+}
+
+func given[T any](value T) opt[T] { return opt[T]{value, mark{set: true}} }
+
+func (m mark) usable() bool { return m.set && !m.bad }
+
+// or returns the first of the two that was written.
+func (o opt[T]) or(fallback opt[T]) opt[T] {
+	if o.set {
+		return o
+	}
+	return fallback
+}
+
+// These interfaces let the decoder and the schema into the generic types.
+type (
+	marked interface{ parts() (any, *mark) }
+	listed interface {
+		slice() (items any, lone *bool)
+	}
+	tabular interface{ add(key string) any }
+)
+
+func (o *opt[T]) parts() (any, *mark)  { return &o.value, &o.mark }
+func (l *list[T]) slice() (any, *bool) { return &l.items, &l.lone }
+
+func (t *table[T]) add(key string) any {
+	*t = append(*t, row[T]{key: key})
+	return &(*t)[len(*t)-1].opt
+}

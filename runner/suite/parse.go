@@ -1,0 +1,224 @@
+package suite
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+const (
+	maxFileBytes = 16 << 20
+	// These three hold with every alias written out.
+	maxValues    = 2_000_000
+	maxTextBytes = 256 << 20
+	maxDepth     = 100
+)
+
+func read(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, cause(err))
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, cause(err))
+	}
+	if len(data) > maxFileBytes {
+		return nil, fmt.Errorf("%s: a case file may be at most %d MiB", path, maxFileBytes>>20)
+	}
+	return data, nil
+}
+
+// cause drops the name of the system call from an error about a file.
+func cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
+
+// parse returns the one document in data, which is safe to walk through its
+// aliases, or else notes why there is none.
+func parse(data []byte, p *problems) *yaml.Node {
+	var root *yaml.Node
+	for documents := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		err := documents.Decode(&document)
+		switch {
+		case errors.Is(err, io.EOF) && root == nil:
+			p.add(1, "no cases: the file is empty")
+			return nil
+		case errors.Is(err, io.EOF):
+			return measured(root, p)
+		case err != nil:
+			line, why := syntaxError(err, data)
+			p.add(line, "%s", why)
+			return nil
+		case len(document.Content) == 0 || isNull(document.Content[0]):
+		case root != nil:
+			p.add(document.Line, "a second YAML document starts here; a case file holds one")
+			return nil
+		default:
+			root = document.Content[0]
+		}
+	}
+}
+
+func syntaxError(err error, data []byte) (line int, why string) {
+	loadErr, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		return 1, err.Error()
+	}
+	line, why = loadErr.Mark.Line, loadErr.Message
+	if loadErr.Stage == yaml.ReaderStage {
+		line = 1 + bytes.Count(data[:min(loadErr.Mark.Index, len(data))], []byte("\n"))
+		return line, why + "; save the file as UTF-8 text"
+	}
+	line = max(line, 1)
+	switch {
+	case tabIndented(data, line):
+		why = "a tab is used to indent; YAML takes only spaces"
+	case strings.HasPrefix(why, "mapping values are not allowed"):
+		why = `a key cannot start here; check the indentation, and put quotes round text that holds ": "`
+	case loadErr.ContextMark.Line > 0 && loadErr.ContextMark.Line != line:
+		why += fmt.Sprintf(" (%s that starts on line %d)", loadErr.ContextMsg, loadErr.ContextMark.Line)
+	case loadErr.ContextMsg != "":
+		why += fmt.Sprintf(" (%s)", loadErr.ContextMsg)
+	}
+	return line, why
+}
+
+func tabIndented(data []byte, line int) bool {
+	for text := range bytes.Lines(data) {
+		if line--; line == 0 {
+			return bytes.HasPrefix(bytes.TrimLeft(text, " "), []byte("\t"))
+		}
+	}
+	return false
+}
+
+// A size is how much a node holds with every alias written out.
+type size struct{ values, text, depth int }
+
+// measured returns root if it is within the limits. Each anchor is measured
+// once, so an alias bomb costs no more than its text.
+func measured(root *yaml.Node, p *problems) *yaml.Node {
+	anchors := map[*yaml.Node]size{}
+	var measure func(node *yaml.Node) (size, bool)
+	measure = func(node *yaml.Node) (size, bool) {
+		if node.Kind == yaml.AliasNode {
+			total, complete := anchors[node.Alias]
+			if !complete {
+				p.add(node.Line, "the alias %s stands inside its own anchor", quote(node.Value))
+			}
+			return total, complete
+		}
+		total := size{values: 1, text: len(node.Value)}
+		for _, child := range node.Content {
+			part, ok := measure(child)
+			if !ok {
+				return total, false
+			}
+			total = size{total.values + part.values, total.text + part.text, max(total.depth, part.depth+1)}
+			if why := total.excess(); why != "" {
+				p.add(child.Line, "the file holds more than %s, with its aliases written out", why)
+				return total, false
+			}
+		}
+		if node.Anchor != "" {
+			anchors[node] = total
+		}
+		return total, true
+	}
+	if _, ok := measure(root); !ok {
+		return nil
+	}
+	return root
+}
+
+func (s size) excess() string {
+	switch {
+	case s.values > maxValues:
+		return fmt.Sprintf("%d values", maxValues)
+	case s.text > maxTextBytes:
+		return fmt.Sprintf("%d MiB of text", maxTextBytes>>20)
+	case s.depth > maxDepth:
+		return fmt.Sprintf("%d levels of nesting", maxDepth)
+	}
+	return ""
+}
+
+func resolve(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+func isNull(node *yaml.Node) bool {
+	return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null"
+}
+
+type pair struct {
+	key   string
+	line  int
+	value *yaml.Node
+}
+
+// pairs lists a mapping's own keys, then those that its merge keys add. Keys
+// are the same if they are after fold.
+func pairs(mapping *yaml.Node, fold func(string) string, p *problems) []pair {
+	var all []pair
+	var merged []*yaml.Node
+	lines := map[string]int{}
+	for i := 0; i < len(mapping.Content); i += 2 {
+		key, value, line := resolve(mapping.Content[i]), resolve(mapping.Content[i+1]), mapping.Content[i].Line
+		first, repeated := lines[fold(key.Value)]
+		switch {
+		case key.Kind != yaml.ScalarNode:
+			p.add(line, "a key must be text, not %s", describe(key))
+		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
+			merged = append(merged, value.Content...)
+		case key.ShortTag() == "!!merge":
+			merged = append(merged, value)
+		case repeated:
+			p.add(line, "the key %s is given twice, first on line %d", quote(key.Value), first)
+		default:
+			lines[fold(key.Value)] = line
+			all = append(all, pair{key.Value, line, value})
+		}
+	}
+	for _, source := range merged {
+		if resolve(source).Kind != yaml.MappingNode {
+			p.add(source.Line, "<< merges mappings, not %s", describe(resolve(source)))
+			continue
+		}
+		for _, inherited := range pairs(resolve(source), fold, p) {
+			if _, overridden := lines[fold(inherited.key)]; !overridden {
+				lines[fold(inherited.key)] = inherited.line
+				all = append(all, inherited)
+			}
+		}
+	}
+	return all
+}
+
+func verbatim(key string) string { return key }
+
+func describe(node *yaml.Node) string {
+	switch node.Kind {
+	case yaml.MappingNode:
+		return "a mapping"
+	case yaml.SequenceNode:
+		return "a list"
+	default:
+		return quote(node.Value)
+	}
+}

@@ -1,0 +1,214 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	// maxHereSnapshot bounds what a large checkout may add to the start and the
+	// end of a case that asked for no isolation.
+	maxHereSnapshot = 10 * time.Second
+	maxFolderName   = 48
+
+	workspacesFolder = "workspaces"
+)
+
+// Info describes a workspace. It is all that a later process needs.
+type Info struct {
+	Kind Kind `json:"kind"`
+	// Dir is where the agent works: Root, or a folder in it.
+	Dir  string `json:"dir"`
+	Root string `json:"root"`
+	// Source is the user's folder that Root stands for.
+	Source string `json:"source"`
+
+	// Branch is that of a worktree, and Start the commit that it began at.
+	Branch string `json:"branch,omitempty"`
+	Start  string `json:"start,omitempty"`
+
+	// Base and End are git trees in Store: Root before the agent ran, and, for
+	// a case that worked Here, after. Without a Base, NoDiff says why.
+	Store  string `json:"store,omitempty"`
+	Base   string `json:"base,omitempty"`
+	End    string `json:"end,omitempty"`
+	NoDiff string `json:"noDiff,omitempty"`
+}
+
+// A Maker makes the workspaces of one run. It is safe for concurrent use.
+type Maker struct {
+	runDir string
+
+	mu      sync.Mutex
+	sources map[string]*source
+	// placing keeps a case from finding another's file half written.
+	placing sync.Mutex
+}
+
+// NewMaker keeps workspaces and their snapshots under runDir. That folder's
+// name goes into those of branches, and it and the runs beside it are left out
+// of every copy and diff.
+func NewMaker(runDir string) *Maker {
+	return &Maker{runDir: runDir, sources: map[string]*source{}}
+}
+
+// Prepare makes a workspace from cwd and puts files into it. Each call makes a
+// new one, also for the same case. If it fails, it leaves none behind.
+func (m *Maker) Prepare(ctx context.Context, caseID string, kind Kind, cwd string, files []File) (Info, error) {
+	info, err := m.create(ctx, caseID, kind, cwd)
+	if err == nil {
+		err = m.place(ctx, info, files)
+	}
+	if err == nil {
+		info = m.Begin(ctx, info)
+		err = ctx.Err()
+	}
+	if err != nil {
+		err = fmt.Errorf("prepare the workspace (%s): %w", kind, err)
+		if info.Root != "" {
+			err = errors.Join(err, info.discard(context.WithoutCancel(ctx)))
+		}
+		return Info{}, err
+	}
+	return info, nil
+}
+
+func (m *Maker) create(ctx context.Context, caseID string, kind Kind, cwd string) (Info, error) {
+	cwd, err := filepath.Abs(cwd)
+	if err != nil {
+		return Info{}, err
+	}
+	resolved, err := filepath.EvalSymlinks(cwd)
+	if err != nil {
+		return Info{}, err
+	}
+	switch kind {
+	case Here:
+		return Info{Kind: Here, Dir: cwd, Root: resolved, Source: resolved}, nil
+	case Worktree:
+		return m.worktree(ctx, caseID, resolved)
+	case Copy, Empty:
+		root, err := m.folder(caseID)
+		info := Info{Kind: kind, Dir: root, Root: root, Source: resolved}
+		if err == nil && kind == Copy {
+			err = m.copyInto(ctx, info, File{From: resolved, To: "."})
+		}
+		return info, err
+	}
+	return Info{}, errors.New("there is no such kind")
+}
+
+// folder makes a new, empty folder. Its name suits any file system and git.
+func (m *Maker) folder(caseID string) (string, error) {
+	parent, err := m.subfolder(workspacesFolder)
+	if err != nil {
+		return "", err
+	}
+	stem := filepath.Join(parent, plainName(caseID))
+	for n, path := 2, stem; ; n++ {
+		if err := os.Mkdir(path, 0o755); err == nil {
+			return path, nil
+		} else if !errors.Is(err, fs.ErrExist) {
+			return "", err
+		}
+		path = stem + "-" + strconv.Itoa(n)
+	}
+}
+
+func (m *Maker) subfolder(name string) (string, error) {
+	path, err := filepath.Abs(filepath.Join(m.runDir, name))
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+func plainName(text string) string {
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
+	})
+	if len(words) == 0 {
+		return "case"
+	}
+	name := strings.Join(words, "-")
+	return name[:min(len(name), maxFolderName)]
+}
+
+// runsIn returns where below dir fanloft keeps its runs, if it does.
+func (m *Maker) runsIn(dir string) string {
+	run, err := filepath.Abs(m.runDir)
+	if err != nil {
+		return ""
+	}
+	if resolved, err := filepath.EvalSymlinks(run); err == nil {
+		run = resolved
+	}
+	for _, path := range []string{filepath.Dir(run), run} {
+		if within, ok := below(dir, path); ok && within != "." {
+			return within
+		}
+	}
+	return ""
+}
+
+func below(dir, path string) (within string, ok bool) {
+	within, err := filepath.Rel(dir, path)
+	return within, err == nil && filepath.IsLocal(within)
+}
+
+// Begin makes the workspace as it is now the base of its diff. Prepare has done
+// that once; call it again after setup commands. Where git cannot, the case
+// can still run, and NoDiff has the reason.
+func (m *Maker) Begin(ctx context.Context, info Info) Info {
+	var err error
+	info.End, info.NoDiff = "", ""
+	switch info.Kind {
+	case Here:
+		info.Base, err = m.snapshotHere(ctx, &info)
+	case Worktree:
+		info.Base, err = info.snapshot(ctx, "")
+	default:
+		if info.Store, err = m.source("").plainStore(ctx, m); err == nil {
+			info.Base, err = info.snapshot(ctx, "")
+		}
+	}
+	if err != nil {
+		info.Base, info.NoDiff = "", err.Error()
+	}
+	return info
+}
+
+// Finish fixes the diff of a case that worked [Here], so that what the user
+// edits later is not put down to it. Call it each time that the agent has
+// ended. Other workspaces are returned as they are.
+func (m *Maker) Finish(ctx context.Context, info Info) Info {
+	if info.Kind == Here && info.Base != "" {
+		// Without an End, the diff runs up to the present.
+		info.End, _ = m.snapshotHere(ctx, &info)
+	}
+	return info
+}
+
+func (m *Maker) snapshotHere(ctx context.Context, info *Info) (tree string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, maxHereSnapshot)
+	defer cancel()
+	now, err := m.source(info.Source).current(ctx, m)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return "", fmt.Errorf("git took more than %v to read the folder", maxHereSnapshot)
+	} else if err != nil {
+		return "", err
+	}
+	info.Root, info.Store = now.repo.top, now.store
+	return now.tree, nil
+}

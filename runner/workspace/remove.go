@@ -1,0 +1,220 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Losses is what only a workspace holds.
+type Losses struct {
+	// Commits are on no branch or tag of the user's. Each is a short hash and
+	// a subject.
+	Commits []string `json:"commits,omitempty"`
+	// Files are neither committed nor the same in the user's folder. They are
+	// relative to Root, and a whole folder ends in a slash.
+	Files []string `json:"files,omitempty"`
+}
+
+// None reports whether the workspace can go without a confirmation.
+func (l Losses) None() bool { return len(l.Commits) == 0 && len(l.Files) == 0 }
+
+// ErrWouldLose reports that a workspace was kept, since it holds more than
+// the operator agreed to lose.
+var ErrWouldLose = errors.New("the workspace holds work that would be lost")
+
+// Losses names what [Info.Remove] would destroy, ignored files included.
+func (i Info) Losses(ctx context.Context) (Losses, error) {
+	if i.Kind == Here {
+		return Losses{}, nil
+	}
+	commits, err := i.unmerged(ctx)
+	if err != nil || !exists(i.Root) {
+		return Losses{Commits: commits}, err
+	}
+	losses := Losses{Commits: commits}
+	for _, path := range i.uncommitted(ctx) {
+		if err := i.addUnsaved(ctx, &losses, path); err != nil {
+			return Losses{}, err
+		}
+	}
+	slices.Sort(losses.Files)
+	losses.Files = slices.Compact(losses.Files)
+	return losses, nil
+}
+
+// Remove deletes the workspace and its branch, provided that nothing is lost
+// but what the operator has agreed to. The user's own folder is never removed.
+func (i Info) Remove(ctx context.Context, agreed Losses) error {
+	now, err := i.Losses(ctx)
+	if err != nil {
+		return err
+	}
+	accepted := map[string]bool{}
+	for _, name := range slices.Concat(agreed.Commits, agreed.Files) {
+		accepted[name] = true
+	}
+	more := slices.DeleteFunc(slices.Concat(now.Commits, now.Files), func(name string) bool { return accepted[name] })
+	if len(more) > 0 {
+		return fmt.Errorf("%w: %d in all, such as %q", ErrWouldLose, len(more), more[0])
+	}
+	return i.discard(ctx)
+}
+
+func (i Info) discard(ctx context.Context) error {
+	if i.Kind == Here {
+		return nil
+	}
+	// An Info comes from a journal, which may be damaged.
+	if !filepath.IsAbs(i.Root) || filepath.Base(filepath.Dir(i.Root)) != workspacesFolder {
+		return fmt.Errorf("%q is not a workspace that fanloft made", i.Root)
+	}
+	if os.RemoveAll(i.Root) != nil {
+		// Some tools, Go's module cache for one, leave read-only folders.
+		_ = filepath.WalkDir(i.Root, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.IsDir() {
+				return os.Chmod(path, 0o700)
+			}
+			return err
+		})
+		if err := os.RemoveAll(i.Root); err != nil {
+			return err
+		}
+	}
+	if i.Branch == "" {
+		return nil
+	}
+	return i.unregister(ctx)
+}
+
+// unmerged lists the commits that the user's repository would not keep.
+func (i Info) unmerged(ctx context.Context) ([]string, error) {
+	common, err := commonDir(ctx, i.Source)
+	if err != nil {
+		return nil, err
+	}
+	var revisions []string
+	if common != "" {
+		if revisions, err = i.kept(ctx); err != nil {
+			return nil, err
+		}
+	}
+	g, log := checkout(i.Root), []string{"log", "--no-show-signature", "--format=%h %s", "-z", "--ignore-missing", "--stdin"}
+	switch {
+	case i.Kind == Worktree && common != "":
+		g, revisions = checkout(i.Source), append(revisions, "^"+i.Start, "refs/heads/"+i.Branch)
+		// The agent may have left the branch. It may also have deleted .git.
+		if head, err := checkout(i.Root).run(ctx, "rev-parse", "--verify", "HEAD"); err == nil {
+			revisions = append(revisions, head)
+		}
+	case i.Kind == Worktree || !exists(filepath.Join(i.Root, ".git")):
+		return nil, nil
+	case common != "":
+		g, log = g.with(borrowing(filepath.Join(common, "objects"))), append(log, "--all")
+	default:
+		log = append(log, "--all")
+	}
+	return g.reading(strings.NewReader(strings.Join(revisions, "\n"))).names(ctx, log...)
+}
+
+// kept returns the user's refs, each as a revision to exclude.
+func (i Info) kept(ctx context.Context) ([]string, error) {
+	refs, err := checkout(i.Source).run(ctx, "show-ref", "--head")
+	if err != nil && !saidNo(err) {
+		return nil, err
+	}
+	var revisions []string
+	for line := range strings.Lines(refs) {
+		if hash, ref, _ := strings.Cut(strings.TrimSpace(line), " "); ref != "refs/heads/"+i.Branch {
+			revisions = append(revisions, "^"+hash)
+		}
+	}
+	return revisions, nil
+}
+
+// uncommitted returns the paths that may hold something unsaved. Where git
+// cannot narrow that down, it is all of them.
+func (i Info) uncommitted(ctx context.Context) []string {
+	everything := []string{"."}
+	if i.Kind != Worktree {
+		return everything
+	}
+	g := checkout(i.Root)
+	changed, errChanged := g.names(ctx, "diff", "-z", "--name-only", "--no-renames", "HEAD", "--")
+	others, errOthers := g.names(ctx, "ls-files", "-z", "--others", "--directory")
+	staged, errStaged := g.names(ctx, "ls-files", "-z", "--stage")
+	if errors.Join(errChanged, errOthers, errStaged) != nil {
+		return everything
+	}
+	for _, entry := range staged {
+		if _, path, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, submoduleMode) {
+			others = append(others, path)
+		}
+	}
+	return append(changed, others...)
+}
+
+const submoduleMode = "160000"
+
+// addUnsaved adds the files at or under start that the user does not have.
+func (i Info) addUnsaved(ctx context.Context, losses *Losses, start string) error {
+	if start = filepath.Join(i.Root, start); !exists(start) {
+		return nil
+	}
+	return filepath.WalkDir(start, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || ctx.Err() != nil {
+			return errors.Join(err, ctx.Err())
+		}
+		name, _ := below(i.Root, path)
+		switch {
+		case name == ".git" && entry.IsDir():
+			return fs.SkipDir // its commits are listed instead
+		case name == ".git":
+		case entry.IsDir() && name != "." && !exists(filepath.Join(i.Source, name)):
+			if inside, err := os.ReadDir(path); err != nil || len(inside) > 0 {
+				losses.Files = append(losses.Files, name+"/")
+			}
+			return fs.SkipDir
+		case !entry.IsDir() && i.differs(name):
+			losses.Files = append(losses.Files, name)
+		}
+		return nil
+	})
+}
+
+// differs reports whether the user's file of that name is not as it is here.
+func (i Info) differs(name string) bool {
+	here, there := filepath.Join(i.Root, name), filepath.Join(i.Source, name)
+	return (exists(here) || exists(there)) && !sameFile(here, there)
+}
+
+// sameFile compares two regular files or two symlinks. If in doubt, it says no.
+func sameFile(a, b string) bool {
+	infoA, errA := os.Lstat(a)
+	infoB, errB := os.Lstat(b)
+	const compared = fs.ModeType | 0o100
+	if errA != nil || errB != nil || infoA.Mode()&compared != infoB.Mode()&compared || infoA.Size() != infoB.Size() {
+		return false
+	}
+	if !infoA.Mode().IsRegular() {
+		linkA, errA := os.Readlink(a)
+		linkB, errB := os.Readlink(b)
+		return errA == nil && errB == nil && linkA == linkB
+	}
+	fileA, err := os.Open(a)
+	if err != nil {
+		return false
+	}
+	defer fileA.Close()
+	fileB, err := os.Open(b)
+	if err != nil {
+		return false
+	}
+	defer fileB.Close()
+	return sameBytes(fileA, fileB)
+}

@@ -1,0 +1,127 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+)
+
+func (m *Maker) worktree(ctx context.Context, caseID, cwd string) (Info, error) {
+	now, err := m.source(cwd).current(ctx, m)
+	if err != nil {
+		return Info{}, err
+	}
+	user := checkout(now.repo.top)
+	start, err := startCommit(ctx, user)
+	if err != nil {
+		return Info{}, err
+	}
+	root, err := m.folder(caseID)
+	if err != nil {
+		return Info{}, err
+	}
+	branch := "fanloft-" + plainName(filepath.Base(m.runDir)) + "/" + filepath.Base(root)
+	info := Info{
+		Kind: Worktree, Root: root, Dir: filepath.Join(root, now.repo.prefix), Source: now.repo.top,
+		Start: start, Store: now.store,
+	}
+	err = exclusively(now.repo.common, func() error {
+		// These are quick, and would leave a mess if they were cut short.
+		steady := context.WithoutCancel(ctx)
+		if _, err := user.run(steady, "branch", "--no-track", branch, start); err != nil {
+			return errors.Join(err, ctx.Err())
+		}
+		// Only now is the branch ours to delete.
+		info.Branch = branch
+		_, err := user.run(steady, "worktree", "add", "--quiet", "--no-checkout", root, branch)
+		return err
+	})
+	if err != nil {
+		return info, err
+	}
+	// The files come from the snapshot and the index from the commit, so what
+	// the user had not committed is uncommitted here too.
+	for _, args := range [][]string{{"read-tree", "--reset", "-u", now.tree}, {"read-tree", "--reset", start}} {
+		if _, err := info.git(root).with("GIT_OBJECT_DIRECTORY="+filepath.Join(now.repo.common, "objects"),
+			borrowing(filepath.Join(now.store, "objects"))).run(ctx, append(args, "--no-recurse-submodules")...); err != nil {
+			return info, err
+		}
+	}
+	return info, os.MkdirAll(info.Dir, 0o755)
+}
+
+// startCommit is HEAD, or an empty commit in a repository that has none yet.
+func startCommit(ctx context.Context, user git) (string, error) {
+	head, err := user.run(ctx, "rev-parse", "--quiet", "--verify", "HEAD^{commit}")
+	if !saidNo(err) {
+		return head, err
+	}
+	nothing, err := user.run(ctx, "mktree")
+	if err != nil {
+		return "", err
+	}
+	return user.with("GIT_AUTHOR_NAME=fanloft", "GIT_AUTHOR_EMAIL=", "GIT_COMMITTER_NAME=fanloft", "GIT_COMMITTER_EMAIL=").
+		run(ctx, "commit-tree", "--no-gpg-sign", "-m", "Start from nothing", nothing)
+}
+
+// queue spares a thread for each case that waits for the lock below.
+var queue sync.Mutex
+
+// exclusively runs change while no other fanloft does so for that folder. Git
+// fails on a worktree that another git has half made or half removed.
+func exclusively(dir string, change func() error) error {
+	queue.Lock()
+	defer queue.Unlock()
+	folder, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	// Some network file systems cannot lock a folder. There the queue must do.
+	_ = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX)
+	return change()
+}
+
+// unregister makes the repository forget a worktree whose folder is gone.
+func (i Info) unregister(ctx context.Context) error {
+	common, err := commonDir(ctx, i.Source)
+	if err != nil || common == "" {
+		return err
+	}
+	user := checkout(i.Source)
+	return exclusively(common, func() error {
+		// This fails if git has forgotten the worktree already. If it fails for
+		// another reason, so does deleting the branch.
+		_, _ = user.run(ctx, "worktree", "remove", "--force", "--force", i.Root)
+		if tip, err := i.tip(ctx); tip == "" {
+			return err
+		}
+		_, err := user.run(ctx, "branch", "--quiet", "-D", i.Branch)
+		return err
+	})
+}
+
+// commonDir returns the git folder of the checkout at top, if there is one.
+func commonDir(ctx context.Context, top string) (string, error) {
+	if !exists(filepath.Join(top, ".git")) {
+		return "", nil
+	}
+	return checkout(top).run(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
+}
+
+// tip returns the last commit of the worktree's branch, if that still exists.
+func (i Info) tip(ctx context.Context) (string, error) {
+	tip, err := checkout(i.Source).run(ctx, "rev-parse", "--quiet", "--verify", "refs/heads/"+i.Branch)
+	if saidNo(err) {
+		return "", nil
+	}
+	return tip, err
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, os.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR)
+}

@@ -9,9 +9,12 @@ import (
 	"github.com/fanloft/fanloft/theme"
 )
 
-// The shell parser recurses as deep as its input nests, so a command longer
-// than this is shown without colour.
-const maxHighlighted = 64 << 10
+// The shell parser recurses as deep as its input nests, so a command with more
+// bytes or brackets than this is shown without colour.
+const (
+	maxHighlighted = 64 << 10
+	maxBrackets    = 2000
+)
 
 // Command shows every byte of a shell command, after a prompt sign.
 func (r Renderer) Command(cmd string, w int) []string {
@@ -27,9 +30,10 @@ func (r Renderer) Command(cmd string, w int) []string {
 // shell paints the source itself, and never prints the tree, so that a mistake
 // in colouring cannot change what is shown.
 func (r Renderer) shell(src string) string {
+	tooBig := len(src) > maxHighlighted || strings.Count(src, "(")+strings.Count(src, "{") > maxBrackets
 	// The parser reads CR and NUL otherwise than a shell does, and could dim
 	// live code as a comment.
-	if len(src) > maxHighlighted || strings.ContainsAny(src, "\r\x00") {
+	if tooBig || strings.ContainsAny(src, "\r\x00") {
 		return r.exact(r.Theme.Text, src)
 	}
 	c := canvas{r.Theme, src, make([]*theme.Style, len(src))}

@@ -35,6 +35,16 @@ func TestCommandColours(t *testing.T) {
 	}
 }
 
+// To a shell, a backslash does not continue a comment.
+func TestACommentEndsWithItsLine(t *testing.T) {
+	r := renderer(t, "dark")
+	for _, command := range []string{"ls # note \\\nrm x", "# note \\\nrm x", "echo `ls # note \\\nrm x`"} {
+		if got := r.Command(command, 80)[1]; strings.Contains(got, r.Theme.Comment.Open+"r") {
+			t.Errorf("%q dims live code: %q", command, got)
+		}
+	}
+}
+
 func TestCommandShowsEveryByte(t *testing.T) {
 	r := renderer(t, "")
 	rapid.Check(t, func(t *rapid.T) {

@@ -81,7 +81,7 @@ func (in *inliner) read(i int) int {
 	rest := in.src[i:]
 	switch rest[0] {
 	case '\\':
-		if len(rest) > 1 && strings.Contains("*_`[]|#~>", rest[1:2]) {
+		if len(rest) > 1 && strings.ContainsAny(rest[1:2], "*_`[]|#~>") {
 			return 1 + in.add(rest[1:2], theme.Style{})
 		}
 	case '`':

@@ -170,7 +170,7 @@ func fenceOf(line string) string {
 
 func isRule(line string) bool {
 	mark := line[:1]
-	return strings.Contains("-*_", mark) && strings.Trim(line, mark+" ") == "" && strings.Count(line, mark) >= 3
+	return strings.ContainsAny(mark, "-*_") && strings.Trim(line, mark+" ") == "" && strings.Count(line, mark) >= 3
 }
 
 func isBlank(line string) bool         { return indentOf(line) == len(line) }

@@ -11,10 +11,13 @@ import (
 // case, between open and close. A hit may span styles; it is shown in none of
 // them, and the line's own style resumes after it.
 func Highlight(line, query, open, close string) string {
+	if query == "" {
+		return line
+	}
 	query = fold(query)
 	plain := fold(ansi.Strip(line))
 	start := strings.Index(plain, query)
-	if query == "" || start < 0 {
+	if start < 0 {
 		return line
 	}
 	var (

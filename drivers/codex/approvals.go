@@ -91,9 +91,9 @@ type permissions struct {
 	FileSystem *struct {
 		Read  []string       `json:"read,omitempty"`
 		Write []string       `json:"write,omitempty"`
-		Rest  jsontext.Value `json:",inline"`
+		Rest  jsontext.Value `json:",embed"`
 	} `json:"fileSystem,omitzero"`
-	Rest jsontext.Value `json:",inline"`
+	Rest jsontext.Value `json:",embed"`
 }
 
 func (p *permissions) paths() []string {

@@ -44,7 +44,7 @@ func (Driver) Describe() drivers.Description {
 		Install:      "npm install -g @openai/codex",
 		Login:        "codex login",
 		Env:          []string{"CODEX_*", "OPENAI_*"},
-		Efforts:      []string{"none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra"},
+		Efforts:      []string{"none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra", "persistent"},
 		Options:      []drivers.Option{sandboxOption, policyOption},
 		Capabilities: capabilities,
 	}
@@ -53,11 +53,12 @@ func (Driver) Describe() drivers.Description {
 // Start implements [drivers.Driver].
 func (d Driver) Start(ctx context.Context, spec drivers.Spec, sink drivers.Sink) (drivers.Session, error) {
 	about := d.Describe()
-	conn, err := stdio.Start(ctx, about, spec.Host, stdio.Command(about, spec, "app-server"), sink)
+	discreet := &discreetSink{Sink: sink}
+	conn, err := stdio.Start(ctx, about, spec.Host, stdio.Command(about, spec, "app-server"), discreet)
 	if err != nil {
 		return nil, err
 	}
-	s := newSession(spec, sink, conn)
+	s := newSession(spec, discreet, conn)
 	s.initialize()
 	conn.Serve(s.handle, s.exited)
 	return s, nil

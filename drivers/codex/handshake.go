@@ -37,24 +37,12 @@ type threadParams struct {
 	ThreadID     string `json:"threadId,omitzero"`
 	ExcludeTurns bool   `json:"excludeTurns,omitzero"`
 
-	Dir      string          `json:"cwd"`
-	Model    string          `json:"model,omitzero"`
-	Policy   string          `json:"approvalPolicy"`
-	Reviewer string          `json:"approvalsReviewer"`
-	Sandbox  string          `json:"sandbox,omitzero"`
-	Config   *toollessConfig `json:"config,omitzero"`
-}
-
-// toollessConfig turns off the tools that need no environment.
-type toollessConfig struct {
-	WebSearch  string            `json:"web_search"`
-	Agents     toggle            `json:"agents"`
-	Features   map[string]bool   `json:"features"`
-	MCPServers map[string]toggle `json:"mcp_servers,omitempty"`
-}
-
-type toggle struct {
-	Enabled bool `json:"enabled"`
+	Dir      string         `json:"cwd"`
+	Model    string         `json:"model,omitzero"`
+	Policy   string         `json:"approvalPolicy"`
+	Reviewer string         `json:"approvalsReviewer"`
+	Sandbox  string         `json:"sandbox,omitzero"`
+	Config   map[string]any `json:"config,omitzero"`
 }
 
 type threadOpened struct {
@@ -103,7 +91,11 @@ func (s *session) readConfig() {
 	params := struct {
 		Dir string `json:"cwd"`
 	}{s.spec.Dir}
-	step(s, "config/read", params, adviceConfig, func(user settings) { s.openThread(user.Config) })
+	s.sink.hideIncoming.Store(true)
+	step(s, "config/read", params, adviceConfig, func(user settings) {
+		s.sink.hideIncoming.Store(false)
+		s.openThread(user.Config)
+	})
 }
 
 func (s *session) openThread(user userConfig) {
@@ -154,13 +146,18 @@ func threadSettings(spec drivers.Spec, user userConfig) threadParams {
 	return params
 }
 
-func withoutTools(user userConfig) *toollessConfig {
-	config := &toollessConfig{WebSearch: "disabled", Features: map[string]bool{}, MCPServers: map[string]toggle{}}
-	for _, feature := range []string{"apps", "plugins", "goals", "image_generation", "sleep_tool", "tool_suggest"} {
-		config.Features[feature] = false
+var toolFeatures = []string{"shell_tool", "view_image", "apps", "plugins", "goals", "image_generation", "sleep_tool", "tool_suggest"}
+
+// withoutTools turns tools off. The patch tool has no switch, so the first turn
+// also takes away the environment in which it works. The keys are dotted, as a
+// table would replace all that the user's own -c flags put in it.
+func withoutTools(user userConfig) map[string]any {
+	config := map[string]any{"web_search": "disabled", "agents.enabled": false}
+	for _, feature := range toolFeatures {
+		config["features."+feature] = false
 	}
 	for name := range user.MCPServers {
-		config.MCPServers[name] = toggle{}
+		config["mcp_servers."+name+".enabled"] = false
 	}
 	return config
 }

@@ -52,7 +52,7 @@ type item struct {
 	Prompt      string   `json:"prompt"`
 	Model       string   `json:"model"`
 
-	Rest jsontext.Value `json:",inline"`
+	Rest jsontext.Value `json:",embed"`
 }
 
 type fileChange struct {

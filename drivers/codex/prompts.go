@@ -142,7 +142,9 @@ func (s *session) answer(promptID string, answer drivers.Answer) error {
 			s.deny(p, "")
 			break
 		}
+		s.sink.hideOutgoing.Store(slices.ContainsFunc(p.Questions, func(q drivers.Question) bool { return q.Secret }))
 		s.peer.Reply(p.request.ID, result)
+		s.sink.hideOutgoing.Store(false)
 	}
 	return nil
 }
@@ -155,13 +157,13 @@ func (s *session) deny(p *prompt, reason string) {
 		refuse()
 		return
 	}
-	t := p.thread
-	s.steer(t, fmt.Sprintf("I declined %s. My reason: %s", p.subject(), reason), func(delivered bool) {
+	t, message := p.thread, fmt.Sprintf("I declined %s. My reason: %s", p.subject(), reason)
+	s.steer(t, message, func(delivered bool) {
 		refuse()
 		switch {
 		case delivered || s.interrupting:
 		case t == s.main:
-			s.tellMain(fmt.Sprintf("I declined %s. My reason: %s", p.subject(), reason))
+			s.tellMain(message)
 		default:
 			s.emit(t, &drivers.Notice{Text: "Codex takes no message for this subagent, so the reason went to the main agent"})
 			s.tellMain(fmt.Sprintf("I declined %s for the subagent %q. Pass on my reason: %s", p.subject(), t.name, reason))

@@ -40,7 +40,7 @@ const (
 
 type session struct {
 	spec drivers.Spec
-	sink drivers.Sink
+	sink *discreetSink
 	conn connection
 
 	mu           sync.Mutex
@@ -56,7 +56,7 @@ type session struct {
 	linger       *time.Timer // runs while only a doubtful turn delays Done
 }
 
-func newSession(spec drivers.Spec, sink drivers.Sink, conn connection) *session {
+func newSession(spec drivers.Spec, sink *discreetSink, conn connection) *session {
 	s := &session{spec: spec, sink: sink, conn: conn, main: newThread(""), threads: map[string]*thread{}}
 	s.peer = rpc.Peer{Conn: conn, OnNotification: s.notified, OnRequest: s.requested}
 	return s
@@ -72,8 +72,12 @@ func (s *session) handle(line []byte) {
 func (s *session) exited(_ drivers.Exit, failure *drivers.Failure) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.phase == starting || s.phase == working {
-		failure.Reason += "; see the case's log, and check that `codex app-server` starts in a terminal"
+	switch s.phase {
+	case starting:
+		failure.Reason += "; " + adviceConfig
+		s.sink.Emit(drivers.Main, failure)
+	case working:
+		failure.Reason += "; see the case's log, and run the case again"
 		s.sink.Emit(drivers.Main, failure)
 	}
 	s.phase = ended

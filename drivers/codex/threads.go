@@ -15,10 +15,11 @@ const nameLength = 40
 // A thread is one agent. Only its own turns say whether it runs: what its
 // parent is told about it is late, or missing.
 type thread struct {
-	id     string
-	name   string
-	model  string
-	parent *thread // nil for the main agent, and until a subagent is announced
+	id       string
+	name     string
+	model    string
+	parent   *thread // nil for the main agent, and until a subagent is announced
+	version1 bool    // spawned by version 1 of the multi-agent tools
 
 	turn     string // the latest
 	running  bool
@@ -108,15 +109,26 @@ func (s *session) lookUp(t *thread) {
 func (s *session) childEnded(t *thread, end drivers.Completed) {
 	t.end = &end
 	s.emit(t, new(end))
-	// An interruption does not wake a parent that waits for the child.
-	if t.stopping && end.Status == drivers.AgentCancelled && t.parent != nil && t.parent.running && !s.interrupting {
-		s.steer(t.parent, fmt.Sprintf("I stopped your subagent %q. Do not wait for it or restart it.", t.name), func(delivered bool) {
-			if !delivered && t.parent.running {
-				s.warn(t.parent, "Codex cannot tell this agent that %s was stopped, so it may go on waiting", t.name)
-			}
-		})
+	if t.stopping && end.Status == drivers.AgentCancelled && !s.interrupting {
+		s.releaseParent(t)
 	}
 	t.stopping = false
+}
+
+// releaseParent wakes a parent that waits for a stopped child, as interrupting
+// the child does not. In version 2 a message ends the wait. In version 1 only
+// the child's shutdown does, which takes the child's own subagents with it.
+func (s *session) releaseParent(t *thread) {
+	if t.parent == nil || !t.parent.running {
+		return
+	}
+	s.steer(t.parent, fmt.Sprintf("I stopped your subagent %q. Do not wait for it or restart it.", t.name), func(delivered bool) {
+		if t.version1 {
+			s.peer.Call("thread/archive", turnParams{ThreadID: t.id}, nil)
+		} else if !delivered && t.parent.running {
+			s.warn(t.parent, "Codex cannot tell this agent that %s was stopped, so it may go on waiting", t.name)
+		}
+	})
 }
 
 // subagentActivity follows version 2 of the multi-agent tools.
@@ -138,9 +150,10 @@ func (s *session) collabCallEnded(sender *thread, it *item) {
 	for _, id := range it.Receivers {
 		switch t := s.thread(id); it.Tool {
 		case "spawnAgent":
+			t.version1 = true
 			s.announce(t, sender, drivers.Spawn{CallID: it.ID, Name: nameFromTask(it.Prompt), Model: it.Model, Prompt: it.Prompt})
 		case "sendInput":
-			t.nudged = true
+			t.version1, t.nudged = true, true
 		case "closeAgent":
 			s.unloaded(t)
 		}

@@ -37,7 +37,7 @@ func (s *session) usageUpdated(news usageNews) {
 	case t.total != nil:
 		before = *t.total
 	case s.spec.Resume == "":
-	case news.TurnID == t.turn:
+	case t.turn != "" && news.TurnID == t.turn:
 		before = total.Since(last)
 	default: // a replay of what earlier processes spent
 		before = total

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -35,9 +36,12 @@ type Model struct {
 // NewModel serves script until the test ends.
 func NewModel(t testing.TB, script Script) *Model {
 	m := &Model{script: script, billed: map[string]drivers.Usage{}}
-	server := httptest.NewServer(http.HandlerFunc(m.serve))
+	ctx, dropHeldTurns := context.WithCancel(context.Background())
+	server := httptest.NewUnstartedServer(http.HandlerFunc(m.serve))
+	server.Config.BaseContext = func(net.Listener) context.Context { return ctx }
+	server.Start()
 	t.Cleanup(func() {
-		server.CloseClientConnections() // Lets go of held turns.
+		dropHeldTurns()
 		server.Close()
 	})
 	m.URL = server.URL

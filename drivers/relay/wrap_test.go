@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/claude"
+	"github.com/fanloft/fanloft/drivers/codex"
 	"github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/drivers/host"
 	"github.com/fanloft/fanloft/drivers/relay"
@@ -71,39 +73,57 @@ func TestWrapRefusesBadSettings(t *testing.T) {
 	}
 }
 
-func TestInFrontOfRealAgents(t *testing.T) {
-	for _, c := range []struct {
-		name     string
-		driver   drivers.Driver
-		agent    drivertest.Agent
-		variable string
-	}{
-		{"claude-code", claude.Driver{}, drivertest.ClaudeCode, "ANTHROPIC_BASE_URL"},
-	} {
-		t.Run(c.name, func(t *testing.T) {
-			script := drivertest.FanOut(c.agent)
-			first := &script[drivertest.MainMarker][0]
-			first.Status, first.Refusals, first.Header = 429, 1, map[string][]string{"Retry-After": {"1"}}
-			r := drivertest.Start(t, drivertest.Subject{
-				Driver: relay.Wrap(c.driver), Agent: c.agent, Host: host.NewLocal(drivertest.Environ()),
-				Adjust: func(spec *drivers.Spec) {
-					spec.Options = map[string]string{"relay_upstream": spec.Env[c.variable], "relay_env": c.variable}
-				},
-			}, script)
-			r.Finish(drivertest.ApproveAll)
+// finishRelayed runs a real agent behind the relay, and checks the count.
+func finishRelayed(t *testing.T, driver drivers.Driver, agent drivertest.Agent, script drivertest.Script, adjust func(*drivers.Spec)) *drivertest.Run {
+	subject := drivertest.Subject{Driver: relay.Wrap(driver), Agent: agent, Host: host.NewLocal(drivertest.Environ()), Adjust: adjust}
+	r := drivertest.Start(t, subject, script)
+	r.Finish(drivertest.ApproveAll)
 
-			var relayed drivers.Usage
-			for _, spend := range drivertest.Of[*drivers.Spend](r.Sink, drivers.Main) {
-				if spend.Relayed {
-					relayed = relayed.Plus(spend.Usage)
-				}
-			}
-			if billed := r.Model.Billed(); relayed != billed || !r.Exists("beta.txt") {
-				t.Errorf("the relay counted %+v, and the model billed %+v", relayed, billed)
-			}
-			if !strings.Contains(r.String(), "rate limited, retry in 1 s") {
-				t.Error("the rate limit did not show")
-			}
-		})
+	var relayed drivers.Usage
+	for _, spend := range drivertest.Of[*drivers.Spend](r.Sink, drivers.Main) {
+		if spend.Relayed {
+			relayed = relayed.Plus(spend.Usage)
+		}
+	}
+	if billed := r.Model.Billed(); relayed != billed || billed.CacheRead == 0 {
+		t.Errorf("the relay counted %+v, and the model billed %+v", relayed, billed)
+	}
+	if _, ready := drivertest.Await[*drivers.Ready](t, r.Sink); !ready.Capabilities.Usage {
+		t.Error("the session does not say that it reports usage")
+	}
+	return r
+}
+
+func TestInFrontOfClaudeCode(t *testing.T) {
+	script := drivertest.FanOut(drivertest.ClaudeCode)
+	first := &script[drivertest.MainMarker][0]
+	first.Status, first.Refusals, first.Header = http.StatusTooManyRequests, 1, http.Header{"Retry-After": {"1"}}
+	r := finishRelayed(t, claude.Driver{}, drivertest.ClaudeCode, script, func(spec *drivers.Spec) {
+		spec.Options = map[string]string{"relay_upstream": spec.Env["ANTHROPIC_BASE_URL"], "relay_env": "ANTHROPIC_BASE_URL"}
+	})
+	if !strings.Contains(r.String(), "rate limited, retry in 1 s") {
+		t.Error("the rate limit did not show")
+	}
+}
+
+func TestInFrontOfCodex(t *testing.T) {
+	agent := drivertest.Codex
+	agent.Configure = func(url, home string) (drivers.Config, map[string]string) {
+		config, files := drivertest.Codex.Configure(url, home)
+		config.Args = []string{"-c", "model_providers.scripted.base_url={relay}/v1"}
+		config.Options = map[string]string{"relay_upstream": url}
+		return config, files
+	}
+	finishRelayed(t, codex.Driver{}, agent, drivertest.FanOut(agent), nil)
+}
+
+func TestInFrontOfQwenAsOneShot(t *testing.T) {
+	script := drivertest.Script{drivertest.MainMarker: {{Text: "Counted.", Usage: drivers.Usage{Input: 100, Output: 20, CacheRead: 3}}}}
+	r := finishRelayed(t, text.Driver{}, drivertest.Qwen, script, func(spec *drivers.Spec) {
+		spec.Command = "qwen"
+		spec.Options = map[string]string{"relay_upstream": spec.Env["OPENAI_BASE_URL"], "relay_env": "OPENAI_BASE_URL"}
+	})
+	if said := r.Said(drivers.Main); said != "Counted." {
+		t.Errorf("got %q", said)
 	}
 }

@@ -1,0 +1,242 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/answerer"
+	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/rules"
+)
+
+// unattendedCap ends an agent that goes on asking when nobody is watching.
+const unattendedCap = 200
+
+// redacted is recorded in place of a secret.
+const redacted = "(secret)"
+
+// An openPrompt is one that has no outcome yet.
+type openPrompt struct {
+	*drivers.Prompt
+	n       int
+	attempt *attempt
+	agentID string
+	since   time.Duration
+	request rules.Request
+	// ours is set when the runner asks, and the driver knows nothing of it.
+	ours bool
+	// dismiss stops an answerer that is still thinking.
+	dismiss context.CancelFunc
+}
+
+// ask opens a prompt and hands it to whoever is to settle it.
+func (a *attempt) ask(record journal.Record, prompt *drivers.Prompt) {
+	r, twin := a.r, a.open[prompt.ID]
+	p := a.newPrompt(record.Agent, prompt)
+	announce := func(answerer string) {
+		record.Body = &journal.Asked{N: p.n, For: answerer, Prompt: prompt}
+		r.commit(record)
+	}
+	if twin != nil {
+		// The agent could take the approval of one for the other.
+		announce(journal.ByFanloft)
+		reason := fmt.Sprintf("Two open prompts have the id %q, so neither can be answered safely.", prompt.ID)
+		r.settle(twin, denial(journal.ByFanloft, reason))
+		r.settle(p, denial(journal.ByFanloft, reason))
+		return
+	}
+	if settled := r.rulebook.decide(a.index, p.request); settled != nil {
+		announce(journal.ByRule)
+		r.settle(p, settled)
+		return
+	}
+	if prompt.EndOfTurn && len(a.c.Held)+len(a.turns) > 0 {
+		announce(journal.ByFanloft)
+		a.replyWithNextMessage(p)
+		return
+	}
+
+	config := a.Answerer
+	attended := r.options.Operator && cmp.Or(config.Kind, answerer.Operator) == answerer.Operator
+	a.unsettled++
+	switch limit := a.interruptCap(attended); {
+	case limit > 0 && a.unsettled > limit:
+		announce(journal.ByFanloft)
+		a.end(failed("the agent asked more than %d times (max_interrupts)", limit))
+	case attended:
+		announce(journal.ByOperator)
+		a.summon(p)
+	case cmp.Or(config.Kind, answerer.Operator) == answerer.Operator:
+		announce(string(answerer.Deny))
+		r.settle(p, denial(string(answerer.Deny), "No operator is present to answer, so go on without this."))
+	case config.Kind == answerer.Persona:
+		announce(string(config.Kind))
+		a.consult(p)
+	default:
+		announce(string(config.Kind))
+		r.settle(p, &journal.Settled{By: string(config.Kind), Answer: config.Answer(a.ctx, answerer.Query{Request: p.request})})
+	}
+}
+
+func (a *attempt) newPrompt(agentID string, prompt *drivers.Prompt) *openPrompt {
+	a.r.lastPrompt++
+	p := &openPrompt{Prompt: prompt, n: a.r.lastPrompt, attempt: a, agentID: agentID, since: a.r.Now(), request: rules.Request{
+		Case: a.ID, Agent: a.Agent.Name, Subagent: agentID, Prompt: prompt, Workspace: a.place.dir, Remote: a.place.remote != nil,
+	}}
+	if agent := a.c.AgentByID(agentID); agent != nil && agent.Parent != nil {
+		p.request.Subagent = agent.Name
+	}
+	a.r.prompts[p.n], a.open[prompt.ID] = p, p
+	return p
+}
+
+func (a *attempt) interruptCap(attended bool) int {
+	switch {
+	case a.MaxInterrupts != nil:
+		return *a.MaxInterrupts
+	case attended:
+		return 0
+	}
+	return unattendedCap
+}
+
+// summon calls for the operator.
+func (a *attempt) summon(p *openPrompt) {
+	a.r.journal.Flush()
+	need := "an answer"
+	if p.Type == drivers.Approve {
+		need = "an approval"
+	}
+	a.r.alert(PromptWaits, a.ID+" needs "+need)
+	a.poke() // to set the prompt's timeout
+}
+
+// askWhatNext keeps an interrupted session open until the operator goes on or gives up.
+func (a *attempt) askWhatNext() {
+	if !a.r.options.Operator {
+		a.end(&journal.CaseEnded{Status: journal.Stopped, Reason: "the turn was interrupted"})
+		return
+	}
+	p := a.newPrompt(drivers.Main, &drivers.Prompt{
+		ID: "fanloft-interrupted", Type: drivers.Ask, EndOfTurn: true,
+		Questions: []drivers.Question{{Text: "The turn was interrupted. What should the agent do next?"}},
+	})
+	p.ours = true
+	a.r.record(a.index, &journal.Asked{N: p.n, For: journal.ByOperator, Prompt: p.Prompt})
+	a.poke()
+}
+
+func (a *attempt) replyWithNextMessage(p *openPrompt) {
+	text, _ := a.nextMessage()
+	a.r.settle(p, &journal.Settled{By: journal.ByFanloft, Answer: drivers.Answer{Outcome: drivers.Answered, Replies: [][]string{{text}}}})
+}
+
+// consult has the persona think, away from the lock.
+func (a *attempt) consult(p *openPrompt) {
+	r := a.r
+	var ctx context.Context
+	ctx, p.dismiss = context.WithCancel(a.ctx)
+	query := answerer.Query{
+		Request: p.request, CasePrompt: a.Prompt, Host: r.local, Scratch: a.place.scratch,
+		OnSpend: func(spend *drivers.Spend) {
+			spend.Cost = r.priced(spend.Cost, cmp.Or(spend.Model, a.Answerer.Agent.Model), spend.Usage)
+			r.note(a.index, &journal.PersonaSpend{Spend: spend})
+		},
+	}
+	a.place.users.Go(func() {
+		a.guard(func() error {
+			_ = r.answer(p.n, &journal.Settled{By: string(answerer.Persona), Answer: a.Answerer.Answer(ctx, query)}) // it may be gone
+			return nil
+		})
+	})
+	a.poke()
+}
+
+func denial(by, reason string) *journal.Settled {
+	return &journal.Settled{By: by, Answer: drivers.Answer{Outcome: drivers.Denied, Reason: reason}}
+}
+
+// ErrSettled reports an answer to a prompt that already has its outcome.
+var ErrSettled = errors.New("that prompt is no longer waiting")
+
+// Answer settles prompt n for the operator.
+func (r *Runner) Answer(n int, answer drivers.Answer) error {
+	return r.answer(n, &journal.Settled{By: journal.ByOperator, Answer: answer})
+}
+
+func (r *Runner) answer(n int, settled *journal.Settled) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	p, answer := r.prompts[n], settled.Answer
+	switch {
+	case p == nil:
+		return ErrSettled
+	case answer.Command != "" && !p.Editable:
+		return errors.New("this agent cannot take an edited command")
+	case answer.Outcome == drivers.Denied,
+		answer.Outcome == drivers.Approved && p.Type == drivers.Approve,
+		answer.Outcome == drivers.Answered && p.Type == drivers.Custom,
+		answer.Outcome == drivers.Answered && p.Type == drivers.Ask && len(answer.Replies) == len(p.Questions):
+		r.settle(p, settled)
+		return nil
+	}
+	return errors.New("that answer does not fit the prompt")
+}
+
+// settle journals a prompt's outcome, and only then sends it.
+func (r *Runner) settle(p *openPrompt, settled *journal.Settled) {
+	a, answer := p.attempt, settled.Answer
+	secret := slices.ContainsFunc(p.Questions, func(q drivers.Question) bool { return q.Secret })
+	if secret && answer.Outcome == drivers.Answered {
+		settled.Answer.Replies = slices.Repeat([][]string{{redacted}}, len(answer.Replies))
+	}
+	settled.FollowUp = answer.Outcome == drivers.Denied && answer.Reason != "" && !a.c.Capabilities.DenyReason && !p.EndOfTurn
+	r.close(p, settled)
+	r.journal.Flush()
+
+	switch {
+	case !p.ours:
+		a.call(func(s drivers.Session) error {
+			a.hushed.Store(secret)
+			defer a.hushed.Store(false)
+			return s.Answer(p.ID, answer)
+		})
+	case answer.Outcome == drivers.Answered:
+		a.call(func(s drivers.Session) error { return s.Send(strings.Join(answer.Replies[0], "\n")) })
+	default:
+		a.end(&journal.CaseEnded{Status: journal.Stopped, Reason: "the turn was interrupted"})
+	}
+}
+
+func (r *Runner) withdraw(p *openPrompt) {
+	r.close(p, &journal.Settled{Answer: drivers.Answer{Outcome: journal.Withdrawn}})
+	p.attempt.poke() // to start the idle clock
+}
+
+func (r *Runner) close(p *openPrompt, settled *journal.Settled) {
+	a := p.attempt
+	delete(r.prompts, p.n)
+	delete(a.open, p.ID)
+	if p.dismiss != nil {
+		p.dismiss()
+	}
+	settled.N, a.lastSign = p.n, r.Now()
+	r.commit(journal.Record{At: a.lastSign, Case: a.index, Agent: p.agentID, Body: settled})
+}
+
+func (a *attempt) withdrawAll() {
+	for _, p := range a.openInOrder() {
+		a.r.withdraw(p)
+	}
+}
+
+func (a *attempt) openInOrder() []*openPrompt {
+	return slices.SortedFunc(maps.Values(a.open), func(p, q *openPrompt) int { return p.n - q.n })
+}

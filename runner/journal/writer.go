@@ -1,0 +1,96 @@
+package journal
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/fanloft/fanloft/drivers"
+)
+
+// The files of a run.
+const (
+	journalName = "journal.jsonl"
+	wireName    = "wire.log"
+)
+
+// header is the first line of the journal.
+type header struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+}
+
+const formatName = "fanloft-run"
+
+// A Writer records a run. It never fails: if the disk does, [Writer.Err] says
+// so and the newest records stay readable from memory.
+type Writer struct {
+	Reader
+	journal, wire *logFile
+	body          bytes.Buffer
+}
+
+// Create starts the files of a run in dir, which exists.
+func Create(dir string) *Writer {
+	create := func(name string) *logFile {
+		return newLogFile(os.OpenFile(filepath.Join(dir, name), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600))
+	}
+	w := &Writer{wire: create(wireName), journal: create(journalName)}
+	w.Reader = Reader{records: w.journal, raw: w.wire}
+	if w.journal.file != nil {
+		// The lock tells readers that the run is live. It dies with us.
+		_ = syscall.Flock(int(w.journal.file.Fd()), syscall.LOCK_EX)
+	}
+	w.journal.append(func(b []byte) []byte { return fmt.Appendf(b, `{"format":%q,"version":%d}`+"\n", formatName, Version) })
+	w.wire.append(func(b []byte) []byte { return append(b, "# milliseconds, case, direction, message\n"...) })
+	return w
+}
+
+// Append records r and fills in its offsets. Calls must not overlap.
+func (w *Writer) Append(r *Record) {
+	w.body.Reset()
+	stored := r
+	if err := json.MarshalWrite(&w.body, r.Body, options); err != nil {
+		stored = &Record{At: r.At, Case: r.Case, Agent: r.Agent, Wire: r.Wire, Body: &Damaged{}}
+		w.body.Reset()
+		w.body.WriteString("{}")
+	}
+	r.Offset, r.Next = w.journal.append(func(b []byte) []byte { return appendRecord(b, stored, w.body.Bytes()) })
+	if w.body.Cap() > flushSize {
+		w.body = bytes.Buffer{}
+	}
+}
+
+// AppendWire records a raw message, and returns its offset. It is safe for
+// concurrent use.
+func (w *Writer) AppendWire(at time.Duration, index int, direction drivers.Direction, message []byte) int64 {
+	offset, _ := w.wire.append(func(b []byte) []byte {
+		for line := range bytes.Lines(message) {
+			b = strconv.AppendInt(b, at.Milliseconds(), 10)
+			b = strconv.AppendInt(append(b, ' '), int64(index), 10)
+			b = append(append(b, ' ', byte(direction), ' '), bytes.TrimSuffix(line, []byte("\n"))...)
+			b = append(b, '\n')
+		}
+		return b
+	})
+	return offset
+}
+
+// Flush hands all records to the system, which keeps them if we are killed.
+func (w *Writer) Flush() { w.journal.flush() }
+
+// Err says why the run is no longer being recorded, if it is not.
+func (w *Writer) Err() error { return cmp.Or(w.journal.failure(), w.wire.failure()) }
+
+// Close flushes the files, and marks the run as no longer live.
+func (w *Writer) Close() {
+	w.wire.close()
+	w.journal.close()
+}

@@ -1,0 +1,161 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/host"
+	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/runner/suite"
+	"github.com/fanloft/fanloft/runner/workspace"
+)
+
+// baseEnv is what an agent gets even with inherit_env: false.
+var baseEnv = []string{"PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "TMPDIR", "TZ", "LANG", "LC_*"}
+
+// A place is where an attempt works. It is complete before the agent starts.
+type place struct {
+	site
+	workspace workspace.Info
+	remote    *host.Machine
+	// folder is the case's own in the run's, and runDir that folder as the
+	// agent's host has it.
+	folder, runDir string
+	scratch        string
+	// needsTeardown is set once setup has begun.
+	needsTeardown bool
+	// users are the answerers that work here.
+	users sync.WaitGroup
+}
+
+const artifactsFolder = "artifacts"
+
+func (p *place) locate(runDir string, j *job, c *state.Case) {
+	if !j.resume {
+		j.folder = filepath.Join(runDir, "cases", folderName(j.index, j.ID, c.Attempts))
+	}
+	p.folder, p.runDir, p.scratch, p.workspace = j.folder, j.folder, filepath.Join(j.folder, "persona"), c.Workspace
+}
+
+// prepare makes the workspace, takes it to the host and runs the setup there.
+func (a *attempt) prepare() error {
+	p, r := &a.place, a.r
+	folders := []string{filepath.Join(p.folder, artifactsFolder)}
+	if a.Answerer.Driver != nil {
+		folders = append(folders, p.scratch)
+	}
+	for _, folder := range folders {
+		if err := os.MkdirAll(folder, 0o700); err != nil {
+			r.note(a.index, &drivers.Notice{Warning: true, Text: "the case has no folder for artifacts: " + err.Error()})
+		}
+	}
+	if !a.resume {
+		info, err := r.workspaces.Prepare(a.ctx, a.ID, a.Workspace, a.Cwd, a.Files)
+		if err != nil {
+			return fmt.Errorf("cannot make the workspace: %w", err)
+		}
+		a.moveTo(info)
+	}
+	p.site = site{host: r.local, dir: p.workspace.Dir}
+	if a.Host.Kind != host.Local {
+		if err := a.travel(); err != nil {
+			return fmt.Errorf("cannot use the %s host: %w", a.Host.Kind, err)
+		}
+	} else if !a.InheritEnv {
+		p.host = r.options.Local(environOf(slices.Concat(baseEnv, a.Agent.Driver.Describe().Env, a.PassEnv)))
+	}
+	if a.Fixtures != nil {
+		p.env = append(p.env, "LUX_FIXTURE_VALUES="+string(a.Fixtures))
+	}
+
+	p.needsTeardown = true
+	if err := r.setUp(a.ctx, a.index, a.choreSite(), a.Setup); err != nil || len(a.Setup) == 0 || a.resume {
+		return err
+	}
+	// What setup did is not the agent's doing.
+	if p.remote != nil {
+		if err := p.remote.Pull(a.ctx, p.remoteRoot(), p.workspace.Root); err != nil {
+			return err
+		}
+	}
+	a.moveTo(r.workspaces.Begin(a.ctx, p.workspace))
+	return nil
+}
+
+func (a *attempt) moveTo(info workspace.Info) {
+	if info != a.place.workspace {
+		a.place.workspace = info
+		a.r.note(a.index, &journal.Placed{Workspace: info})
+	}
+}
+
+// travel takes the case's folders to its host. Of our environment, only what
+// the case names goes along.
+func (a *attempt) travel() error {
+	p := &a.place
+	machine, err := host.Open(a.ctx, a.Host, a.r.local, func(text string) { a.r.note(a.index, &drivers.Notice{Text: text}) })
+	if err != nil {
+		return err
+	}
+	p.remote, p.runDir = machine, path.Join(machine.Dir(), "run")
+	inside, _ := filepath.Rel(p.workspace.Root, p.workspace.Dir)
+	p.site = site{host: machine, dir: path.Join(p.remoteRoot(), inside), env: environOf(a.PassEnv)}
+	if err := machine.Push(a.ctx, p.folder, p.runDir); err != nil {
+		return err
+	}
+	return machine.Push(a.ctx, p.workspace.Root, p.remoteRoot())
+}
+
+func (p *place) remoteRoot() string { return path.Join(p.remote.Dir(), "workspace") }
+
+// bringBack fetches what changed on a remote host.
+func (p *place) bringBack(ctx context.Context) error {
+	if p.remote == nil || !p.needsTeardown {
+		return nil
+	}
+	if err := p.remote.Pull(ctx, p.remoteRoot(), p.workspace.Root); err != nil {
+		return err
+	}
+	return p.remote.Pull(ctx, p.runDir, p.folder)
+}
+
+// choreSite is the place with what setup, teardown and checks are told besides.
+func (a *attempt) choreSite() site {
+	at := a.place.site
+	at.env = append(slices.Clip(at.env), "LUX_CASE_ID="+a.ID, "LUX_ARTIFACTS_DIR="+path.Join(a.place.runDir, artifactsFolder))
+	return at
+}
+
+func (p *place) spec(c *suite.Case) drivers.Spec {
+	spec := drivers.Spec{
+		Config: c.Agent.Config, CaseID: c.ID, Prompt: c.Prompt, Fixtures: c.Fixtures,
+		Host: p.host, Dir: p.dir, RunDir: p.runDir, ArtifactsDir: path.Join(p.runDir, artifactsFolder),
+	}
+	spec.Env = map[string]string{}
+	for _, entry := range p.env {
+		name, value, _ := strings.Cut(entry, "=")
+		spec.Env[name] = value
+	}
+	maps.Copy(spec.Env, c.Agent.Config.Env)
+	return spec
+}
+
+// environOf returns our variables that have those names; * matches any text.
+func environOf(names []string) []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		variable, _, _ := strings.Cut(entry, "=")
+		return !slices.ContainsFunc(names, func(name string) bool {
+			matches, _ := path.Match(name, variable)
+			return matches
+		})
+	})
+}

@@ -1,0 +1,110 @@
+package runner
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/journal"
+)
+
+// logLimit is how much stderr and stray output an attempt keeps, in bytes.
+// Each piece counts for at least logPiece, which bounds their number too.
+const (
+	logLimit = 64 << 20
+	logPiece = 64
+)
+
+// Wire implements [drivers.Sink].
+func (a *attempt) Wire(direction drivers.Direction, line []byte) {
+	if direction == drivers.ToAgent && a.hushed.Load() {
+		line = []byte(redacted)
+	}
+	offset := a.r.journal.AppendWire(a.r.Now(), a.index, direction, line)
+	if direction == drivers.FromAgent {
+		a.lastWire.Store(offset)
+	}
+}
+
+// Emit implements [drivers.Sink]. It is where the order of the protocol is enforced.
+func (a *attempt) Emit(agentID string, body drivers.Body) {
+	a.r.mu.Lock()
+	defer a.r.mu.Unlock()
+	record := journal.Record{At: a.r.Now(), Case: a.index, Agent: agentID, Wire: a.lastWire.Load(), Body: body}
+
+	// These still count while the agent is being closed.
+	switch b := body.(type) {
+	case *drivers.Log:
+		a.log(record, b)
+		return
+	case *drivers.Spend, *drivers.Totals:
+		a.lastSign = record.At
+		a.spend(record)
+		return
+	}
+	if a.ending != nil {
+		return
+	}
+	a.lastSign = record.At
+
+	switch b := body.(type) {
+	case *drivers.Alive:
+	case *drivers.Ready:
+		a.ready = true
+		a.r.commit(record)
+		a.steer()
+	case *drivers.Prompt:
+		if a.mustBeReady("asked for an answer") {
+			a.ask(record, b)
+		}
+	case *drivers.Withdrawn:
+		if p := a.open[b.ID]; p != nil {
+			a.r.withdraw(p)
+		}
+	case *drivers.Done:
+		if a.mustBeReady("said that it was done") {
+			a.turnOver(b)
+		}
+	case *drivers.Failure:
+		a.end(&journal.CaseEnded{Status: journal.Failed, Reason: b.Reason, Stderr: b.Stderr})
+	case *drivers.ToolResult:
+		// With the output in its result, memory need not go on holding it.
+		b.Text = cmp.Or(b.Text, a.c.OutputOf(agentID, b.ID))
+		a.r.commit(record)
+	default:
+		a.r.commit(record)
+	}
+}
+
+func (a *attempt) mustBeReady(did string) bool {
+	if !a.ready {
+		a.end(failed("the agent %s before it was ready", did))
+	}
+	return a.ready
+}
+
+func (a *attempt) log(record journal.Record, log *drivers.Log) {
+	if a.logged >= logLimit {
+		return
+	}
+	if log.Stderr {
+		record.Wire = 0
+	}
+	a.r.commit(record)
+	if a.logged += max(len(log.Text), logPiece); a.logged >= logLimit {
+		a.r.warn(a.index, "the log has reached its limit of %d MiB, and the rest is dropped", logLimit>>20)
+	}
+}
+
+// logTail returns the last of the agent's stderr, to explain a failure.
+func (a *attempt) logTail() string {
+	const lines, bytes = 10, 2000
+	var tail []string
+	for _, offset := range a.c.Log[max(len(a.c.Log)-lines, 0):] {
+		if log, ok := a.r.Reader().At(offset).Body.(*drivers.Log); ok && log.Stderr {
+			tail = append(tail, log.Text)
+		}
+	}
+	text := strings.Join(tail, "\n")
+	return strings.ToValidUTF8(text[max(len(text)-bytes, 0):], "")
+}

@@ -1,0 +1,140 @@
+package state
+
+import (
+	"slices"
+	"time"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/check"
+	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/workspace"
+)
+
+// A Case is the latest attempt of a case, with those that it continues.
+type Case struct {
+	Index int
+	journal.CaseAdded
+	// CaseEnded has the current Status, and the rest once the attempt is over.
+	journal.CaseEnded
+	Attempts int
+	Clock    Clock
+	// Waited runs while any prompt is open.
+	Waited Clock
+
+	Ready        bool
+	Capabilities drivers.Capabilities
+	Version      string
+	Session      string
+	// ResumeCommand reopens the session in the agent's own interface.
+	ResumeCommand []string
+	Workspace     workspace.Info
+
+	// Agents starts with the main agent, and is in order of appearance.
+	Agents []*Agent
+	Rows   List[Row]
+	// Log holds the journal offsets of the output that was not protocol.
+	Log []int64
+	// Held are the operator's messages that the agent could not take yet.
+	Held      []string
+	Decisions List[Decision]
+	// CallsByName and CallsByKind count tool calls.
+	CallsByName map[string]int
+	CallsByKind map[drivers.ActionKind]int
+
+	Checks    []check.Result
+	Artifacts []workspace.Artifact
+	Metrics   drivers.JSON
+	// ByModel splits what the agents reported. Persona is what an answerer spent.
+	ByModel map[string]Tally
+	Persona Tally
+	History []Sample
+	ledger  ledger
+
+	byID map[string]int32
+	// orphans lists, by the id of a parent that has not appeared, its children.
+	orphans map[string][]int32
+	// partial holds the text of the rows that have only come in pieces so far.
+	partial      map[int32][]byte
+	finalMessage int32
+	prompts      int // open ones
+	inInbox      int // of which wait for the operator
+}
+
+func newCase(index int, added journal.CaseAdded) *Case {
+	c := &Case{
+		Index: index, CaseAdded: added, CaseEnded: journal.CaseEnded{Status: journal.Queued},
+		CallsByName: map[string]int{}, CallsByKind: map[drivers.ActionKind]int{}, ByModel: map[string]Tally{},
+		byID: map[string]int32{}, orphans: map[string][]int32{}, partial: map[int32][]byte{}, finalMessage: -1,
+	}
+	c.Agents = []*Agent{{ID: "main", Name: "main", Model: added.Model, status: journal.Queued, spawnRow: -1}}
+	return c
+}
+
+// Main returns the root of the case's tree.
+func (c *Case) Main() *Agent { return c.Agents[0] }
+
+// AgentByID returns the agent that a driver calls id, or nil.
+func (c *Case) AgentByID(id string) *Agent {
+	if index, ok := c.byID[id]; ok || id == drivers.Main {
+		return c.Agents[index]
+	}
+	return nil
+}
+
+// Passed reports whether the case is done and all of its checks passed.
+func (c *Case) Passed() bool {
+	return c.Status == journal.Done && !slices.ContainsFunc(c.Checks, func(r check.Result) bool { return !r.Passed })
+}
+
+// Tally is what the case has spent, also where no agent can be named for it.
+func (c *Case) Tally() Tally { return c.ledger.total() }
+
+// A Clock adds up the spans for which it has run.
+type Clock struct {
+	// First is when it was first started, and Last when it last started or stopped.
+	First, Last time.Duration
+	Started     bool
+	running     bool
+	before      time.Duration
+}
+
+// At returns its reading at a time in the run.
+func (c Clock) At(now time.Duration) time.Duration {
+	if c.running {
+		return c.before + max(now-c.Last, 0)
+	}
+	return c.before
+}
+
+func (c *Clock) run(running bool, now time.Duration) {
+	if running == c.running {
+		return
+	}
+	if !c.Started {
+		c.First, c.Started = now, true
+	}
+	c.before, c.Last, c.running = c.At(now), now, running
+}
+
+// A Prompt is open, and so is held whole.
+type Prompt struct {
+	*drivers.Prompt
+	N     int
+	Case  int
+	Agent int32
+	Since time.Duration
+	Row   int32
+
+	forOperator bool
+	decision    int
+}
+
+// A Decision is a prompt and, once it has one, its outcome.
+type Decision struct {
+	ID      string
+	Type    drivers.PromptType
+	Agent   int32
+	Outcome drivers.Outcome
+	By      string
+	Reason  string
+}

@@ -1,0 +1,339 @@
+package state
+
+import (
+	"cmp"
+	"hash/crc32"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/journal"
+)
+
+// A fold applies one record to its case.
+type fold struct {
+	run    *Run
+	c      *Case
+	offset int64
+	now    time.Duration
+}
+
+// agentEvent applies a body that came from a driver, and reports whether it was one.
+func (f *fold) agentEvent(id string, body drivers.Body) bool {
+	a := f.agent(id)
+	switch b := body.(type) {
+	case *drivers.Message:
+		f.message(a, b)
+	case *drivers.ToolCall:
+		f.call(a, b)
+	case *drivers.ToolOutput:
+		if open, ok := a.calls[b.ID]; ok {
+			f.stream(open.row, b.Text)
+		}
+	case *drivers.ToolResult:
+		f.result(a, b)
+	case *drivers.Spend:
+		f.spend(a, b)
+	case *drivers.Totals:
+		f.totals(b)
+		return true
+	case *drivers.Context:
+		a.Context = drivers.Context{Used: cmp.Or(b.Used, a.Context.Used), Size: cmp.Or(b.Size, a.Context.Size)}
+	case *drivers.Spawn:
+		f.spawn(a, b)
+	case *drivers.Completed:
+		f.complete(a, b)
+	case *drivers.Ready:
+		f.c.Ready, f.c.Capabilities = true, b.Capabilities
+	case *drivers.Identity:
+		f.identify(a, b)
+	case *drivers.Plan, *drivers.Unknown, *drivers.Notice:
+		f.addRow(a, NoteRow, Closed)
+	case *drivers.Log:
+		f.c.Log = append(f.c.Log, f.offset)
+		return true
+	default:
+		return false
+	}
+	a.Heard = f.now
+	a.notePhase(f.now)
+	return true
+}
+
+// agent finds an agent. One that speaks before it is announced goes under the
+// main agent until its parent is known.
+func (f *fold) agent(id string) *Agent {
+	if a := f.c.AgentByID(id); a != nil {
+		return a
+	}
+	a := &Agent{Index: int32(len(f.c.Agents)), ID: id, Name: id, spawnRow: -1}
+	f.c.Agents, f.c.byID[id] = append(f.c.Agents, a), a.Index
+	f.adopt(f.c.Main(), a)
+	// Usage can name a new agent after the case has halted.
+	if f.c.Main().status == journal.Running {
+		f.setStatus(a, journal.Running)
+	} else {
+		f.setStatus(a, journal.Stopped)
+	}
+	for _, child := range f.c.orphans[id] {
+		f.adopt(a, f.c.Agents[child])
+	}
+	delete(f.c.orphans, id)
+	return a
+}
+
+// adopt moves child under parent, unless that would make a cycle.
+func (f *fold) adopt(parent, child *Agent) {
+	if child == parent || child.Parent == parent {
+		return
+	}
+	if len(child.Children) > 0 {
+		for ancestor := parent; ancestor != nil; ancestor = ancestor.Parent {
+			if ancestor == child {
+				return
+			}
+		}
+	}
+	if old := child.Parent; old != nil {
+		// The child is nearly always the newest, so look from the end.
+		for i, sibling := range slices.Backward(old.Children) {
+			if sibling == child {
+				old.Children = slices.Delete(old.Children, i, i+1)
+				break
+			}
+		}
+	}
+	child.Parent, parent.Children = parent, append(parent.Children, child)
+}
+
+func (f *fold) setStatus(a *Agent, status journal.Status) {
+	a.status, a.Heard = status, f.now
+	a.Clock.run(status == journal.Running, f.now)
+	if status.Ended() {
+		f.cutOff(a)
+	}
+	a.notePhase(f.now)
+	f.run.Shape++
+}
+
+// cutOff closes what an agent leaves open. Its calls stay known, since their
+// results may yet come.
+func (f *fold) cutOff(a *Agent) {
+	for _, open := range a.calls {
+		if f.c.Rows.At(int(open.row)).State == Open {
+			f.c.Rows.edit(int(open.row)).close(Cut, 0, f.now)
+		}
+	}
+	for _, row := range a.streams {
+		f.c.Rows.edit(int(row)).State = Closed
+	}
+	if a.openCalls = 0; len(a.calls) == 0 {
+		a.calls = nil
+	}
+}
+
+func (f *fold) addRow(a *Agent, kind RowKind, state RowState) int32 {
+	index := int32(f.c.Rows.add(Row{Offset: f.offset, At: f.now, Agent: a.Index, Kind: kind, State: state}))
+	a.Rows = append(a.Rows, index)
+	return index
+}
+
+func (f *fold) spawn(a *Agent, spawn *drivers.Spawn) {
+	if a.Parent == nil {
+		return
+	}
+	a.Name, a.Model = cmp.Or(spawn.Name, a.Name), cmp.Or(spawn.Model, a.Model)
+	if !a.announced {
+		a.announced = true
+		if parent := f.c.AgentByID(spawn.Parent); parent != nil {
+			f.adopt(parent, a)
+		} else {
+			f.c.orphans[spawn.Parent] = append(f.c.orphans[spawn.Parent], a.Index)
+		}
+	}
+	switch {
+	case a.spawnRow < 0:
+		a.spawnRow = f.addRow(a, NoteRow, Closed)
+		// An agent's own view starts with its task, even if it spoke first.
+		a.Rows = append([]int32{a.spawnRow}, a.Rows[:len(a.Rows)-1]...)
+	case a.status.Ended():
+		a.spawnRow = f.addRow(a, NoteRow, Closed)
+	case spawn.Prompt != "":
+		f.c.Rows.edit(int(a.spawnRow)).Offset = f.offset
+	}
+	f.setStatus(a, journal.Running)
+}
+
+func (f *fold) complete(a *Agent, completed *drivers.Completed) {
+	if a.Parent == nil {
+		return
+	}
+	status, state := journal.Done, Closed
+	switch completed.Status {
+	case drivers.AgentFailed:
+		status, state = journal.Failed, Bad
+	case drivers.AgentCancelled:
+		status = journal.Stopped
+	}
+	if status != a.status || completed.Result != "" {
+		f.addRow(a, NoteRow, state)
+	}
+	f.setStatus(a, status)
+}
+
+func (f *fold) identify(a *Agent, who *drivers.Identity) {
+	a.Model = cmp.Or(who.Model, a.Model)
+	f.run.Shape++
+	if a.Parent != nil {
+		a.Name = cmp.Or(who.Name, a.Name)
+		return
+	}
+	a.ID = cmp.Or(who.ID, a.ID)
+	f.c.Version, f.c.Session = cmp.Or(who.Version, f.c.Version), cmp.Or(who.Session, f.c.Session)
+	if who.ResumeCommand != nil {
+		f.c.ResumeCommand = who.ResumeCommand
+	}
+}
+
+func (f *fold) message(a *Agent, message *drivers.Message) {
+	key := stream{message.ID, message.Thinking}
+	row, streaming := a.streams[key]
+	switch {
+	case message.Delta:
+		if !streaming {
+			row = f.addRow(a, MessageRow, Open)
+			a.streams = put(a.streams, key, row)
+		}
+		f.stream(row, message.Text)
+	case streaming:
+		whole := f.c.Rows.edit(int(row))
+		whole.Offset, whole.State = f.offset, Closed
+		delete(a.streams, key)
+		delete(f.c.partial, row)
+	default:
+		row = f.addRow(a, MessageRow, Closed)
+	}
+	if a.Parent == nil && !message.Thinking {
+		f.c.finalMessage = row
+	}
+}
+
+// partialLimit is how much of a row's streamed text is kept in memory. The
+// journal has the rest, and the whole usually follows.
+const partialLimit = 1 << 20
+
+func (f *fold) stream(row int32, text string) {
+	held := append(f.c.partial[row], text...)
+	if len(held) > 2*partialLimit {
+		held = append([]byte("[earlier output is only in the journal]\n"), held[len(held)-partialLimit:]...)
+	}
+	f.c.partial[row] = held
+}
+
+func (f *fold) call(a *Agent, toolCall *drivers.ToolCall) {
+	if a.Calls == 0 {
+		a.FirstAction = a.Clock.At(f.now)
+	}
+	signature := crc32.Update(crc32.ChecksumIEEE(toolCall.Input), crc32.IEEETable, []byte(toolCall.Name))
+	next := call{signature: signature, name: toolCall.Name, kind: toolCall.Action.Kind}
+	f.countCall(a, next, 1)
+	earlier, known := a.calls[toolCall.ID]
+	if !known {
+		f.open(a, toolCall.ID, next)
+		return
+	}
+	f.countCall(a, earlier, -1)
+	row := f.c.Rows.edit(int(earlier.row))
+	row.Offset, next.row = f.offset, earlier.row
+	if a.calls[toolCall.ID] = next; row.End != 0 {
+		delete(a.calls, toolCall.ID)
+	}
+}
+
+func (f *fold) open(a *Agent, id string, c call) {
+	if c.chore || a.status == journal.Running {
+		c.row = f.addRow(a, CallRow, Open)
+		a.openCalls++
+	} else {
+		c.row = f.addRow(a, CallRow, Cut)
+	}
+	a.calls = put(a.calls, id, c)
+}
+
+func (f *fold) countCall(a *Agent, c call, n int) {
+	a.Calls += n
+	f.c.CallsByName[c.name] += n
+	f.c.CallsByKind[c.kind] += n
+}
+
+func (f *fold) result(a *Agent, result *drivers.ToolResult) {
+	open, known := a.calls[result.ID]
+	if known && f.c.Rows.At(int(open.row)).End == 0 {
+		delete(a.calls, result.ID)
+	} else {
+		open = call{row: f.addRow(a, CallRow, Closed), name: result.Name}
+		a.calls = put(a.calls, result.ID, open)
+		f.countCall(a, open, 1)
+	}
+	row, state := f.c.Rows.edit(int(open.row)), Closed
+	if row.State == Open {
+		a.openCalls--
+	}
+	if result.Failed {
+		state = Bad
+	}
+	row.close(state, f.offset, f.now)
+	if result.DurationMs > 0 {
+		row.tookMs = int32(min(result.DurationMs, math.MaxInt32))
+	}
+	if result.Text != "" {
+		delete(f.c.partial, open.row)
+	}
+	switch {
+	case open.chore:
+	case result.Failed:
+		if open.signature != a.lastFail {
+			a.lastFail, a.Repeats = open.signature, 0
+		}
+		a.Failures++
+		a.Repeats++
+	case open.signature == a.lastFail:
+		a.Repeats = 0
+	}
+}
+
+func (f *fold) spend(a *Agent, spend *drivers.Spend) {
+	tally := tallyOf(spend)
+	if spend.Relayed {
+		if !f.c.ledger.relayed.Known {
+			clear(f.c.ByModel)
+		}
+		f.c.ledger.relayed = f.c.ledger.relayed.Plus(tally)
+	} else {
+		f.c.ledger.calls, a.Tally = f.c.ledger.calls.Plus(tally), a.Tally.Plus(tally)
+		a.History = sampled(a.History, f.now, a.Tally.Usage.Total())
+	}
+	if spend.Relayed || !f.c.ledger.relayed.Known {
+		model := cmp.Or(spend.Model, a.Model, f.c.Main().Model)
+		f.c.ByModel[model] = f.c.ByModel[model].Plus(tally)
+	}
+	f.c.History = sampled(f.c.History, f.now, f.c.Tally().Usage.Total())
+}
+
+func (f *fold) totals(totals *drivers.Totals) {
+	f.c.ledger.claim(totals)
+	if len(totals.Metrics) > 0 {
+		f.c.Metrics = totals.Metrics
+	}
+	f.c.History = sampled(f.c.History, f.now, f.c.Tally().Usage.Total())
+}
+
+// put makes the map on first use: most of ten thousand agents never need it.
+func put[K comparable, V any](m map[K]V, key K, value V) map[K]V {
+	if m == nil {
+		m = map[K]V{}
+	}
+	m[key] = value
+	return m
+}

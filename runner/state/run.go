@@ -1,0 +1,131 @@
+// Package state is the fold of a journal: the same records always give the
+// same state, so the live screen, the reports and a replay cannot disagree.
+//
+// It holds an index, not text. A row names its place in the journal, and only
+// what is still open (prompts, and text that is streaming) is kept whole.
+// Nothing here is safe for concurrent use.
+package state
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/fanloft/fanloft/runner/journal"
+)
+
+// A Run is all that is known about a run after some of its records.
+type Run struct {
+	journal.RunStarted
+	// Own holds what belongs to no case: the run's setup, teardown and notices.
+	Own   *Case
+	Cases []*Case
+	// Inbox holds the prompts that wait for the operator, oldest first.
+	Inbox []*Prompt
+
+	// Now is the time of the latest record, and Offset where the next starts.
+	Now    time.Duration
+	Offset int64
+	Events int
+	Ended  bool
+	// Damaged counts the lines that could not be read.
+	Damaged int
+	// Shape changes whenever the tree gains, loses or moves a node, or one
+	// changes its name or status.
+	Shape int
+
+	// replaced is what attempts spent before a rerun took their place.
+	replaced Tally
+	open     map[int]*Prompt
+}
+
+// New returns the state before the first record.
+func New() *Run {
+	own := newCase(0, journal.CaseAdded{ID: "run"})
+	own.Status = journal.Done
+	return &Run{Own: own, open: map[int]*Prompt{}}
+}
+
+// maxLostCases bounds the cases that are made up for lost records, since a
+// damaged line can name any number.
+const maxLostCases = 100
+
+// Case returns the case with that index, where 0 is Own, or nil.
+func (r *Run) Case(index int) *Case {
+	switch {
+	case index == 0:
+		return r.Own
+	case index < 0 || index > len(r.Cases):
+		return nil
+	}
+	return r.Cases[index-1]
+}
+
+// Apply folds one record in.
+func (r *Run) Apply(record *journal.Record) {
+	r.Offset, r.Now = record.Next, max(r.Now, record.At)
+	r.Events++
+	if record.Case > len(r.Cases)+maxLostCases {
+		record = &journal.Record{Offset: record.Offset, Body: &journal.Damaged{}}
+	}
+	for len(r.Cases) < record.Case {
+		index := len(r.Cases) + 1
+		r.Cases = append(r.Cases, newCase(index, journal.CaseAdded{ID: fmt.Sprintf("case-%d", index)}))
+	}
+	f := fold{run: r, c: r.Case(record.Case), offset: record.Offset, now: r.Now}
+	if !f.agentEvent(record.Agent, record.Body) {
+		f.runnerEvent(record.Agent, record.Body)
+		r.Shape++
+	}
+}
+
+// Abandon marks whatever is unfinished as interrupted. It is for a journal
+// whose writer has died.
+func (r *Run) Abandon() {
+	for _, c := range r.Cases {
+		if !c.Status.Ended() {
+			f := fold{run: r, c: c, now: r.Now}
+			f.end(&journal.CaseEnded{Status: journal.Interrupted, Reason: "fanloft ended before this case did"})
+		}
+	}
+	(&fold{run: r, c: r.Own, now: r.Now}).halt(journal.Interrupted)
+	r.Ended = true
+	r.Shape++
+}
+
+// Prompt returns the open prompt with that number, or nil.
+func (r *Run) Prompt(n int) *Prompt { return r.open[n] }
+
+// Counts returns how many cases are in each state.
+func (r *Run) Counts() map[journal.Status]int {
+	counts := map[journal.Status]int{}
+	for _, c := range r.Cases {
+		counts[c.Status]++
+	}
+	return counts
+}
+
+// Passed reports whether every case is done and every check passed.
+func (r *Run) Passed() bool {
+	return !slices.ContainsFunc(r.Cases, func(c *Case) bool { return !c.Passed() })
+}
+
+// Tally is what the run has spent, with attempts that were rerun, and without
+// answerers.
+func (r *Run) Tally() Tally {
+	total := r.replaced
+	for _, c := range r.Cases {
+		tally := c.Tally()
+		tally.Gaps = !tally.Known && !tally.Priced && c.Ready
+		total = total.Plus(tally)
+	}
+	return total
+}
+
+// Elapsed is how long the run has taken by now.
+func (r *Run) Elapsed(now time.Duration) time.Duration {
+	if r.Ended {
+		return r.Now
+	}
+	return now
+}

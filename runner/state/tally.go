@@ -1,0 +1,110 @@
+package state
+
+import (
+	"time"
+
+	"github.com/fanloft/fanloft/drivers"
+)
+
+// A Tally is an amount of tokens and money, and how far it can be trusted.
+type Tally struct {
+	Usage drivers.Usage
+	USD   float64
+	// Known and Priced tell an unknown Usage and USD from zero.
+	Known, Priced bool
+	Estimate      bool
+	// Gaps is set when some of those counted reported nothing.
+	Gaps bool
+	// Calls counts model calls, and Unpriced those that USD leaves out.
+	Calls, Unpriced int
+}
+
+// Plus adds u.
+func (t Tally) Plus(u Tally) Tally {
+	return Tally{
+		Usage: t.Usage.Plus(u.Usage), USD: t.USD + u.USD,
+		Known: t.Known || u.Known, Priced: t.Priced || u.Priced, Estimate: t.Estimate || u.Estimate, Gaps: t.Gaps || u.Gaps,
+		Calls: t.Calls + u.Calls, Unpriced: t.Unpriced + u.Unpriced,
+	}
+}
+
+// PartlyPriced reports whether USD is known to leave something out.
+func (t Tally) PartlyPriced() bool { return t.Priced && (t.Unpriced > 0 || t.Gaps) }
+
+func tallyOf(spend *drivers.Spend) Tally {
+	t := Tally{Usage: drivers.Usage{}.Plus(spend.Usage), Known: true}
+	t.price(spend.Cost)
+	if !spend.Amends {
+		t.Calls = 1
+		if !t.Priced {
+			t.Unpriced = 1
+		}
+	}
+	return t
+}
+
+// maxUSD keeps sums finite, whatever an agent claims.
+const maxUSD = 1e12
+
+func (t *Tally) price(cost *drivers.Cost) {
+	if cost != nil && cost.USD >= 0 {
+		t.USD, t.Priced, t.Estimate = min(cost.USD, maxUSD), true, cost.Estimate
+	}
+}
+
+// A ledger holds the separate accounts of one case, which overlap and so are
+// chosen between, never added.
+type ledger struct {
+	// earlier is the total of the attempts that this one continues.
+	earlier        Tally
+	calls, relayed Tally
+	claimed        drivers.Totals
+}
+
+func (l *ledger) claim(totals *drivers.Totals) {
+	if totals.Usage != nil {
+		l.claimed.Usage, l.claimed.Final = totals.Usage, totals.Final
+	}
+	if totals.Cost != nil {
+		l.claimed.Cost, l.claimed.Unpriced = totals.Cost, totals.Unpriced
+	}
+	l.claimed.Calls = max(l.claimed.Calls, totals.Calls)
+}
+
+func (l *ledger) total() Tally {
+	t, claimed := l.calls, l.claimed
+	switch {
+	case l.relayed.Known:
+		t = l.relayed
+	case claimed.Usage != nil:
+		if claimed.Final {
+			t.Usage = drivers.Usage{}
+		}
+		t.Usage, t.Known = t.Usage.Max(*claimed.Usage), true
+	}
+	// A bill beats our prices, and our prices beat the agent's own estimate.
+	fullyPriced := t.Priced && t.Unpriced == 0
+	t.Calls = max(t.Calls, claimed.Calls)
+	if claimed.Cost != nil && (!claimed.Cost.Estimate || !fullyPriced) {
+		t.price(claimed.Cost)
+		t.Unpriced = claimed.Unpriced
+	} else if t.Known && !t.Priced {
+		t.Unpriced = max(t.Calls, 1)
+	}
+	return l.earlier.Plus(t)
+}
+
+// A Sample is a running total of tokens at a time.
+type Sample struct {
+	At     time.Duration
+	Tokens int64
+}
+
+// sampled adds a sample, at most one for each tenth of a second.
+func sampled(history []Sample, now time.Duration, tokens int64) []Sample {
+	if n := len(history); n > 0 && now-history[n-1].At < 100*time.Millisecond {
+		history[n-1].Tokens = tokens
+		return history
+	}
+	return append(history, Sample{now, tokens})
+}

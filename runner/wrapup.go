@@ -1,0 +1,77 @@
+package runner
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/check"
+	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/workspace"
+)
+
+// wrapUp does all that follows the agent, whose process tree is gone by now.
+func (a *attempt) wrapUp() error {
+	p, r := &a.place, a.r
+	p.users.Wait()
+	warn := func(what string, err error) {
+		if err != nil {
+			r.note(a.index, &drivers.Notice{Warning: true, Text: fmt.Sprintf("%s: %v", what, err)})
+		}
+	}
+	if p.remote != nil {
+		defer func() { warn("the host was not cleaned up", p.remote.Close()) }()
+	}
+	if !p.needsTeardown {
+		return nil
+	}
+	defer r.tearDown(a.cleanup, a.index, a.choreSite(), a.Teardown)
+
+	if err := p.bringBack(a.cleanup); err != nil {
+		warn("the changes did not come back from the host", err)
+		return fmt.Errorf("the changes did not come back from the host: %w", err)
+	}
+	// The diff and the artifacts come first, so that they hold nothing of the checks'.
+	a.moveTo(r.workspaces.Finish(a.cleanup, p.workspace))
+	artifacts, err := workspace.Collect(a.cleanup, filepath.Join(p.folder, artifactsFolder), p.workspace.Dir, a.Artifacts)
+	warn("some artifacts were not collected", err)
+	if artifacts.Capped != "" {
+		r.note(a.index, &drivers.Notice{Warning: true, Text: artifacts.Capped})
+	}
+	if len(artifacts.Files) > 0 {
+		r.note(a.index, &journal.Collected{Artifacts: artifacts.Files})
+	}
+	if facts, ok := a.facts(); ok {
+		results := check.Run(a.ctx, a.Checks, facts)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if a.judged = a.aborted == nil; a.judged {
+			r.record(a.index, &journal.Checked{Results: results})
+		}
+	}
+	return nil
+}
+
+// facts returns what checks go by, if there are any to make.
+func (a *attempt) facts() (check.Facts, bool) {
+	a.r.mu.Lock()
+	defer a.r.mu.Unlock()
+	c, at := a.c, a.choreSite()
+	if len(a.Checks) == 0 || a.ending.Status != journal.Done {
+		return check.Facts{}, false
+	}
+	tally := c.Tally()
+	facts := check.Facts{
+		Host: at.host, Dir: at.dir, Env: at.env, Message: c.FinalMessage(a.r.Reader()),
+		Tools: maps.Clone(c.CallsByName), Actions: maps.Clone(c.CallsByKind), CostPartial: tally.PartlyPriced(),
+		Time: c.Main().Clock.Last - a.launched, Subagents: len(c.Agents) - 1, Prompts: c.Decisions.Len(), Metrics: c.Metrics,
+	}
+	if tally.Known {
+		facts.Tokens = new(tally.Usage.Total())
+	}
+	if tally.Priced {
+		facts.CostUSD = &tally.USD
+	}
+	return facts, true
+}

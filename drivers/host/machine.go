@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"path"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/host/e2b"
 	"github.com/fanloft/fanloft/drivers/host/internal/tree"
 )
 
@@ -27,8 +29,9 @@ type Machine struct {
 	note   func(text string)
 	lease  time.Duration
 
-	dir   string
-	unset []string
+	dir     string
+	unset   []string
+	sandbox *e2b.Sandbox
 
 	mu      sync.Mutex
 	running map[*remote]bool
@@ -61,7 +64,7 @@ func (m *Machine) name() string {
 	case m.config.Kind == Wrapper && len(m.config.Command) > 0:
 		return "the wrapper " + m.config.Command[0]
 	}
-	return cmp.Or(string(m.config.Kind), "local") + " host"
+	return "the " + cmp.Or(string(m.config.Kind), "local") + " host"
 }
 
 func (m *Machine) open(ctx context.Context) error {
@@ -73,6 +76,8 @@ func (m *Machine) open(ctx context.Context) error {
 		return m.makeDir(ctx, m.config.Dir)
 	case Wrapper:
 		return m.openWrapper(ctx)
+	case E2B:
+		return m.openSandbox(ctx)
 	}
 	return errors.New("only ssh, wrapper and e2b hosts are opened")
 }
@@ -108,9 +113,18 @@ esac
 mkdir -p "$base" && cd "$base" && mkdir -m 700 "$2" && cd "./$2" && pwd -P`
 
 func (m *Machine) makeDir(ctx context.Context, base string) error {
-	dir, err := capture(ctx, m, shellCommand(makeDirScript, base, "fanloft-"+strings.ToLower(rand.Text()[:12])))
-	m.dir = strings.TrimSuffix(dir, "\n")
-	return err
+	name := "fanloft-" + strings.ToLower(rand.Text()[:12])
+	output, err := capture(ctx, m, shellCommand(makeDirScript, base, name))
+	if err != nil {
+		return err
+	}
+	// Close removes this path, so it must be the one that we asked for.
+	dir := strings.TrimSuffix(output, "\n")
+	if !path.IsAbs(dir) || path.Base(dir) != name {
+		return fmt.Errorf("the shell there gave %.200q as the path of the new folder %s", dir, name)
+	}
+	m.dir = dir
+	return nil
 }
 
 // Dir is the absolute path of a private folder there, which starts empty.
@@ -181,6 +195,8 @@ func (m *Machine) shell(ctx context.Context, command drivers.Command) (drivers.P
 	switch m.config.Kind {
 	case SSH:
 		return m.local.Start(ctx, sshCommand(m.config, command))
+	case E2B:
+		return m.sandbox.Spawn(ctx, "/bin/sh")
 	default:
 		return m.local.Start(ctx, wrapperCommand(m.config))
 	}
@@ -189,9 +205,6 @@ func (m *Machine) shell(ctx context.Context, command drivers.Command) (drivers.P
 // Close ends what still runs there and removes the folder. It kills a sandbox
 // that Open created, and never one that it attached to.
 func (m *Machine) Close() error { return m.closeOnce() }
-
-// removeScript copes with read-only folders, such as Go's module cache.
-const removeScript = `rm -rf "$1" 2>/dev/null || { chmod -R u+rwx "$1"; rm -rf "$1"; }`
 
 func (m *Machine) close() error {
 	m.mu.Lock()
@@ -204,11 +217,24 @@ func (m *Machine) close() error {
 	}
 	stops.Wait()
 
-	ctx, cancel := context.WithTimeout(context.Background(), closeLimit)
-	defer cancel()
+	switch {
+	case m.sandbox == nil:
+		return m.removeDir()
+	case m.config.Sandbox != "":
+		return errors.Join(m.removeDir(), m.sandbox.Close())
+	}
+	return m.sandbox.Close()
+}
+
+// removeScript copes with read-only folders, such as Go's module cache.
+const removeScript = `rm -rf "$1" 2>/dev/null || { chmod -R u+rwx "$1"; rm -rf "$1"; }`
+
+func (m *Machine) removeDir() error {
 	if m.dir == "" {
 		return nil
 	}
+	ctx, cancel := context.WithTimeout(context.Background(), closeLimit)
+	defer cancel()
 	untracked := hostFunc(func(ctx context.Context, command drivers.Command) (drivers.Process, error) {
 		return m.connect(ctx, launch{Command: command})
 	})

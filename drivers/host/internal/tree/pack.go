@@ -15,7 +15,7 @@ import (
 // Pack writes dir as an archive, without sockets, pipes and devices. For each
 // folder that has a .git it asks gitFor what to send as that, if anything.
 func Pack(w io.Writer, dir string, gitFor func(checkout string) string) (Manifest, error) {
-	buffered := bufio.NewWriterSize(w, 256<<10)
+	buffered := bufio.NewWriterSize(w, 1<<20)
 	p := packer{archive: tar.NewWriter(buffered), gitFor: gitFor}
 	manifest := Manifest{}
 	if err := p.addFolder(dir, "", manifest); err != nil {

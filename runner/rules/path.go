@@ -227,12 +227,6 @@ func (f fence) catches(place string) bool {
 	if relative, inside := f.workspace.relative(place); inside {
 		folded = strings.ToLower(relative)
 	}
-	for folded = strings.TrimPrefix(folded, "/"); ; folded = path.Dir(folded) {
-		if doublestar.MatchUnvalidated(f.anywhere, folded) {
-			return true
-		}
-		if !strings.Contains(folded, "/") {
-			return false
-		}
-	}
+	folded = strings.TrimPrefix(folded, "/")
+	return doublestar.MatchUnvalidated(f.anywhere, folded) || doublestar.MatchUnvalidated(f.anywhere+"/**", folded)
 }

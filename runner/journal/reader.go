@@ -105,8 +105,12 @@ func (r Reader) Raw(offset int64) (RawMessage, bool) {
 	return RawMessage{Direction: drivers.Direction(fields[2][0]), Text: fields[3]}, err == nil
 }
 
-// blockSize is how much of the journal is read and decoded at a time.
-const blockSize = 256 << 10
+// The journal is read and decoded in blocks that grow from firstBlock to
+// blockSize, so that a reader who wants only a few records pays for few.
+const (
+	firstBlock = 4 << 10
+	blockSize  = 256 << 10
+)
 
 // blocks yields runs of whole lines, with their offsets, from offset on. A
 // last line with no line break is still being written, or never will be.
@@ -115,13 +119,13 @@ func (r Reader) blocks(offset int64) iter.Seq2[int64, []byte] {
 		if offset == 0 {
 			offset = int64(len(lineAt(r.records, 0))) + 1
 		}
-		for buffer := make([]byte, blockSize); ; {
+		for buffer := make([]byte, firstBlock); ; {
 			n, err := r.records.ReadAt(buffer, offset)
 			whole := bytes.LastIndexByte(buffer[:n], '\n') + 1
 			switch {
 			case whole > 0 && !yield(offset, buffer[:whole]), whole == 0 && err != nil:
 				return
-			case whole == 0:
+			case whole == 0, err == nil && len(buffer) < blockSize:
 				buffer = make([]byte, 2*len(buffer))
 			}
 			offset += int64(whole)

@@ -1,0 +1,102 @@
+package replay
+
+import (
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/check"
+	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/state"
+)
+
+// Snapshots are at least snapshotGap events apart, which bounds a seek. Each
+// costs as much as the trees are big, so big trees get eventsPerAgent instead.
+const (
+	snapshotGap    = 10_000
+	eventsPerAgent = 3
+)
+
+// An index is what one pass over the journal learns about going back in it.
+// A position is the number of events that have been folded in.
+type index struct {
+	whole        *state.Run
+	times        []time.Duration
+	snapshots    []*state.Run
+	nextSnapshot int
+
+	prompts, errors []landmark
+}
+
+// A landmark is the position just after an event worth jumping to.
+type landmark struct{ position, caseIndex int }
+
+func newIndex() *index {
+	return &index{whole: state.New(), snapshots: []*state.Run{state.New()}, nextSnapshot: snapshotGap}
+}
+
+func (x *index) add(record *journal.Record) {
+	x.whole.Apply(record)
+	x.times = append(x.times, x.whole.Now)
+	if _, asked := record.Body.(*journal.Asked); asked {
+		x.prompts = append(x.prompts, landmark{x.end(), record.Case})
+	} else if isError(record.Body) {
+		x.errors = append(x.errors, landmark{x.end(), record.Case})
+	}
+	if x.end() >= x.nextSnapshot {
+		agents := 0
+		for _, c := range x.whole.Cases {
+			agents += len(c.Agents)
+		}
+		x.snapshots = append(x.snapshots, x.whole.Snapshot())
+		x.nextSnapshot += max(snapshotGap, eventsPerAgent*agents)
+	}
+}
+
+func isError(body drivers.Body) bool {
+	switch b := body.(type) {
+	case *drivers.ToolResult:
+		return b.Failed
+	case *drivers.Completed:
+		return b.Status == drivers.AgentFailed
+	case *journal.Checked:
+		return slices.ContainsFunc(b.Results, func(r check.Result) bool { return !r.Passed })
+	case *journal.CaseEnded:
+		return b.Status == journal.Failed
+	case *journal.Damaged:
+		return true
+	}
+	return false
+}
+
+func (x *index) end() int { return len(x.times) }
+
+// positionAt returns the position after all that had happened by then.
+func (x *index) positionAt(at time.Duration) int {
+	return sort.Search(x.end(), func(i int) bool { return x.times[i] > at })
+}
+
+// nearest returns the latest state that is not past position. It is not the
+// caller's to change.
+func (x *index) nearest(position int) *state.Run {
+	if position == x.end() {
+		return x.whole
+	}
+	return x.snapshots[sort.Search(len(x.snapshots), func(i int) bool { return x.snapshots[i].Events > position })-1]
+}
+
+// neighbour returns the closest landmark after position, or before it.
+func neighbour(landmarks []landmark, position int, forward bool) (landmark, bool) {
+	i, here := slices.BinarySearchFunc(landmarks, position, func(l landmark, p int) int { return l.position - p })
+	switch {
+	case !forward:
+		i--
+	case here:
+		i++
+	}
+	if i < 0 || i >= len(landmarks) {
+		return landmark{}, false
+	}
+	return landmarks[i], true
+}

@@ -51,11 +51,9 @@ func TestWhatCannotBeDeferredIsAnsweredLive(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := start(t, script, deferring)
-			if name == "beside a background agent" {
-				_, first := nextPrompt(t, r)
-				_, second := nextPrompt(t, r)
-				must(t, r.Answer(first.ID, approved))
-				must(t, r.Answer(second.ID, approved))
+			// The child's prompt stays open until the main agent has asked as well.
+			if len(script["@@main"]) > 1 {
+				dt.AwaitNth[*drivers.Prompt](t, r.Sink, 2)
 			}
 			r.Finish(dt.ApproveAll)
 			wantFiles(t, r, map[string]bool{"a": true, "b": true})
@@ -75,4 +73,44 @@ func TestTurnTimeoutEndsAnInvocation(t *testing.T) {
 	if n := residents(t, r); n > 0 {
 		t.Errorf("%d processes are left", n)
 	}
+}
+
+// A new invocation starts in the workspace and in the configured mode.
+func TestDeferralLosesNoState(t *testing.T) {
+	t.Run("the shell's folder", func(t *testing.T) {
+		r := start(t, dt.Script{"@@main": {dt.Call(agent.Shell("mkdir sub && cd sub")), dt.Call(touch("a"))}}, deferring)
+		r.Finish(dt.ApproveAll)
+		wantFiles(t, r, map[string]bool{"sub/a": true, "a": false})
+	})
+	t.Run("plan mode", func(t *testing.T) {
+		question := drivers.Question{Header: "Go", Text: "Go on?", Choices: []drivers.Choice{{Label: "Yes"}, {Label: "No"}}}
+		r := start(t, dt.Script{"@@main": {dt.Call(dt.Tool{Name: "EnterPlanMode"}), dt.Call(agent.Ask(question))}}, deferring)
+		r.Finish(dt.ApproveAll)
+		if n := invocations(r); n != 1 {
+			t.Errorf("got %d invocations, want 1", n)
+		}
+	})
+	t.Run("what was read", func(t *testing.T) {
+		r := start(t, dt.Script{"@@main": {
+			dt.Call(dt.Tool{Name: "Read", Input: dt.Object{"file_path": "a.txt"}}),
+			dt.Call(dt.Tool{Name: "Edit", Input: dt.Object{"file_path": "a.txt", "old_string": "one", "new_string": "two"}}),
+		}}, deferring, file(t, "a.txt", "one"))
+		r.Finish(dt.ApproveAll)
+		if result := last(t, dt.All[*drivers.ToolResult](r.Sink)); result.Failed || invocations(r) != 2 {
+			t.Errorf("the edit ended as %+v after %d invocations", result, invocations(r))
+		}
+	})
+}
+
+func TestInterruptRightAfterADeferredAnswer(t *testing.T) {
+	r := start(t, dt.Script{"@@main": {dt.Call(touch("a")), {Hold: forever}}, "@@more": {{Text: "Gladly."}}}, deferring)
+	_, prompt := nextPrompt(t, r)
+	must(t, r.Answer(prompt.ID, approved))
+	must(t, r.Interrupt())
+	if !awaitDone(t, r).Interrupted {
+		t.Error("the turn does not count as interrupted")
+	}
+	must(t, r.Send("@@more"))
+	awaitDone(t, r)
+	wantHeard(t, r, "@@more")
 }

@@ -85,3 +85,16 @@ exec claude "$@"
 		t.Error("want the main agent's tokens, and no guess at the child's")
 	}
 }
+
+// The CLI reports the agents that it lost in a turn of its own, which is not ours.
+func TestResumeAfterACrashWithABackgroundAgent(t *testing.T) {
+	script := backgroundScript()
+	script["@@back"] = []dt.Turn{says("Here again.", 32)}
+	r := start(t, script)
+	nextPrompt(t, r)
+	awaitResult(t, r)
+	r.Kill()
+	if sink := resume(t, r, "@@back"); !strings.Contains(sink.Said(drivers.Main), "Here again.") {
+		t.Errorf("done before the prompt was:\n%s", sink)
+	}
+}

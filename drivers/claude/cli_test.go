@@ -10,136 +10,9 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	dt "github.com/fanloft/fanloft/drivers/drivertest"
-	"github.com/fanloft/fanloft/drivers/host"
 )
 
 // The tests in the cli*_test.go files run the real CLI against a scripted model.
-
-type adjustment = func(*drivers.Spec)
-
-var (
-	agent    = dt.ClaudeCode
-	approved = drivers.Answer{Outcome: drivers.Approved}
-	forever  = make(chan struct{})
-)
-
-func subject(adjustments ...adjustment) dt.Subject {
-	return dt.Subject{Driver: Driver{}, Agent: agent, Host: host.NewLocal(dt.Environ()), Adjust: func(spec *drivers.Spec) {
-		spec.Options = map[string]string{}
-		for _, adjust := range adjustments {
-			adjust(spec)
-		}
-	}}
-}
-
-func start(t *testing.T, script dt.Script, adjustments ...adjustment) *dt.Run {
-	t.Helper()
-	return dt.Start(t, subject(adjustments...), script)
-}
-
-func option(name, value string) adjustment { return func(s *drivers.Spec) { s.Options[name] = value } }
-func env(name, value string) adjustment    { return func(s *drivers.Spec) { s.Env[name] = value } }
-
-// file puts a file into the workspace.
-func file(t *testing.T, name, content string) adjustment {
-	return func(s *drivers.Spec) {
-		path := filepath.Join(s.Dir, name)
-		must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-		must(t, os.WriteFile(path, []byte(content), 0o600))
-	}
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func tokens(n int64) drivers.Usage {
-	return drivers.Usage{Input: 100 * n, Output: 10 * n, CacheRead: 7 * n, CacheCreation: 3 * n}
-}
-
-func says(text string, n int64) dt.Turn { return dt.Turn{Text: text, Usage: tokens(n)} }
-func calls(n int64, tools ...dt.Tool) dt.Turn {
-	return dt.Turn{Tools: tools, Usage: tokens(n)}
-}
-func touch(name string) dt.Tool { return agent.Shell("touch " + name) }
-
-func inBackground(tool dt.Tool) dt.Tool {
-	tool.Input.(dt.Object)["run_in_background"] = true
-	return tool
-}
-
-func nextPrompt(t *testing.T, r *dt.Run) (string, *drivers.Prompt) {
-	t.Helper()
-	agentID, prompt := r.Next()
-	if prompt == nil {
-		t.Fatal("done, want a prompt")
-	}
-	return agentID, prompt
-}
-
-func awaitDone(t *testing.T, r *dt.Run) *drivers.Done {
-	t.Helper()
-	if _, prompt := r.Next(); prompt != nil {
-		t.Fatalf("got %+v, want done", prompt)
-	}
-	return last(t, dt.All[*drivers.Done](r.Sink))
-}
-
-func last[T any](t *testing.T, all []T) T {
-	t.Helper()
-	if len(all) == 0 {
-		t.Fatalf("no %T", *new(T))
-	}
-	return all[len(all)-1]
-}
-
-func noticed(sink *dt.Sink, text string) bool {
-	return slices.ContainsFunc(dt.All[*drivers.Notice](sink), func(n *drivers.Notice) bool { return strings.Contains(n.Text, text) })
-}
-
-func wantFiles(t *testing.T, r *dt.Run, files map[string]bool) {
-	t.Helper()
-	for name, want := range files {
-		if r.Exists(name) != want {
-			t.Errorf("%s exists: %t, want %t", name, !want, want)
-		}
-	}
-}
-
-func wantHeard(t *testing.T, r *dt.Run, texts ...string) {
-	t.Helper()
-	for _, text := range texts {
-		if !r.Model.Heard(text) {
-			t.Errorf("the model never heard %q", text)
-		}
-	}
-}
-
-func wantTotals(t *testing.T, sink *dt.Sink, billed drivers.Usage) *drivers.Totals {
-	t.Helper()
-	totals := last(t, dt.All[*drivers.Totals](sink))
-	if *totals.Usage != billed || totals.Cost.USD <= 0 || !totals.Cost.Estimate {
-		t.Errorf("the totals are %+v at %+v, want %+v and an estimate", *totals.Usage, *totals.Cost, billed)
-	}
-	return totals
-}
-
-// residents counts the processes that work in the workspace.
-func residents(t *testing.T, r *dt.Run) (n int) {
-	links, _ := filepath.Glob("/proc/[0-9]*/cwd")
-	if len(links) == 0 {
-		t.Skip("needs /proc")
-	}
-	for _, link := range links {
-		if dir, _ := os.Readlink(link); dir == r.Spec.Dir {
-			n++
-		}
-	}
-	return n
-}
 
 func TestConformance(t *testing.T) { dt.Conform(t, subject()) }
 
@@ -184,7 +57,7 @@ func backgroundScript() dt.Script {
 func TestBackgroundAgentOutlastsTheFirstResult(t *testing.T) {
 	r := start(t, backgroundScript())
 	child, prompt := nextPrompt(t, r)
-	r.Until(t, "the first result", func() bool { return strings.Contains(strings.Join(r.Traffic(), ""), `"type":"result"`) })
+	awaitResult(t, r)
 	must(t, r.Answer(prompt.ID, approved))
 	awaitDone(t, r)
 	if r.Spent(child) != r.Model.Billed("@@slow") || r.Spent(drivers.Main) != r.Model.Billed("@@main") {
@@ -194,6 +67,17 @@ func TestBackgroundAgentOutlastsTheFirstResult(t *testing.T) {
 		t.Error("done before everyone had spoken")
 	}
 	wantTotals(t, r.Sink, r.Model.Billed())
+}
+
+func TestSubagentsReportIsShownBare(t *testing.T) {
+	r := start(t, dt.Script{
+		"@@main":  {dt.Call(agent.Spawn("child", "@@child")), dt.Call(inBackground(agent.Spawn("other", "anything")))},
+		"@@child": {{Text: "Found it."}},
+	})
+	awaitDone(t, r)
+	if results := dt.All[*drivers.ToolResult](r.Sink); len(results) != 2 || results[0].Text != "Found it." || results[1].Text != "running in the background" {
+		t.Error("want the report alone, and a word on the launch")
+	}
 }
 
 func TestBackgroundCommands(t *testing.T) {
@@ -379,7 +263,7 @@ func TestInterruptKeepsTheSession(t *testing.T) {
 	t.Run("background agent", func(t *testing.T) {
 		r := start(t, backgroundScript())
 		child, _ := nextPrompt(t, r)
-		r.Until(t, "the first result", func() bool { return strings.Contains(strings.Join(r.Traffic(), ""), `"type":"result"`) })
+		awaitResult(t, r)
 		carryOn(t, r)
 		if end := last(t, dt.Of[*drivers.Completed](r.Sink, child)); end.Status != drivers.AgentCancelled {
 			t.Errorf("the child ended as %+v", end)
@@ -413,12 +297,7 @@ func TestResumeCountsFromZero(t *testing.T) {
 	r.Close()
 	before := wantTotals(t, r.Sink, tokens(1))
 
-	spec, sink := r.Spec, &dt.Sink{}
-	spec.Prompt, spec.Resume = "@@back", last(t, dt.All[*drivers.Identity](r.Sink)).Session
-	session, err := Driver{}.Start(t.Context(), spec, sink)
-	must(t, err)
-	defer session.Close()
-	dt.Await[*drivers.Done](t, sink)
+	sink := resume(t, r, "@@back")
 	wantHeard(t, r, "Remember the walrus.")
 	if after := wantTotals(t, sink, tokens(2)); sink.Spent(drivers.Main) != tokens(2) || math.Abs(after.Cost.USD-2*before.Cost.USD) > 1e-9 {
 		t.Errorf("twice the tokens of $%g are reported as %+v at $%g", before.Cost.USD, sink.Spent(drivers.Main), after.Cost.USD)

@@ -45,7 +45,17 @@ func hookSays(decision string) hookReply {
 }
 
 // A hook is a callback that waits for its reply.
-type hook struct{ id, callID string }
+type hook struct {
+	id, callID string
+	footing    footing
+}
+
+// footing is state that a resumed CLI does not restore. A command must not be
+// deferred in one folder and then run in another.
+type footing struct {
+	Dir  string `json:"cwd"`
+	Mode string `json:"permission_mode"`
+}
 
 // A deferral lasts from the exit of the CLI until the call has its result.
 type deferral struct {
@@ -84,6 +94,7 @@ func (s *session) hooks() *hookTable {
 
 func (s *session) hooked(id string, inquiry inquiry, err error) {
 	var input struct {
+		footing
 		AgentID string `json:"agent_id"`
 	}
 	switch {
@@ -95,7 +106,7 @@ func (s *session) hooked(id string, inquiry inquiry, err error) {
 		if earlier := s.cli.heldHook; earlier != nil {
 			s.cli.respond(earlier.id, hookSays("ask"))
 		}
-		s.cli.heldHook = &hook{id: id, callID: inquiry.CallID}
+		s.cli.heldHook = &hook{id: id, callID: inquiry.CallID, footing: input.footing}
 		s.decideHook()
 	}
 }
@@ -111,7 +122,7 @@ func (s *session) decideHook() {
 	case s.deferral != nil && s.deferral.request.call.ID == hook.callID:
 		s.deferral.resumed, reply = true, hookSays("ask")
 		s.deliver()
-	case cli.response.calls != 1 || !s.canExit():
+	case cli.response.calls != 1 || hook.footing != s.home || !s.canExit():
 	case cli.response.open:
 		return
 	default:

@@ -89,13 +89,9 @@ func (Driver) Start(ctx context.Context, spec drivers.Spec, sink drivers.Sink) (
 // command builds one invocation. Values are joined to their flags, so that none
 // can be read as a flag itself; the prompt travels on stdin.
 func command(spec drivers.Spec, optional []string, resume string) drivers.Command {
-	mode := permissionMode.In(spec.Config)
-	if mode == manualMode {
-		mode = "default" // the spelling that every version takes
-	}
 	args := slices.Concat([]string{
 		"--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json",
-		"--permission-prompt-tool=stdio", "--permission-mode=" + mode,
+		"--permission-prompt-tool=stdio", "--permission-mode=" + startingMode(spec.Config),
 	}, optional)
 	if spec.Model != "" {
 		args = append(args, "--model="+spec.Model)
@@ -115,6 +111,14 @@ func command(spec drivers.Spec, optional []string, resume string) drivers.Comman
 	command := stdio.Command(Driver{}.Describe(), spec, args...)
 	command.Env = slices.Insert(command.Env, 0, "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS=1")
 	return command
+}
+
+// startingMode spells the permission mode as every version takes and reports it.
+func startingMode(config drivers.Config) string {
+	if mode := permissionMode.In(config); mode != manualMode {
+		return mode
+	}
+	return "default"
 }
 
 // duration reads an option that has passed its check.

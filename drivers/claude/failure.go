@@ -48,7 +48,7 @@ func (s *session) explainExit(failure *drivers.Failure) *drivers.Failure {
 	case cli.ready:
 		failure.Reason += "; rerun the case"
 	default:
-		failure.Reason += "; check that `claude` starts in a terminal"
+		failure.Reason += "; check that Claude Code starts in a terminal there"
 	}
 	return failure
 }

@@ -36,6 +36,7 @@ type session struct {
 
 	prompts  map[string]*request
 	deferral *deferral
+	home     footing // where and how every invocation starts
 
 	tree   tree
 	drafts drafts

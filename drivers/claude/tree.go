@@ -88,6 +88,9 @@ func (s *session) returned(agent string, result block, detail drivers.JSON) {
 	id, text := result.CallID, plainText(result.Content)
 	call := s.tree.calls[id]
 	delete(s.tree.calls, id)
+	if _, delegated := s.tree.spawned[id]; delegated {
+		text = cmp.Or(handBack(detail), text)
+	}
 	if s.deferral != nil && s.deferral.request.call.ID == id {
 		s.deferral = nil
 		s.deliver()
@@ -106,4 +109,20 @@ func (s *session) returned(agent string, result block, detail drivers.JSON) {
 	if plan := s.todos.apply(call.block, detail); plan != nil {
 		s.sink.Emit(agent, plan)
 	}
+}
+
+// handBack is a subagent's report, without the instructions that the CLI wraps
+// round it for the model.
+func handBack(detail drivers.JSON) string {
+	var outcome struct {
+		Status  string       `json:"status"`
+		Content drivers.JSON `json:"content"`
+	}
+	if jsonx.Decode(detail, &outcome) != nil {
+		return ""
+	}
+	if outcome.Status == "async_launched" {
+		return "running in the background"
+	}
+	return plainText(outcome.Content)
 }

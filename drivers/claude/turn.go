@@ -57,6 +57,7 @@ func (s *session) turnStarted(line systemInit) {
 	if !s.cli.reportsState {
 		s.cli.idle = false
 	}
+	s.home = cmp.Or(s.home, footing{Dir: line.Dir, Mode: startingMode(s.spec.Config)})
 	s.id = cmp.Or(line.SessionID, s.id)
 	s.sink.Emit(drivers.Main, &drivers.Identity{
 		Version: line.Version, Model: line.Model, Session: s.id, ResumeCommand: s.resumeCommand(),

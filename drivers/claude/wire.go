@@ -69,6 +69,7 @@ type inquiry struct {
 
 type systemInit struct {
 	SessionID string `json:"session_id"`
+	Dir       string `json:"cwd"`
 	Model     string `json:"model"`
 	Version   string `json:"claude_code_version"`
 }

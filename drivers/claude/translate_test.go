@@ -1,0 +1,274 @@
+package claude
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/fanloft/fanloft/drivers"
+	dt "github.com/fanloft/fanloft/drivers/drivertest"
+	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+)
+
+// A bench is a session with no process, for lines that the real CLI never sends.
+type bench struct {
+	*session
+	events *dt.Sink
+	sent   []string
+}
+
+type benchInput struct{ *bench }
+
+func (b benchInput) Send(message any) { b.sent = append(b.sent, string(jsonx.Encode(message))) }
+func (benchInput) CloseStdin(string)  {}
+
+func newBench(t testing.TB, options map[string]string) *bench {
+	b := &bench{events: &dt.Sink{}}
+	b.session = newSession(drivers.Spec{Prompt: "go", Config: drivers.Config{Options: options}}, b.events)
+	b.end = func() {}
+	t.Cleanup(b.Close)
+	must(t, b.enter(func() { b.attach(benchInput{b}) }))
+	b.feed(`{"type":"control_response","response":{"subtype":"success","request_id":"fanloft-1"}}`)
+	return b
+}
+
+func (b *bench) feed(lines ...string) {
+	for _, line := range lines {
+		_ = b.enter(func() {
+			if b.cli != nil {
+				b.translate([]byte(line))
+			}
+		})
+	}
+}
+
+func permission(tool, input string) string {
+	return `{"type":"control_request","request_id":"r","request":{"subtype":"can_use_tool","tool_use_id":"c","tool_name":"` + tool + `","input":` + input + `}}`
+}
+
+const (
+	bashInput     = `{"command":"rm x","timeout":9007199254740993}`
+	questionInput = `{"questions":[{"question":"Why?"}]}`
+)
+
+var unreadable = map[string]string{
+	"two commands": permission("Bash", `{"command":"ls","command":"rm x"}`),
+	"cut short":    strings.TrimSuffix(permission("Bash", bashInput), "}}}"),
+	"too deep":     permission("Bash", `{"a":`+strings.Repeat("[", 20000)+strings.Repeat("]", 20000)+`}`),
+	"no object":    permission("Bash", `"rm x"`),
+	"no input":     permission("Bash", `null`),
+	"no tool":      permission("", bashInput),
+	"no questions": permission(questionTool, `{"questions":[]}`),
+	"odd question": permission(questionTool, `{"questions":[7]}`),
+}
+
+func TestUnreadableRequestIsDenied(t *testing.T) {
+	for name, line := range unreadable {
+		t.Run(name, func(t *testing.T) {
+			b := newBench(t, nil)
+			b.feed(line)
+			if reply := last(t, b.sent); !strings.Contains(reply, `"request_id":"r","response":{"behavior":"deny"`) {
+				t.Errorf("replied %.200s", reply)
+			}
+			if len(dt.All[*drivers.Prompt](b.events)) > 0 || !noticed(b.events, "denied") {
+				t.Errorf("want a notice and no prompt:\n%s", b.events)
+			}
+		})
+	}
+}
+
+func TestRequestsThatCannotBeServed(t *testing.T) {
+	b := newBench(t, nil)
+	b.feed(`{"type":"control_request","request_id":"r","request":{"subtype":"elicitation"}}`)
+	if reply := last(t, b.sent); !strings.Contains(reply, `"subtype":"error"`) || !noticed(b.events, "elicitation") {
+		t.Errorf("replied %s to an unknown request", reply)
+	}
+	b.feed(permission("Bash", `{"command":"ls"}`), permission("Bash", bashInput))
+	must(t, b.Answer("r", approved))
+	if reply := last(t, b.sent); !strings.Contains(reply, `"deny"`) {
+		t.Errorf("replied %s to two requests with one id", reply)
+	}
+	b.feed(`{"type":"control_request","request":{"subtype":"can_use_tool"}}`)
+	last(t, dt.All[*drivers.Failure](b.events))
+}
+
+func TestOnlyAFittingAnswerAllows(t *testing.T) {
+	edited := drivers.Answer{Outcome: drivers.Approved, Command: "ls"}
+	for name, c := range map[string]struct {
+		tool, input string
+		answer      drivers.Answer
+		want        string
+	}{
+		"approval":               {"Bash", bashInput, approved, `{"behavior":"allow","updatedInput":` + bashInput + `}`},
+		"edit keeps the rest":    {"Bash", bashInput, edited, `{"command":"ls","timeout":9007199254740993}`},
+		"no outcome":             {"Bash", bashInput, drivers.Answer{}, `"deny"`},
+		"reply to a command":     {"Bash", bashInput, drivers.Answer{Outcome: drivers.Answered}, `"deny"`},
+		"denial with an edit":    {"Bash", bashInput, drivers.Answer{Outcome: drivers.Denied, Command: "ls"}, `"deny"`},
+		"edit of another tool":   {"Write", `{"file_path":"/a"}`, edited, `"deny"`},
+		"approval of a question": {questionTool, questionInput, approved, `"deny"`},
+		"a reply too many": {
+			questionTool, questionInput, drivers.Answer{Outcome: drivers.Answered, Replies: [][]string{{"So."}, {"And?"}}}, `"answers":{"Why?":"So."}`,
+		},
+	} {
+		b := newBench(t, nil)
+		b.feed(permission(c.tool, c.input))
+		must(t, b.Answer("r", c.answer))
+		if reply := last(t, b.sent); !strings.Contains(reply, c.want) {
+			t.Errorf("%s: replied %s, want %s in it", name, reply, c.want)
+		}
+	}
+}
+
+func TestDeferredApprovalCoversOnlyWhatWasShown(t *testing.T) {
+	asked := func(input string) *request { return &request{call: toolCall("c", "Bash", drivers.JSON(input))} }
+	d := &deferral{request: asked(`{"command":"ls","timeout":5}`), answer: approved}
+	if !d.settles(asked(`{"timeout": 5, "command": "ls"}`)) || d.settles(asked(`{"command":"rm x","timeout":5}`)) {
+		t.Error("want the approval to hold for the same input and no other")
+	}
+	if d.take(); d.settles(d.request) {
+		t.Error("the approval holds twice")
+	}
+}
+
+func TestActions(t *testing.T) {
+	type action = drivers.Action
+	for _, c := range []struct {
+		tool, input string
+		want        action
+	}{
+		{"Bash", `{"command":"ls"}`, action{Kind: drivers.Run, Command: "ls"}},
+		{"Bash", `{"command":["ls"]}`, action{}},
+		{"Monitor", `{"command":"tail -f log"}`, action{Kind: drivers.Run, Command: "tail -f log"}},
+		{"Monitor", `{"command":"ls","ws":{}}`, action{}},
+		{"Read", `{"file_path":"/a"}`, action{Kind: drivers.Read, Paths: []string{"/a"}}},
+		{"Read", `{"file_path":"~/a"}`, action{}},
+		{"Write", `{"content":"x"}`, action{}},
+		{"Edit", `{"file_path":"/a","old_string":"","new_string":"x"}`, action{Kind: drivers.Edit, Changes: []drivers.Change{{Path: "/a", New: "x"}}}},
+		{"MultiEdit", `{"file_path":"/a","edits":[{"old_string":"x","new_string":"y","replace_all":true}]}`, action{
+			Kind: drivers.Edit, Changes: []drivers.Change{{Path: "/a", Old: "x", New: "y", Fragment: true, Everywhere: true}},
+		}},
+		{"NotebookEdit", `{"notebook_path":"/n"}`, action{Paths: []string{"/n"}}},
+		{"Grep", `{"pattern":"x"}`, action{Kind: drivers.Search, Text: "x", Paths: []string{"."}}},
+		{"Glob", `{"pattern":"*.go","path":"src"}`, action{Kind: drivers.Search, Text: "*.go", Paths: []string{"src"}}},
+		{"Glob", `{"pattern":"/opt/*"}`, action{Kind: drivers.Search, Text: "/opt/*", Paths: []string{"/opt/*"}}},
+		{"Glob", `{"pattern":"../*"}`, action{Kind: drivers.Search, Text: "../*", Paths: []string{"./../*"}}},
+		{"WebFetch", `{"url":"https://example.com"}`, action{Kind: drivers.Fetch, Text: "https://example.com"}},
+		{"WebSearch", `{"query":"owls"}`, action{Kind: drivers.Fetch, Text: "owls"}},
+		{"Agent", `{"prompt":"look"}`, action{Kind: drivers.Delegate, Text: "look"}},
+		{"mcp__box__Bash", `{"command":"ls"}`, action{}},
+	} {
+		if got := toolCall("c", c.tool, drivers.JSON(c.input)).Action; !reflect.DeepEqual(got, c.want) {
+			t.Errorf("%s %s: got %+v, want %+v", c.tool, c.input, got, c.want)
+		}
+	}
+}
+
+// bareSession has no states, tasks, agent ids, deltas or transcript.
+var bareSession = []string{
+	`{"type":"system","subtype":"init","session_id":"s"}`,
+	`{"type":"assistant","message":{"content":[{"type":"tool_use","id":"t","name":"Task","input":{"description":"scout"}}]}}`,
+	`{"type":"assistant","parent_tool_use_id":"t","message":{"content":[{"type":"tool_use","id":"w","name":"TodoWrite","input":{"todos":[{"content":"look","status":"in_progress"}]}}]}}`,
+	`{"type":"user","parent_tool_use_id":"t","message":{"content":[{"type":"tool_result","tool_use_id":"w"}]}}`,
+	`{"type":"assistant","parent_tool_use_id":"t","message":{"content":[{"type":"tool_use","id":"c","name":"Bash","input":{"command":"ls"}}]}}`,
+	permission("Bash", `{"command":"ls"}`),
+	`{"type":"control_cancel_request","request_id":"r"}`,
+	`{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"t","content":[{"type":"text","text":"Seen."},{"type":"image"}]}]}}`,
+	`{"type":"result","num_turns":2}`,
+}
+
+func TestBareProtocolStillHasATreeAndAnEnd(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newBench(t, nil)
+		b.feed(bareSession...)
+		dt.Await[*drivers.Done](t, b.events)
+		last(t, dt.Of[*drivers.Prompt](b.events, "t"))
+		if spawn, end := last(t, dt.Of[*drivers.Spawn](b.events, "t")), last(t, dt.Of[*drivers.Completed](b.events, "t")); spawn.Name != "scout" || end.Result != "Seen.\n[image]" {
+			t.Errorf("the subagent began as %+v and ended as %+v", spawn, end)
+		}
+		if plan := last(t, dt.Of[*drivers.Plan](b.events, "t")); !slices.Equal(plan.Steps, []drivers.Step{{Text: "look", Active: true}}) {
+			t.Errorf("its plan is %+v", plan)
+		}
+		if len(dt.All[*drivers.Spend](b.events))+len(dt.All[*drivers.Totals](b.events)) > 0 {
+			t.Error("unknown usage was reported")
+		}
+	})
+}
+
+func TestTurnTimeoutStandsWhileAPromptWaits(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newBench(t, map[string]string{"turn_timeout": "1m"})
+		failedAfter := func(d time.Duration) bool {
+			time.Sleep(d)
+			synctest.Wait()
+			return len(dt.All[*drivers.Failure](b.events)) > 0
+		}
+		time.Sleep(40 * time.Second)
+		b.feed(permission("Bash", bashInput))
+		waited := failedAfter(time.Hour)
+		must(t, b.Answer("r", approved))
+		if waited || failedAfter(19*time.Second) || !failedAfter(2*time.Second) {
+			t.Error("want a failure after one minute of work")
+		}
+	})
+}
+
+func TestCostIsOnlyAskedForAfterModelCalls(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const stop = `{"type":"stream_event","event":{"type":"message_stop"}}`
+		b := newBench(t, nil)
+		b.feed(stop, stop, stop)
+		for _, id := range []string{"fanloft-2", "fanloft-3"} {
+			b.feed(`{"type":"control_response","response":{"subtype":"success","request_id":"` + id + `","response":{"session":{"total_cost_usd":1}}}}`)
+			time.Sleep(time.Hour)
+		}
+		must(t, b.enter(func() {
+			if n := strings.Count(strings.Join(b.sent, ""), "get_usage"); n != 2 || b.pricing.isSet() {
+				t.Errorf("a burst of calls led to %d requests, want 2 and then rest", n)
+			}
+		}))
+	})
+}
+
+// Whatever the CLI says, nothing is allowed unanswered and no prompt vanishes.
+func FuzzLines(f *testing.F) {
+	f.Add(strings.Join(bareSession, "\n"))
+	f.Add(unreadable["two commands"] + "\n" + permission(questionTool, questionInput))
+	f.Add(strings.Join([]string{
+		`{"type":"system","subtype":"init","cwd":"/w"}`,
+		`{"type":"command_lifecycle","state":"queued"}`,
+		`{"type":"stream_event","event":{"type":"content_block_start","content_block":{"type":"tool_use"}}}`,
+		`{"type":"control_request","request_id":"h","request":{"subtype":"hook_callback","callback_id":"fanloft-defer","tool_use_id":"c","input":{"cwd":"/w","permission_mode":"default"}}}`,
+		`{"type":"result","deferred_tool_use":{"id":"c","name":"Bash","input":{"command":"ls"}}}`,
+		`{"type":"command_lifecycle","state":"started"}`,
+		`{"type":"system","subtype":"session_state_changed","state":"idle"}`,
+	}, "\n"))
+	tapes, _ := filepath.Glob("testdata/*.tape")
+	for _, path := range tapes {
+		tape, err := os.ReadFile(path)
+		must(f, err)
+		for line := range strings.Lines(string(tape)) {
+			if message, ok := strings.CutPrefix(line, "< "); ok {
+				f.Add(message)
+			}
+		}
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		b := newBench(t, map[string]string{"interaction": deferResume})
+		// The fuzzer cannot guess the prompt's id.
+		must(t, b.enter(func() { b.cli.pending, b.cli.queued = map[string]bool{}, map[string]bool{} }))
+		b.feed(strings.Split(text, "\n")...)
+		b.Close()
+		if open := len(dt.All[*drivers.Prompt](b.events)) - len(dt.All[*drivers.Withdrawn](b.events)); open != len(b.prompts) {
+			t.Errorf("%d prompts are shown, and %d can be answered", open, len(b.prompts))
+		}
+		if sent := strings.Join(b.sent, "\n"); strings.Contains(sent, `":"allow"`) {
+			t.Errorf("allowed something:\n%s", sent)
+		}
+		_ = b.events.String() // panics on an event that the journal could not encode
+	})
+}

@@ -64,7 +64,7 @@ type settings struct {
 	IdleTimeout   opt[time.Duration] `key:"idle_timeout" help:"How long the agent may be silent while no prompt waits. Default 10m."`
 	Timeout       opt[time.Duration] `key:"timeout" help:"How long the case may take. Default: no limit."`
 	PromptTimeout opt[time.Duration] `key:"prompt_timeout" help:"How long a prompt may wait before it is denied."`
-	MaxInterrupts opt[int64]         `key:"max_interrupts" min:"0" help:"How many prompts the agent may raise. Default: no cap with an operator, else 200 that no rule settled."`
+	MaxInterrupts opt[int64]         `key:"max_interrupts" min:"0" help:"How many prompts the agent may raise; 0 is no cap. Default: no cap with an operator, else 200 that no rule settled."`
 	Budget        opt[budgetEntry]   `key:"budget" help:"The most that the case may spend."`
 
 	Rules    []opt[ruleEntry]   `key:"rules" help:"Rules in addition to those of the run."`

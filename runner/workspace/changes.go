@@ -58,7 +58,7 @@ func (i Info) end(ctx context.Context) (string, error) {
 	case i.End != "":
 		return i.End, nil
 	}
-	return i.snapshot(ctx, "")
+	return i.snapshot(ctx)
 }
 
 // pairUp joins the output of --name-status, which has exact names, with the

@@ -39,7 +39,7 @@ func (m *Maker) copyInto(ctx context.Context, info Info, file File) error {
 	if err != nil {
 		return err
 	}
-	runs := m.runsIn(from)
+	runs := runsIn(from, m.runDir)
 	return filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
 		within, _ := below(from, path)
 		switch {

@@ -112,7 +112,9 @@ type repository struct {
 func findRepository(ctx context.Context, dir string) (repository, error) {
 	g := git{dir: dir}
 	out, err := g.run(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--show-prefix", "--git-common-dir")
-	if err != nil {
+	if err != nil && strings.Contains(err.Error(), "not a git repository") {
+		return repository{}, fmt.Errorf("%q is not in a git repository", dir)
+	} else if err != nil {
 		return repository{}, err
 	}
 	lines := strings.Split(out, "\n")

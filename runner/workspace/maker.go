@@ -32,6 +32,8 @@ type Info struct {
 	Source string `json:"source"`
 
 	// Branch is that of a worktree, and Start the commit that it began at.
+	// GitDir is its folder in the user's repository.
+	GitDir string `json:"gitDir,omitempty"`
 	Branch string `json:"branch,omitempty"`
 	Start  string `json:"start,omitempty"`
 
@@ -146,8 +148,8 @@ func plainName(text string) string {
 }
 
 // runsIn returns where below dir fanloft keeps its runs, if it does.
-func (m *Maker) runsIn(dir string) string {
-	run, err := filepath.Abs(m.runDir)
+func runsIn(dir, runDir string) string {
+	run, err := filepath.Abs(runDir)
 	if err != nil {
 		return ""
 	}
@@ -177,10 +179,10 @@ func (m *Maker) Begin(ctx context.Context, info Info) Info {
 	case Here:
 		info.Base, err = m.snapshotHere(ctx, &info)
 	case Worktree:
-		info.Base, err = info.snapshot(ctx, "")
+		info.Base, err = info.snapshot(ctx)
 	default:
 		if info.Store, err = m.source("").plainStore(ctx, m); err == nil {
-			info.Base, err = info.snapshot(ctx, "")
+			info.Base, err = info.snapshot(ctx)
 		}
 	}
 	if err != nil {

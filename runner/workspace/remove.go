@@ -108,8 +108,8 @@ func (i Info) unmerged(ctx context.Context) ([]string, error) {
 	switch {
 	case i.Kind == Worktree && common != "":
 		g, revisions = checkout(i.Source), append(revisions, "^"+i.Start, "refs/heads/"+i.Branch)
-		// The agent may have left the branch. It may also have deleted .git.
-		if head, err := checkout(i.Root).run(ctx, "rev-parse", "--verify", "HEAD"); err == nil {
+		// The agent may have left the branch. Git may have pruned the worktree.
+		if head, err := g.with("GIT_DIR="+i.GitDir).run(ctx, "rev-parse", "--verify", "HEAD"); err == nil {
 			revisions = append(revisions, head)
 		}
 	case i.Kind == Worktree || !exists(filepath.Join(i.Root, ".git")):
@@ -144,7 +144,7 @@ func (i Info) uncommitted(ctx context.Context) []string {
 	if i.Kind != Worktree {
 		return everything
 	}
-	g := checkout(i.Root)
+	g := i.worktree()
 	changed, errChanged := g.names(ctx, "diff", "-z", "--name-only", "--no-renames", "HEAD", "--")
 	others, errOthers := g.names(ctx, "ls-files", "-z", "--others", "--directory")
 	staged, errStaged := g.names(ctx, "ls-files", "-z", "--stage")
@@ -156,7 +156,7 @@ func (i Info) uncommitted(ctx context.Context) []string {
 			others = append(others, path)
 		}
 	}
-	return append(changed, others...)
+	return slices.Concat(changed, others, []string{".git"})
 }
 
 const submoduleMode = "160000"
@@ -173,7 +173,11 @@ func (i Info) addUnsaved(ctx context.Context, losses *Losses, start string) erro
 		name, _ := below(i.Root, path)
 		switch {
 		case name == ".git" && entry.IsDir():
-			return fs.SkipDir // its commits are listed instead
+			// A copy's commits are listed instead. In a worktree, the agent made it.
+			if i.Kind == Worktree {
+				losses.Files = append(losses.Files, ".git/")
+			}
+			return fs.SkipDir
 		case name == ".git":
 		case entry.IsDir() && name != "." && !exists(filepath.Join(i.Source, name)):
 			if inside, err := os.ReadDir(path); err != nil || len(inside) > 0 {

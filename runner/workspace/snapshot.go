@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -65,8 +66,7 @@ func (s *source) current(ctx context.Context, m *Maker) (state, error) {
 		s.last = state{repo: repo, store: store}
 	}
 	began := time.Now()
-	checkout := Info{Kind: Here, Root: s.last.repo.top, Store: s.last.store}
-	tree, err := checkout.snapshot(ctx, m.runsIn(checkout.Root))
+	tree, err := Info{Kind: Here, Root: s.last.repo.top, Store: s.last.store}.snapshot(ctx)
 	if err != nil {
 		return state{}, err
 	}
@@ -114,10 +114,20 @@ func (i Info) inRepository() bool { return i.Kind == Here || i.Kind == Worktree 
 
 // git works on dir, which is Root or Source, with the objects of Store.
 func (i Info) git(dir string) git {
-	if i.inRepository() {
-		return checkout(dir).with("GIT_OBJECT_DIRECTORY=" + filepath.Join(i.Store, "objects"))
+	if !i.inRepository() {
+		return git{dir: dir}.with("GIT_DIR="+i.Store, "GIT_WORK_TREE="+dir)
 	}
-	return git{dir: dir}.with("GIT_DIR="+i.Store, "GIT_WORK_TREE="+dir)
+	g := checkout(dir)
+	if i.Kind == Worktree && dir == i.Root {
+		g = i.worktree()
+	}
+	return g.with("GIT_OBJECT_DIRECTORY=" + filepath.Join(i.Store, "objects"))
+}
+
+// worktree works on Root without reading its .git, which the agent may have
+// swapped for a repository whose settings run commands.
+func (i Info) worktree() git {
+	return git{dir: i.Root}.with("GIT_DIR="+i.GitDir, "GIT_WORK_TREE="+i.Root)
 }
 
 // checkout works on the repository at top, and never on one above it, which
@@ -126,8 +136,8 @@ func checkout(top string) git {
 	return git{dir: top}.with("GIT_CEILING_DIRECTORIES=" + filepath.Dir(top))
 }
 
-// snapshot returns the tree of Root as it is now, but for the folder except.
-func (i Info) snapshot(ctx context.Context, except string) (string, error) {
+// snapshot returns the tree of Root as it is now.
+func (i Info) snapshot(ctx context.Context) (string, error) {
 	scratch, err := os.MkdirTemp(i.Store, "index")
 	if err != nil {
 		return "", err
@@ -137,7 +147,7 @@ func (i Info) snapshot(ctx context.Context, except string) (string, error) {
 	g := i.git(i.Root).with("GIT_INDEX_FILE=" + index)
 	switch {
 	case i.inRepository():
-		err = copyIndex(ctx, i.Root, index)
+		err = i.copyIndex(ctx, index)
 	case i.Base != "":
 		// A file that has become ignored since has not been deleted.
 		_, err = g.run(ctx, "read-tree", i.Base)
@@ -146,8 +156,8 @@ func (i Info) snapshot(ctx context.Context, except string) (string, error) {
 		return "", err
 	}
 	add := []string{"add", "--all", "--ignore-errors", "--", "."}
-	if except != "" {
-		add = append(add, ":(exclude,literal)"+except)
+	if runs := runsIn(i.Root, filepath.Join(i.Store, "..", "..")); runs != "" {
+		add = append(add, ":(exclude,literal)"+runs)
 	}
 	// Git says no if it left something out, such as a repository with no commit.
 	if _, err := g.run(ctx, add...); err != nil && !saidNo(err) {
@@ -157,10 +167,10 @@ func (i Info) snapshot(ctx context.Context, except string) (string, error) {
 }
 
 // copyIndex lets git skip the files that it already knows to be unchanged.
-func copyIndex(ctx context.Context, top, to string) error {
-	from := filepath.Join(top, ".git", "index")
+func (i Info) copyIndex(ctx context.Context, to string) error {
+	from := filepath.Join(cmp.Or(i.GitDir, filepath.Join(i.Root, ".git")), "index")
 	if info, err := os.Stat(filepath.Dir(from)); err != nil || !info.IsDir() {
-		if from, err = checkout(top).run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index"); err != nil {
+		if from, err = i.git(i.Root).run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index"); err != nil {
 			return err
 		}
 	}

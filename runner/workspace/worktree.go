@@ -29,10 +29,13 @@ func (m *Maker) worktree(ctx context.Context, caseID, cwd string) (Info, error) 
 		Start: start, Store: now.store,
 	}
 	err = exclusively(now.repo.common, func() error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		// These are quick, and would leave a mess if they were cut short.
 		steady := context.WithoutCancel(ctx)
 		if _, err := user.run(steady, "branch", "--no-track", branch, start); err != nil {
-			return errors.Join(err, ctx.Err())
+			return err
 		}
 		// Only now is the branch ours to delete.
 		info.Branch = branch
@@ -42,13 +45,17 @@ func (m *Maker) worktree(ctx context.Context, caseID, cwd string) (Info, error) 
 	if err != nil {
 		return info, err
 	}
+	if info.GitDir, err = checkout(root).run(ctx, "rev-parse", "--absolute-git-dir"); err != nil {
+		return info, err
+	}
 	// The files come from the snapshot and the index from the commit, so what
 	// the user had not committed is uncommitted here too.
-	for _, args := range [][]string{{"read-tree", "--reset", "-u", now.tree}, {"read-tree", "--reset", start}} {
-		if _, err := info.git(root).with("GIT_OBJECT_DIRECTORY="+filepath.Join(now.repo.common, "objects"),
-			borrowing(filepath.Join(now.store, "objects"))).run(ctx, append(args, "--no-recurse-submodules")...); err != nil {
-			return info, err
-		}
+	own := info.worktree().with(borrowing(filepath.Join(now.store, "objects")))
+	if _, err := own.run(ctx, "read-tree", "--no-recurse-submodules", "--reset", "-u", now.tree); err != nil {
+		return info, err
+	}
+	if _, err := own.run(ctx, "read-tree", "--no-recurse-submodules", "--reset", start); err != nil {
+		return info, err
 	}
 	return info, os.MkdirAll(info.Dir, 0o755)
 }

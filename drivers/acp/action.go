@@ -37,7 +37,8 @@ func (c *call) action(dir string) drivers.Action {
 	paths := c.paths(args, dir)
 	switch c.kind {
 	case "execute":
-		if command := args.text("command"); command != "" {
+		// With arguments apart, the command is not the whole of what would run.
+		if command := args.text("command"); command != "" && args["args"] == nil {
 			return drivers.Action{Kind: drivers.Run, Command: command, Dir: args.text("workdir", "cwd", "directory")}
 		}
 	case "read":

@@ -77,6 +77,8 @@ func (g *grok) command() (drivers.Command, error) {
 		command.Args = append(command.Args, "--trust")
 	}
 	command.Args = append(command.Args, "agent", "--no-leader", "stdio")
+	// Each summary is a model call that nobody would see and Grok does not count.
+	command.Env = slices.Insert(command.Env, 0, "GROK_TURN_SUMMARY=0", "GROK_TITLE_REFRESH=0")
 	return command, nil
 }
 

@@ -103,7 +103,11 @@ func (s *session) routeRequest(request rpc.Request) {
 		return
 	}
 	p := &permission{request: request}
-	if s.readRequest(request, p) {
+	switch {
+	case !s.readRequest(request, p):
+	case len(p.Options) == 0:
+		s.refuse(request, errors.New("it offers no options"))
+	default:
 		s.dialect.onPermission(p)
 	}
 }

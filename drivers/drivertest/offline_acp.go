@@ -7,8 +7,12 @@ import (
 	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 )
 
-const grokSettings = `[models]
+const grokSettings = `[features]
+remote_fetch = false
+
+[models]
 default = "scripted"
+max_retries = 1
 
 [model.scripted]
 model = "scripted"

@@ -53,7 +53,7 @@ func (p *planner) expand(id name, d draft, room int) []Case {
 	agents := p.required(id, d)
 	repeat := max(d.repeat.value, 1)
 	if repeat > maxCases || int(repeat)*len(agents) > room {
-		p.add(d.repeat.mark.orLine(id.line), "a run holds at most %d cases, counting agents and repeats", maxCases)
+		p.add(d.repeat.orLine(id.line), "a run holds at most %d cases, counting agents and repeats", maxCases)
 		return nil
 	}
 	c := d.Case

@@ -28,6 +28,8 @@ var mistakes = map[string]string{
 	"cases: [{prompt: p, agent: [codex, codex]}]":                  `1: agent "codex" is listed twice`,
 	"cases: [{prompt: p, agent: subprocess}]":                      "1: the driver subprocess has no program of its own",
 
+	"```yaml\n" + sound + "```":         "1: a Markdown code fence",
+	"concurrency:\u00a04\n" + sound:     "1: a no-break space",
 	sound + "\tid: x":                   "4: a tab is used to indent",
 	sound + "    id: a: b":              "4: a key cannot start here",
 	sound + "    id: caf\xe9 x\n":       "4: invalid",

@@ -82,8 +82,16 @@ func syntaxError(err error, data []byte) (line int, why string) {
 		return line, why + "; save the file as UTF-8 text"
 	}
 	line = max(line, 1)
-	switch {
-	case tabIndented(data, line):
+	// The parser stumbles over this at the next key, on the line after.
+	for _, near := range []int{line, line - 1} {
+		if strings.Contains(lineAt(data, near), ":\u00a0") {
+			return near, "a no-break space follows the colon; type a plain space"
+		}
+	}
+	switch text := strings.TrimLeft(lineAt(data, line), " "); {
+	case strings.HasPrefix(text, "```"):
+		why = "a Markdown code fence is not YAML; delete this line"
+	case strings.HasPrefix(text, "\t"):
 		why = "a tab is used to indent; YAML takes only spaces"
 	case strings.HasPrefix(why, "mapping values are not allowed"):
 		why = `a key cannot start here; check the indentation, and put quotes round text that holds ": "`
@@ -95,13 +103,14 @@ func syntaxError(err error, data []byte) (line int, why string) {
 	return line, why
 }
 
-func tabIndented(data []byte, line int) bool {
+// lineAt returns a line of data, counting from 1.
+func lineAt(data []byte, line int) string {
 	for text := range bytes.Lines(data) {
 		if line--; line == 0 {
-			return bytes.HasPrefix(bytes.TrimLeft(text, " "), []byte("\t"))
+			return string(text)
 		}
 	}
-	return false
+	return ""
 }
 
 // A size is how much a node holds with every alias written out.

@@ -100,6 +100,9 @@ func nearest(word string, known []string) string {
 	word = strings.ToLower(word)
 	best, limit := "", min((len(word)+1)/3, 3)+1
 	for _, candidate := range known {
+		if len(candidate) >= len(word)+limit {
+			continue
+		}
 		if d := distance(word, strings.ToLower(candidate)); d < limit {
 			best, limit = candidate, d
 		}

@@ -217,8 +217,8 @@ func TestExpansionAndSelection(t *testing.T) {
 		s := mustLoad(t, matrix, Overrides{Cases: strings.Fields(globs)})
 		equal(t, "--case "+globs, ids(s), strings.Fields(want))
 	}
-	_, err := load("f.yaml", []byte(matrix), known, Overrides{Cases: []string{"solo", "agian"}})
-	if err == nil || err.Error() != `unknown --case "agian"; did you mean "again"?` {
+	_, err := load("f.yaml", []byte(matrix), known, Overrides{Cases: []string{"solo", "agaim"}})
+	if err == nil || err.Error() != `unknown --case "agaim"; did you mean "again"?` {
 		t.Errorf("got %v", err)
 	}
 }

@@ -42,7 +42,9 @@ func (i Info) Apply(ctx context.Context) error {
 		return err
 	}
 	patch := filepath.Join(scratch, "patch")
-	if _, err = i.git(i.Root).run(ctx, append(diff, "--binary", "--output="+patch)...); err == nil {
+	if i.userHas(ctx, end, paths, filepath.Join(scratch, "index")) {
+		err = errApplied
+	} else if _, err = i.git(i.Root).run(ctx, append(diff, "--binary", "--output="+patch)...); err == nil {
 		err = exclusively(i.Source, func() error { return i.applyPatch(ctx, patch, paths) })
 	}
 	if !errors.Is(err, errNotRestored) {
@@ -51,12 +53,23 @@ func (i Info) Apply(ctx context.Context) error {
 	return err
 }
 
-var errNotRestored = errors.New("your files could not be put back")
+var (
+	errApplied     = fmt.Errorf("%w: your files have these changes already", ErrNothingToApply)
+	errNotRestored = errors.New("your files could not be put back")
+)
+
+// userHas reports whether the user's files at paths are as they are in tree.
+// Git would apply a patch a second time wherever its lines happen to fit.
+func (i Info) userHas(ctx context.Context, tree string, paths []string, index string) bool {
+	user := i.git(i.Source).with("GIT_INDEX_FILE=" + index)
+	_, errRead := user.run(ctx, "read-tree", tree)
+	_, errUpdate := user.reading(strings.NewReader(strings.Join(paths, "\x00")+"\x00")).
+		run(ctx, "update-index", "--add", "--remove", "-z", "--stdin")
+	theirs, errWrite := user.run(ctx, "write-tree")
+	return errors.Join(errRead, errUpdate, errWrite) == nil && theirs == tree
+}
 
 func (i Info) applyPatch(ctx context.Context, patch string, paths []string) error {
-	if !slices.ContainsFunc(paths, i.differs) {
-		return fmt.Errorf("%w: your files have these changes already", ErrNothingToApply)
-	}
 	user := i.git(i.Source)
 	apply := []string{"apply", "--whitespace=nowarn", "--no-ignore-whitespace", patch}
 	if _, err := user.run(ctx, append(apply, "--check")...); err != nil {
@@ -65,7 +78,7 @@ func (i Info) applyPatch(ctx context.Context, patch string, paths []string) erro
 			return err
 		}
 		if _, err := user.run(ctx, append(apply, "--check", "--reverse")...); err == nil {
-			return fmt.Errorf("%w: your files have these changes already", ErrNothingToApply)
+			return errApplied
 		}
 		return fmt.Errorf("%w: %s", ErrConflict, refusal.reasons())
 	}

@@ -37,8 +37,8 @@ type Info struct {
 	Branch string `json:"branch,omitempty"`
 	Start  string `json:"start,omitempty"`
 
-	// Base and End are git trees in Store: Root before the agent ran, and, for
-	// a case that worked Here, after. Without a Base, NoDiff says why.
+	// Base and End are git trees in Store: Root before and after the agent
+	// ran. Without a Base, NoDiff says why.
 	Store  string `json:"store,omitempty"`
 	Base   string `json:"base,omitempty"`
 	End    string `json:"end,omitempty"`
@@ -191,13 +191,16 @@ func (m *Maker) Begin(ctx context.Context, info Info) Info {
 	return info
 }
 
-// Finish fixes the diff of a case that worked [Here], so that what the user
-// edits later is not put down to it. Call it each time that the agent has
-// ended. Other workspaces are returned as they are.
+// Finish fixes the diff, so that what checks, teardown or the user do later is
+// not put down to the agent. Call it each time that the agent has ended.
 func (m *Maker) Finish(ctx context.Context, info Info) Info {
-	if info.Kind == Here && info.Base != "" {
-		// Without an End, the diff runs up to the present.
+	// If this fails there is no End, and the diff runs up to the present.
+	switch {
+	case info.Base == "":
+	case info.Kind == Here:
 		info.End, _ = m.snapshotHere(ctx, &info)
+	default:
+		info.End, _ = info.snapshot(ctx)
 	}
 	return info
 }

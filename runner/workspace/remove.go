@@ -184,17 +184,11 @@ func (i Info) addUnsaved(ctx context.Context, losses *Losses, start string) erro
 				losses.Files = append(losses.Files, name+"/")
 			}
 			return fs.SkipDir
-		case !entry.IsDir() && i.differs(name):
+		case !entry.IsDir() && !sameFile(path, filepath.Join(i.Source, name)):
 			losses.Files = append(losses.Files, name)
 		}
 		return nil
 	})
-}
-
-// differs reports whether the user's file of that name is not as it is here.
-func (i Info) differs(name string) bool {
-	here, there := filepath.Join(i.Root, name), filepath.Join(i.Source, name)
-	return (exists(here) || exists(there)) && !sameFile(here, there)
 }
 
 // sameFile compares two regular files or two symlinks. If in doubt, it says no.

@@ -302,6 +302,20 @@ func TestSetupIsNotPartOfTheDiff(t *testing.T) {
 	equal(t, "changes", changed(t, info), []string{".gitignore", "out"})
 }
 
+func TestChecksAndTeardownAreNotPartOfTheDiff(t *testing.T) {
+	for _, kind := range []Kind{Worktree, Copy} {
+		dir, m := project(t, dirty+"yes | head -20 >same")
+		info := prepare(t, m, kind, dir)
+		sh(t, info.Dir, "echo y >>same")
+		info = m.Finish(t.Context(), info)
+		sh(t, info.Dir, "echo 80% >coverage; yes | head -20 >same; rm a")
+		equal(t, "changes", changed(t, info), []string{"same"})
+		equal(t, "first", info.Apply(t.Context()), nil)
+		equal(t, "second", info.Apply(t.Context()), errApplied)
+		equal(t, "the user's files", sh(t, dir, "grep -c y same; ls"), "21\na\nb\nsame\nsub\nuntracked\nx.log")
+	}
+}
+
 func TestCopyLeadsNowhereBack(t *testing.T) {
 	dir, m := project(t, dirty+`git worktree add -q linked; cd linked; ln -s "$PWD/b" link; mkfifo pipe`)
 	info := prepare(t, NewMaker(dir+"/linked/runs/1"), Copy, dir+"/linked")

@@ -1,0 +1,169 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/runner/workspace"
+	"github.com/fanloft/fanloft/ui/internal/text"
+)
+
+// The summary that a run leaves in the terminal has at most so many cases, and
+// so many lines on why each did not pass.
+const (
+	shortCases  = 20
+	shortCauses = 4
+	causeWidth  = 400
+)
+
+// Summary writes what is left in the terminal when a run is over. Its last
+// line tells how to see the rest of the run with that name.
+func Summary(w io.Writer, run *state.Run, name string) error {
+	cases := run.Cases
+	if len(cases) > shortCases {
+		cases = slices.DeleteFunc(slices.Clone(cases), (*state.Case).Passed)
+		cases = cases[:min(len(cases), shortCases)]
+	}
+	lines := caseTable(run, cases, func(c *state.Case) []string {
+		all := causes(c)
+		if len(all) > shortCauses {
+			all = append(all[:shortCauses], "…")
+		}
+		for i, line := range all {
+			all[i] = text.Cut(line, causeWidth, "…")
+		}
+		return all
+	})
+	if more := len(run.Cases) - len(cases); more > 0 && len(cases) > 0 {
+		lines = append(lines, "and "+text.Count(more, "other case"))
+	}
+	lines = append(lines, comparisonTable(run)...)
+	return writeLines(w, append(lines, "", totals(run), "More: "+ShellLine("fanloft", "show", name)))
+}
+
+// Details writes every case of a run, with all that explains its outcome and
+// the way back to its session.
+func Details(w io.Writer, run *state.Run, dir string) error {
+	lines := []string{fmt.Sprintf("Run %s, started %s", text.Line(run.ID), run.Started.Local().Format("2006-01-02 15:04:05"))}
+	if run.File != "" {
+		lines = append(lines, "Case file: "+text.Line(run.File))
+	}
+	lines = append(lines, "Stored in: "+text.Line(dir), "")
+	lines = append(lines, caseTable(run, run.Cases, func(c *state.Case) []string { return append(causes(c), facts(c)...) })...)
+	lines = append(lines, comparisonTable(run)...)
+	return writeLines(w, append(lines, "", totals(run)))
+}
+
+func caseTable(run *state.Run, cases []*state.Case, notes func(*state.Case) []string) []string {
+	rows := make([][]string, len(cases))
+	for i, c := range cases {
+		tally := c.Tally()
+		rows[i] = []string{
+			text.Line(verdict(c)), text.Line(c.ID), text.Line(c.Agent),
+			Tokens(tally, Unknown) + " tok", Cost(tally, Unknown), text.Span(c.Clock.At(run.Now)),
+		}
+	}
+	var lines []string
+	for i, line := range Table(rows) {
+		lines = append(lines, line)
+		for _, note := range notes(cases[i]) {
+			lines = append(lines, "    "+note)
+		}
+	}
+	return lines
+}
+
+func facts(c *state.Case) []string {
+	var lines []string
+	if c.Ready {
+		lines = append(lines, activity(c))
+	}
+	if c.Persona.Known {
+		lines = append(lines, "persona: "+spending(c.Persona))
+	}
+	if c.Workspace.Dir != "" && c.Workspace.Kind != workspace.Here {
+		lines = append(lines, "workspace: "+text.Line(c.Workspace.Dir))
+	}
+	if c.Workspace.Branch != "" {
+		lines = append(lines, "branch: "+text.Line(c.Workspace.Branch))
+	}
+	if command := ResumeCommand(c); command != "" {
+		lines = append(lines, "resume: "+command)
+	}
+	return lines
+}
+
+func activity(c *state.Case) string {
+	calls := 0
+	for _, a := range c.Agents {
+		calls += a.Calls
+	}
+	parts := []string{text.Count(calls, "tool call"), text.Count(len(c.Agents)-1, "subagent"), text.Count(c.Decisions.Len(), "prompt")}
+	if len(c.Artifacts) > 0 {
+		parts = append(parts, text.Count(len(c.Artifacts), "artifact"))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// compares reports whether the run has anything to set side by side: the same
+// case for several agents, or several times.
+func compares(run *state.Run) bool {
+	seen := map[string]bool{}
+	return slices.ContainsFunc(run.Cases, func(c *state.Case) bool {
+		again := seen[c.Group]
+		seen[c.Group] = c.Group != ""
+		return again
+	})
+}
+
+func comparisonTable(run *state.Run) []string {
+	if !compares(run) {
+		return nil
+	}
+	header, rows := Comparison(run, Unknown)
+	return append([]string{""}, Table(append([][]string{header}, rows...))...)
+}
+
+func totals(run *state.Run) string {
+	passed := 0
+	for _, c := range run.Cases {
+		if c.Passed() {
+			passed++
+		}
+	}
+	parts := []string{fmt.Sprintf("%d of %s passed", passed, text.Count(len(run.Cases), "case"))}
+	counts := run.Counts()
+	for _, status := range []journal.Status{journal.Running, journal.Waiting, journal.Queued, journal.Stopped, journal.Interrupted} {
+		if counts[status] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[status], status))
+		}
+	}
+	if spent := spending(run.Tally()); spent != "" {
+		parts = append(parts, spent)
+	}
+	return strings.Join(append(parts, text.Span(run.Now)), ", ")
+}
+
+// spending puts what is known of a tally into words.
+func spending(t state.Tally) string {
+	var parts []string
+	if t.Known {
+		parts = append(parts, Tokens(t, "")+" tokens")
+	}
+	if t.Priced {
+		parts = append(parts, Cost(t, ""))
+	}
+	if t.Unpriced > 0 {
+		parts = append(parts, text.Count(t.Unpriced, "unpriced call"))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func writeLines(w io.Writer, lines []string) error {
+	_, err := io.WriteString(w, strings.Join(lines, "\n")+"\n")
+	return err
+}

@@ -152,16 +152,25 @@ func (r *remote) readReports() (reported bool) {
 			r.refusal = &exec.Error{Name: r.Program, Err: exec.ErrNotFound}
 		case "not-executable":
 			r.refusal = fmt.Errorf("%s is not executable there; try chmod +x", r.Program)
+		case "expired":
+			r.exit = drivers.Exit{Code: -1, Lost: fmt.Errorf("the host heard nothing from fanloft for %s, and ended the command", r.lease)}
 		case "exit":
-			code, signal, _ := strings.Cut(detail, " ")
-			if r.exit.Code, _ = strconv.Atoi(code); signal != "" {
-				r.exit = drivers.Exit{Code: -1, Signal: "SIG" + signal}
+			if reported = true; r.exit.Lost == nil {
+				r.exit = parseExit(detail)
 			}
-			reported = true
 		}
 		return !reported
 	})
 	return reported
+}
+
+// parseExit reads a shell's status, and the name of the signal that it stands for.
+func parseExit(detail string) drivers.Exit {
+	status, signal, _ := strings.Cut(detail, " ")
+	if code, err := strconv.Atoi(status); err == nil && signal == "" {
+		return drivers.Exit{Code: code}
+	}
+	return drivers.Exit{Code: -1, Signal: "SIG" + signal}
 }
 
 func (r *remote) renewLease() {
@@ -275,6 +284,8 @@ func (s remoteStdin) Close() error {
 	return s.order("close")
 }
 
+var errSilentEnd = errors.New("it ended without a word")
+
 // tail keeps the end of what is written to it.
 type tail struct{ end []byte }
 
@@ -292,7 +303,7 @@ func (t *tail) explain(exit drivers.Exit) error {
 	}
 	lines := strings.FieldsFunc(strings.ToValidUTF8(string(t.end), ""), func(r rune) bool { return r == '\n' || r == '\r' })
 	if len(lines) == 0 {
-		return errors.New("it ended without a word (" + exit.String() + ")")
+		return fmt.Errorf("%w (%s)", errSilentEnd, exit)
 	}
 	return fmt.Errorf("%s (%s)", strings.Join(lines[max(len(lines)-3, 0):], "; "), exit)
 }

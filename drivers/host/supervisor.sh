@@ -52,13 +52,14 @@ fl_sweep() {
 
 # A connection can die without a word. USR1 renews the lease and USR2 ends it.
 fl_watch() {
-	exec >/dev/null 4>&-
+	exec >/dev/null
 	trap : USR1
 	trap 'kill -KILL $!; wait; exit' USR2
-	until sleep "$fl_lease" & wait $!; do
+	until sleep "$fl_lease" 4>&- & wait $!; do
 		kill -KILL $!
 		wait $!
 	done
+	fl_report expired &
 	fl_sweep
 	kill -KILL "$1"
 }

@@ -2,6 +2,8 @@ package host
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -22,7 +24,9 @@ func wrapperCommand(config Config) drivers.Command {
 // simply be denied them, since docker and kubectl find their settings there.
 func (m *Machine) inherited(ctx context.Context) ([]string, error) {
 	there, err := capture(ctx, m, drivers.Command{Program: "env"})
-	if err != nil || !slices.Contains(strings.Split(there, "\n"), canary) {
+	if errors.Is(err, errSilentEnd) {
+		return nil, fmt.Errorf("%w; it has to pass stdin on, as docker and kubectl do with -i", err)
+	} else if err != nil || !slices.Contains(strings.Split(there, "\n"), canary) {
 		return nil, err
 	}
 	here, err := capture(ctx, m.local, drivers.Command{Program: "env", Env: []string{canary}})

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -128,6 +129,7 @@ func (s *Server) Kill(id string) bool {
 		box.expiry.Stop()
 		close(box.ended)
 		s.table.Kill(func(p proctree.Process) bool { return p.Tag == box.tag })
+		_ = os.RemoveAll(box.home)
 	}
 	return box != nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -26,7 +27,7 @@ func (r *Received) Apply(dir string, base Manifest, note func(text string)) (Man
 		return base, err
 	}
 	defer root.Close()
-	m := merge{Received: r, root: root, base: Manifest{}, note: note}
+	m := merge{Received: r, root: root, base: Manifest{}, note: note, gitDirs: gitDirs(dir), checked: map[string]bool{".": true}}
 	maps.Copy(m.base, base)
 
 	// Children go before their folder, and come after it.
@@ -53,6 +54,9 @@ type merge struct {
 	base Manifest
 	note func(text string)
 
+	gitDirs []fs.FileInfo
+	checked map[string]bool // folders that are safe to write in
+
 	failure  error // the first
 	failures int
 }
@@ -75,18 +79,23 @@ var errNotFolder = errors.New("is not a folder here")
 // checkFolder fails unless dir and all above it are real folders. os.Root alone
 // would follow a symlink that stays inside, to .git for one.
 func (m *merge) checkFolder(dir string, create bool) error {
-	if dir == "." {
+	if m.checked[dir] {
 		return nil
 	}
 	if err := m.checkFolder(path.Dir(dir), create); err != nil {
 		return err
 	}
 	info, err := m.root.Lstat(dir)
-	if os.IsNotExist(err) && create {
-		return m.root.Mkdir(dir, 0o777)
-	} else if err == nil && !info.IsDir() {
-		return fmt.Errorf("%q %w", dir, errNotFolder)
+	switch {
+	case os.IsNotExist(err) && create:
+		err = m.root.Mkdir(dir, 0o777)
+	case err != nil:
+	case !info.IsDir():
+		err = fmt.Errorf("%q %w", dir, errNotFolder)
+	case among(m.gitDirs, info):
+		err = fmt.Errorf("%q is where git keeps this checkout's repository", dir)
 	}
+	m.checked[dir] = err == nil
 	return err
 }
 
@@ -104,6 +113,7 @@ func (m *merge) remove(name string) error {
 		m.note(fmt.Sprintf("%q was removed there but changed here, so it stays", name))
 		return nil
 	}
+	delete(m.checked, name)
 	// A folder stays if it holds files that were never there.
 	if err := m.root.Remove(name); !errors.Is(err, syscall.ENOTEMPTY) {
 		return err

@@ -16,7 +16,7 @@ import (
 // folder that has a .git it asks gitFor what to send as that, if anything.
 func Pack(w io.Writer, dir string, gitFor func(checkout string) string) (Manifest, error) {
 	buffered := bufio.NewWriterSize(w, 1<<20)
-	p := packer{archive: tar.NewWriter(buffered), gitFor: gitFor}
+	p := packer{archive: tar.NewWriter(buffered), gitFor: gitFor, gitDirs: gitDirs(dir)}
 	manifest := Manifest{}
 	if err := p.addFolder(dir, "", manifest); err != nil {
 		return nil, err
@@ -30,6 +30,7 @@ func Pack(w io.Writer, dir string, gitFor func(checkout string) string) (Manifes
 type packer struct {
 	archive *tar.Writer
 	gitFor  func(checkout string) string
+	gitDirs []fs.FileInfo
 	budget  budget
 }
 
@@ -55,8 +56,9 @@ func (p *packer) addFolder(dir, prefix string, manifest Manifest) error {
 
 func (p *packer) add(source, name string, manifest Manifest) error {
 	info, err := os.Lstat(source)
-	if os.IsNotExist(err) {
-		return nil // the folder may be in use
+	// Files come and go, since the folder may be in use.
+	if os.IsNotExist(err) || among(p.gitDirs, info) {
+		return nil
 	} else if err != nil {
 		return err
 	}

@@ -10,8 +10,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"strings"
-	"unicode"
 )
 
 // The most that one transfer carries, in either direction.
@@ -86,16 +84,6 @@ func stateAt(root *os.Root, name string) (state, error) {
 	default:
 		return state{kind: k}, nil
 	}
-}
-
-// isGit knows the spellings that a Mac's file systems take for .git.
-func isGit(element string) bool {
-	return strings.EqualFold(".git", strings.Map(func(r rune) rune {
-		if unicode.Is(unicode.Cf, r) {
-			return -1
-		}
-		return r
-	}, element))
 }
 
 // budget counts a transfer against the limits.

@@ -34,6 +34,7 @@ func (s *session) failCall(err *rpc.Error) {
 
 // explain puts what to do about a problem ahead of the agent's words for it.
 func (s *session) explain(problem string) string {
+	problem = strings.Join(strings.Fields(strings.TrimPrefix(problem, "Internal error: ")), " ")
 	if advice := s.advise(problem); advice != "" {
 		return fmt.Sprintf("%s (%s)", advice, problem)
 	}

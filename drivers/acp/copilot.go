@@ -43,7 +43,9 @@ func (c *copilot) command() (drivers.Command, error) {
 		// An empty list would mean every tool.
 		args = append(args, "--available-tools=none")
 	}
-	return c.launch(args...), nil
+	command := c.launch(args...)
+	command.Env = slices.Insert(command.Env, 0, "COPILOT_ALLOW_ALL=false")
+	return command, nil
 }
 
 func (c *copilot) greeting() greeting {

@@ -49,8 +49,8 @@ var grokPreset = preset{
 // background, outlive the prompt, and wake the main agent when they finish.
 type grok struct {
 	standard
-	// turns holds the main agent's running turns. announced holds those that
-	// Grok has promised, though it folds some into a turn that is under way.
+	// turns holds the running turns that the main agent began by itself, and
+	// announced those it has promised. It folds some of those into another.
 	turns, announced map[string]bool
 
 	modelCalls, billedCalls int
@@ -59,13 +59,16 @@ type grok struct {
 
 const (
 	grokSpawnTool = "spawn_subagent"
-	// A turn's id starts with one of these if no prompt began it.
+	// The id of a turn that no prompt began has a prefix, such as these.
 	grokWakeTurn  = "subagent-completed-"
 	grokSteerTurn = "interject-fallback-"
 	ticksPerUSD   = 1e10
 )
 
-var grokChildID = regexp.MustCompile(`(?m)^subagent_id: (\S+)$`)
+var (
+	grokPromptTurn = regexp.MustCompile(`^[0-9a-f-]{36}$`)
+	grokChildID    = regexp.MustCompile(`(?m)^subagent_id: (\S+)$`)
+)
 
 // command puts the user's arguments first: Grok takes few after `agent`.
 func (g *grok) command() (drivers.Command, error) {
@@ -208,8 +211,7 @@ func (g *grok) onNotification(method string, params drivers.JSON) {
 }
 
 func (g *grok) turnRuns(id string) {
-	ownTurn := strings.HasPrefix(id, grokWakeTurn) || strings.HasPrefix(id, grokSteerTurn) || !g.awaitingResult
-	if id == "" || g.turns[id] || !ownTurn {
+	if id == "" || g.turns[id] || grokPromptTurn.MatchString(id) {
 		return
 	}
 	g.turns[id] = true
@@ -228,9 +230,7 @@ func (g *grok) onEvent(agent string, event grokEvent) {
 		g.modelCalls++
 		g.progress(agent)
 		g.spend(agent, &drivers.Spend{Usage: usage, Model: g.modelOf(agent)})
-		if usage.Total() > 0 {
-			g.emit(agent, &drivers.Context{Used: usage.Total()})
-		}
+		g.filled(agent, usage)
 	case "turn_completed":
 		if agent == drivers.Main {
 			g.turnCompleted(event)

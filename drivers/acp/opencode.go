@@ -96,6 +96,10 @@ func (o *openCode) rested() {
 	o.state = idle
 	clear(o.parts)
 	clear(o.counted)
+	// An aborted turn drops its requests without a word.
+	clear(o.requests)
+	clear(o.denials)
+	o.releaseTwins()
 }
 
 func (o *openCode) stopAgent(id string) { o.port.post(struct{}{}, "session", id, "abort") }

@@ -114,8 +114,12 @@ func (o *openCode) sendDenials(agent string) {
 	for _, denial := range held {
 		messages = append(messages, denial.message)
 	}
+	// Those that go down with the first have no message, and do end the turn.
 	o.stalled = true
-	o.port.post(openCodeReply{Reply: "reject", Message: strings.Join(slices.Compact(messages), "\n")}, "permission", held[0].id, "reply")
+	reply := openCodeReply{Reply: "reject", Message: strings.Join(slices.Compact(messages), "\n")}
+	for _, denial := range held {
+		o.port.post(reply, "permission", denial.id, "reply")
+	}
 }
 
 // onSettled learns that a request is over, whether or not by our answer.

@@ -55,6 +55,17 @@ func TestOpenCodeRequestIsAnsweredOnceOverTwoChannels(t *testing.T) {
 	b.wantSent("cancelled")
 }
 
+func TestOpenCodeForgetsTheRequestsOfAnAbortedTurn(t *testing.T) {
+	b := openCodeBench(t)
+	b.portSays("session.status", `"sessionID":"s","status":{"type":"busy"}`)
+	b.portSays("permission.asked", askBash)
+	b.request(runLs, everyKind...)
+	must(t, b.Interrupt())
+	b.portSays("session.status", `"sessionID":"s","status":{"type":"idle"}`)
+	b.endTurn("cancelled")
+	b.wantSent(`"id":0,"result":{"outcome":{"outcome":"cancelled"}}`)
+}
+
 func TestOpenCodeRejectsWhatItCannotRead(t *testing.T) {
 	b := openCodeBench(t)
 	b.portSays("permission.asked", askBash+`,"patterns":7`)

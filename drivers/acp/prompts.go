@@ -59,9 +59,13 @@ func (s *session) answer(id string, answer drivers.Answer) {
 		p.reply(answer)
 		return
 	}
-	// Several agents end their turn at a denial, and must be told to go on.
-	answer.Outcome, s.stalled, s.resting = drivers.Denied, s.stalled || !s.resting, false
-	if !p.reply(answer) && answer.Reason != "" {
+	answer.Outcome = drivers.Denied
+	if p.reply(answer) {
+		return
+	}
+	// Several agents end their turn at a bare denial, and must be told to go on.
+	s.stalled = true
+	if answer.Reason != "" {
 		s.tell(fmt.Sprintf("I denied %s. The reason: %s\n%s", p.subject(), answer.Reason, carryOn))
 	}
 }
@@ -165,7 +169,7 @@ func (s *session) askPermission(p *permission) {
 	approval.reply = func(answer drivers.Answer) bool {
 		reply := s.choosePermission(approval.agent, p, answer.Outcome == drivers.Approved)
 		if answer.Outcome == drivers.Denied && p.withReason != nil && reply.Outcome.OptionID != "" {
-			reply.Meta = p.withReason(cmp.Or(answer.Reason, "That was denied. "+carryOn))
+			reply.Meta = p.withReason(cmp.Or(answer.Reason, carryOn))
 		}
 		s.peer.Reply(p.request.ID, reply)
 		return reply.Meta != nil

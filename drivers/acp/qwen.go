@@ -64,7 +64,7 @@ func (q *qwen) command() (drivers.Command, error) {
 	args := slices.Concat([]string{"--acp"}, flag("--approval-mode", qwenApprovals.In(q.spec.Config)), flag("--model", q.spec.Model))
 	if q.spec.NoTools {
 		// An empty list would mean every tool.
-		args = append(args, "--core-tools=none")
+		args = append(args, "--core-tools=none", "--exclude-tools=agent,skill,ask_user_question,enter_plan_mode,exit_plan_mode")
 	}
 	return q.launch(args...), nil
 }
@@ -99,8 +99,8 @@ func (q *qwen) onUpdate(_ string, u *update) {
 	case meta.Usage != nil:
 		q.apply(meta.Agent, u)
 		q.spend(meta.Agent, &drivers.Spend{Usage: meta.Usage.neutral(), Model: q.model})
-		q.emit(meta.Agent, &drivers.Context{Used: meta.Usage.neutral().Total()})
-	case meta.Source == "background_notification":
+		q.filled(meta.Agent, meta.Usage.neutral())
+	case meta.Source == "background_notification" || meta.Source == "background_task_completed":
 		q.wakeDue = q.wakeDue || !q.ownTurn
 		q.complete(meta.Background.CallID, statusOf(meta.Background.Status), u.text())
 	case meta.Tool == qwenSpawnTool:

@@ -181,6 +181,7 @@ func (s *session) Send(text string) error {
 		switch {
 		case s.resting:
 			s.unsent, s.resting = append(s.unsent, text), false
+			s.sendPrompt()
 		case s.capabilities.Steer:
 			s.tell(text)
 		default:

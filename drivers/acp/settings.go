@@ -119,16 +119,17 @@ func (s *setting) offer() string {
 // A wish is a setting that the case file asks for under key.
 type wish struct {
 	key, category, value string
-	byFlag               bool
+	// optional is set if it is no failure that the agent has no such setting.
+	optional bool
 }
 
 // wishes has the model ahead of the effort, whose values depend on it.
 func (s *session) wishes() []wish {
 	greeting := s.dialect.greeting()
 	return slices.DeleteFunc([]wish{
-		{key: "mode", category: modeCategory, value: greeting.mode},
-		{key: "model", category: modelCategory, value: s.spec.Model, byFlag: greeting.modelFlag},
-		{key: "effort", category: effortCategory, value: s.spec.Effort, byFlag: greeting.effortFlag},
+		{key: "mode", category: modeCategory, value: greeting.mode, optional: s.spec.NoTools},
+		{key: "model", category: modelCategory, value: s.spec.Model, optional: greeting.modelFlag},
+		{key: "effort", category: effortCategory, value: s.spec.Effort, optional: greeting.effortFlag},
 	}, func(w wish) bool { return w.value == "" })
 }
 
@@ -141,7 +142,7 @@ func (s *session) choose(offered settings, wishes []wish, then func(settings)) {
 	}
 	w, next := wishes[0], func(now settings) { s.choose(now, wishes[1:], then) }
 	switch option := offered.find(w.category); {
-	case option == nil && !w.byFlag:
+	case option == nil && !w.optional:
 		s.fail("%s offers no choice of %s here; remove `%s`", s.about.Title, w.key, w.key)
 	case option == nil || option.current() == option.resolve(w.value):
 		next(offered)

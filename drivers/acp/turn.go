@@ -29,6 +29,8 @@ type turn struct {
 	stalled bool
 	// trouble is an error of the provider's that the agent has not got over.
 	trouble string
+	// refusal is the prompt's error. It waits for a trouble, which says more.
+	refusal *rpc.Error
 
 	// stopWaiting ends the wait for announced work, and overdue says that the
 	// wait ran out.
@@ -62,6 +64,8 @@ func (s *session) advance() {
 		s.rest()
 	case s.trouble != "":
 		s.fail("%s", s.explain(s.trouble))
+	case s.refusal != nil:
+		s.failCall(s.refusal)
 	case len(s.prompts) > 0:
 		s.cancelPrompts(everyPrompt)
 		s.fail("%s ended its turn while it was still waiting for an answer; run the case again", s.about.Title)
@@ -75,9 +79,9 @@ func (s *session) advance() {
 }
 
 func (s *session) stillBusy() bool {
-	activity := s.dialect.activity()
-	if s.awaitingResult {
-		activity = working
+	activity := working
+	if !s.awaitingResult {
+		activity = s.dialect.activity()
 	}
 	if activity == expecting && !s.overdue {
 		s.awaitStart()
@@ -114,8 +118,8 @@ func (s *session) sendPrompt() {
 	s.dialect.turnStarted()
 	params := promptParams{SessionID: s.id, Prompt: []textBlock{{Type: "text", Text: text}}}
 	invoke(s, "session/prompt", params, s.promptEnded, func(err *rpc.Error) {
-		s.awaitingResult = false
-		if !s.interrupted {
+		s.awaitingResult, s.refusal = false, err
+		if !s.interrupted && len(s.runningAgents()) > 0 {
 			s.failCall(err)
 		}
 	})
@@ -176,7 +180,7 @@ func (s *session) rest() {
 	}
 	s.dialect.rested()
 	s.emit(drivers.Main, &drivers.Done{Interrupted: s.interrupted})
-	s.resting, s.interrupted, s.stalled, s.trouble = true, false, false, ""
+	s.turn = turn{resting: true, unsent: s.unsent, prompted: s.prompted, produced: s.produced}
 }
 
 // wake notes a turn that the agent has begun by itself.

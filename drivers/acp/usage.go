@@ -37,3 +37,10 @@ func (s *session) spend(agent string, spend *drivers.Spend) {
 		s.emit(agent, spend)
 	}
 }
+
+// filled reports an agent's context, which is as full as its last call was big.
+func (s *session) filled(agent string, lastCall drivers.Usage) {
+	if used := lastCall.Total(); used > 0 {
+		s.emit(agent, &drivers.Context{Used: used})
+	}
+}

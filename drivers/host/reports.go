@@ -30,12 +30,13 @@ func splitReports(r io.Reader, token string, output func([]byte), report func(st
 					return
 				}
 				data = data[len(text)+1:]
-			} else if len(text) == len(start)+maxReport {
-				output(data[:1])
-				data = data[1:]
-			} else {
-				break
+				continue
 			}
+			if len(text) < len(start)+maxReport {
+				break // the rest of it is still to come
+			}
+			output(data[:1])
+			data = data[1:]
 		}
 		if err != nil {
 			output(data)

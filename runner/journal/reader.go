@@ -62,6 +62,15 @@ func (f *File) Live() bool {
 	return errors.Is(err, syscall.EWOULDBLOCK)
 }
 
+// Size is the length of the journal, which only ever grows.
+func (f *File) Size() int64 {
+	info, err := f.journal.Stat()
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
 // Close releases the files.
 func (f *File) Close() {
 	f.journal.Close()

@@ -1,5 +1,5 @@
 // Package replay reads stored runs: whole, for a report; at any moment, for
-// the screen; or as an agent, for another run. It never writes to one.
+// the screen; or as an agent, for another run. It never writes to a journal.
 //
 // Every position is the fold of a prefix of the journal, so it shows what the
 // live screen showed then.
@@ -26,15 +26,20 @@ func Load(dir string) (*Stored, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Asking first means that a run which is found dead is read to its true end.
-	live, run := file.Live(), state.New()
+	return &Stored{File: file, Dir: dir, Run: fold(file, file.Live())}, nil
+}
+
+// fold is told whether the run was live before it is read, so that one which
+// was found dead is read to its true end.
+func fold(file *journal.File, live bool) *state.Run {
+	run := state.New()
 	for record := range file.From(0) {
 		run.Apply(&record)
 	}
 	if !live {
 		abandonUnfinished(run)
 	}
-	return &Stored{File: file, Dir: dir, Run: run}, nil
+	return run
 }
 
 func open(dir string) (*journal.File, error) {

@@ -1,0 +1,185 @@
+package replay
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/state"
+)
+
+// heartbeat is the longest that a performance goes without a sign of life. The
+// recorded agent may have given signs that the journal does not keep.
+const heartbeat = time.Second
+
+// A performance is the session of the replay driver.
+type performance struct {
+	sink     drivers.Sink
+	speed    int
+	ctx      context.Context
+	stop     context.CancelFunc
+	actor    sync.WaitGroup
+	answered chan struct{}
+
+	// The recorded time since was reached at the real time from.
+	since time.Duration
+	from  time.Time
+	// prompts are the open ones, by their recorded numbers.
+	prompts map[int]string
+	// chores are the calls that were the runner's own.
+	chores map[string]bool
+
+	mu      sync.Mutex
+	answers map[string][]drivers.Outcome
+}
+
+// perform plays the latest attempt of c, with those that it continues, and
+// closes file when it is done.
+func perform(file *journal.File, c *state.Case, speed int, sink drivers.Sink) *performance {
+	p := &performance{
+		sink: sink, speed: speed, answered: make(chan struct{}, 1), since: c.Clock.First, from: time.Now(),
+		prompts: map[int]string{}, chores: map[string]bool{}, answers: map[string][]drivers.Outcome{},
+	}
+	p.ctx, p.stop = context.WithCancel(context.Background())
+	index, first, ended := c.Index, c.Rows.At(0).Offset, c.CaseEnded
+	p.actor.Go(func() {
+		defer file.Close()
+		sink.Emit(drivers.Main, &drivers.Ready{Capabilities: capabilities})
+		for record := range file.From(first) {
+			if queued, ok := record.Body.(*journal.CaseQueued); ok && record.Case == index && !queued.Continued {
+				break // a live run has rerun the case since it was read
+			}
+			if record.Case == index {
+				p.play(record)
+			}
+			if p.ctx.Err() != nil {
+				return
+			}
+		}
+		sink.Emit(drivers.Main, ending(ended))
+	})
+	return p
+}
+
+func ending(ended journal.CaseEnded) drivers.Body {
+	switch ended.Status {
+	case journal.Done:
+		return &drivers.Done{}
+	case journal.Failed:
+		return &drivers.Failure{Reason: ended.Reason, Stderr: ended.Stderr}
+	}
+	return &drivers.Failure{Reason: fmt.Sprintf("the recording ends here, where the case was %s", ended.Status)}
+}
+
+func (p *performance) play(record journal.Record) {
+	emit := func(body drivers.Body) {
+		p.pace(record.At)
+		p.sink.Emit(record.Agent, body)
+	}
+	switch b := record.Body.(type) {
+	case *journal.Said:
+		p.since, p.from = record.At, time.Now() // setup and the operator's thinking are not the agent's time
+	case *journal.Chore:
+		p.chores[b.ID] = true
+	case *journal.Asked:
+		if b.Prompt != nil {
+			p.prompts[b.N], b.Prompt.Editable = b.Prompt.ID, false
+			emit(b.Prompt)
+		}
+	case *journal.Settled:
+		p.settle(record, b)
+	case *drivers.Identity:
+		b.Session, b.ResumeCommand = "", nil // the session belongs to the recorded run
+		emit(b)
+	case *drivers.ToolOutput:
+		if !p.chores[b.ID] {
+			emit(b)
+		}
+	case *drivers.ToolResult:
+		if !p.chores[b.ID] {
+			emit(b)
+		}
+	case *drivers.Message, *drivers.ToolCall, *drivers.Plan, *drivers.Spawn, *drivers.Completed, *drivers.Spend,
+		*drivers.Totals, *drivers.Context, *drivers.Notice, *drivers.Log, *drivers.Unknown:
+		emit(b)
+	}
+}
+
+// pace waits for the moment that stands for a recorded time.
+func (p *performance) pace(at time.Duration) {
+	for p.speed > 0 && p.ctx.Err() == nil {
+		rest := (at-p.since)/time.Duration(p.speed) - time.Since(p.from)
+		if rest <= 0 {
+			return
+		}
+		select {
+		case <-p.ctx.Done():
+		case <-time.After(min(rest, heartbeat)):
+			p.sink.Emit(drivers.Main, &drivers.Alive{})
+		}
+	}
+}
+
+// settle goes no further than the recorded agent could without its answer.
+func (p *performance) settle(record journal.Record, settled *journal.Settled) {
+	id, open := p.prompts[settled.N]
+	if delete(p.prompts, settled.N); !open {
+		return
+	}
+	recorded := settled.Answer.Outcome
+	if recorded == journal.Withdrawn {
+		p.pace(record.At)
+		if _, answered := p.takeAnswer(id); !answered {
+			p.sink.Emit(record.Agent, &drivers.Withdrawn{ID: id})
+		}
+		return
+	}
+	outcome, answered := p.takeAnswer(id)
+	for ; !answered; outcome, answered = p.takeAnswer(id) {
+		select {
+		case <-p.answered:
+		case <-p.ctx.Done():
+			return
+		}
+	}
+	p.since, p.from = record.At, time.Now()
+	if outcome != recorded {
+		p.sink.Emit(record.Agent, &drivers.Notice{Warning: true, Text: fmt.Sprintf("this was %s in the recording, which goes on as it was", recorded)})
+	}
+}
+
+func (p *performance) takeAnswer(id string) (drivers.Outcome, bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	waiting := p.answers[id]
+	if len(waiting) == 0 {
+		return "", false
+	}
+	if p.answers[id] = waiting[1:]; len(waiting) == 1 {
+		delete(p.answers, id)
+	}
+	return waiting[0], true
+}
+
+func (p *performance) Answer(id string, answer drivers.Answer) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.answers[id] = append(p.answers[id], answer.Outcome)
+	select {
+	case p.answered <- struct{}{}:
+	default:
+	}
+	return nil
+}
+
+func (p *performance) Send(string) error      { return drivers.ErrUnsupported }
+func (p *performance) Interrupt() error       { return drivers.ErrUnsupported }
+func (p *performance) StopAgent(string) error { return drivers.ErrUnsupported }
+
+func (p *performance) Close() {
+	p.stop()
+	p.actor.Wait()
+}

@@ -1,0 +1,5 @@
+dist/courier:
+	go build -o dist/courier .
+
+cover:
+	go test -coverprofile tmp/cover.out ./...

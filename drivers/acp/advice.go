@@ -17,7 +17,7 @@ var (
 	outOfQuota  = regexp.MustCompile(`(?i)\b402\b|insufficient.(quota|credit|balance|funds)|out of (quota|credit)|payment required|billing`)
 	rateLimited = regexp.MustCompile(`(?i)\b429\b|rate.?limit|too many requests|resource.exhausted|quota`)
 	notLoggedIn = regexp.MustCompile(`(?i)\b401\b|unauthori[sz]ed|authenticat|api.?key|not (logged|signed) in|credentials`)
-	wrongModel  = regexp.MustCompile(`(?i)\b404\b|(unknown|invalid|unsupported|no such) model|model.{0,80}(not.found|not (available|supported)|does not exist)`)
+	wrongModel  = regexp.MustCompile(`(?i)\b404\b|not_found_error|(unknown|invalid|unsupported|no such) model|model.{0,80}(not.found|not (available|supported)|does not exist)`)
 )
 
 func (s *session) failCall(err *rpc.Error) {

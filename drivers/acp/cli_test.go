@@ -45,7 +45,7 @@ var (
 	openCodeCLI = cli{Agent: drivertest.OpenCode, model: "scripted/scripted", write: writeTool("write", "filePath", "content")}
 	copilotCLI  = cli{Agent: drivertest.Copilot, optional: true, model: "other", write: writeTool("create", "path", "file_text")}
 	geminiCLI   = cli{Agent: drivertest.Gemini, optional: true, model: "gemini-3.8-flash", write: writeTool("write_file", "file_path", "content")}
-	qwenCLI     = cli{Agent: drivertest.Qwen, optional: true, model: "other", write: writeTool("write_file", "file_path", "content")}
+	qwenCLI     = cli{Agent: drivertest.Qwen, model: "other", write: writeTool("write_file", "file_path", "content")}
 
 	allCLIs = []cli{grokCLI, openCodeCLI, copilotCLI, geminiCLI, qwenCLI}
 )
@@ -340,7 +340,7 @@ func TestCLIOpenCodePasswordIsNeverRecorded(t *testing.T) {
 	r.Finish(drivertest.ApproveAll)
 	password, err := os.ReadFile(filepath.Join(r.Spec.Dir, "password.txt"))
 	must(t, err)
-	if recorded := strings.Join(r.Traffic(), "\n") + r.Sink.String(); len(password) < 20 || strings.Contains(recorded, string(password)) {
+	if recorded := strings.Join(r.Traffic(), "\n") + r.String(); len(password) < 20 || strings.Contains(recorded, string(password)) {
 		t.Errorf("the password %q is short, or was recorded", password)
 	}
 }

@@ -7,8 +7,8 @@ import (
 )
 
 // A dialect is where an agent may depart from the standard. Each embeds
-// [standard] and overrides what it must. Once the agent runs, every method is
-// called with the session's lock held.
+// [standard], adds its command and overrides what it must. Once the agent runs,
+// every method is called with the session's lock held.
 type dialect interface {
 	// command says how to launch the agent, and greeting how to address it.
 	command() (drivers.Command, error)
@@ -63,9 +63,8 @@ const (
 // standard is the dialect of an agent that keeps to the protocol.
 type standard struct{ *session }
 
-func (s standard) command() (drivers.Command, error) { return s.launch(), nil }
-func (standard) greeting() greeting                  { return greeting{} }
-func (standard) opened(next func())                  { next() }
+func (standard) greeting() greeting { return greeting{} }
+func (standard) opened(next func()) { next() }
 
 func (s standard) onNotification(string, drivers.JSON) { s.emit(drivers.Main, &drivers.Alive{}) }
 func (s standard) onRequest(request rpc.Request)       { s.peer.Refuse(request) }

@@ -18,7 +18,7 @@ func TestCommands(t *testing.T) {
 		want   string
 	}{
 		{"grok", drivers.Config{}, "--no-auto-update --permission-mode default agent --no-leader stdio"},
-		{"grok", drivers.Config{Args: []string{"--no-plan"}, Options: map[string]string{"permission_mode": "always-approve", "sandbox": "strict", "trust": "true"}},
+		{"grok", drivers.Config{Args: []string{"--no-plan"}, Options: map[string]string{"permission_mode": "always-approve", "sandbox": "strict", "trust_project": "true"}},
 			"--no-plan --no-auto-update --permission-mode bypassPermissions --sandbox=strict --trust agent --no-leader stdio"},
 		{"copilot", drivers.Config{Model: "m", Effort: "low"}, "--acp --no-auto-update --model=m --reasoning-effort=low"},
 		{"gemini", drivers.Config{}, "--acp --approval-mode=default"},
@@ -125,6 +125,14 @@ func TestCursorMergesItsTodos(t *testing.T) {
 	b.wantSent("accepted")
 	if steps := last[*drivers.Plan](b).Steps; !slices.Equal(steps, []drivers.Step{{Text: "One", Done: true}, {Text: "Two"}}) {
 		t.Errorf("got %+v", steps)
+	}
+}
+
+func TestGeminiRetriesAreNotThoughts(t *testing.T) {
+	b := prompting(t, "gemini")
+	b.update(`"sessionUpdate":"agent_thought_chunk","content":{"type":"text","text":"[Retry 1/2] Waiting"}`)
+	if notice := last[*drivers.Notice](b); notice == nil || !notice.Warning || last[*drivers.Message](b) != nil {
+		t.Errorf("want a warning and no message; got:\n%s", b.events)
 	}
 }
 

@@ -36,6 +36,7 @@ const geminiSpawnTool = "invoke_agent"
 
 var (
 	geminiAgentName = regexp.MustCompile(`^Delegating to agent '(.+)'$`)
+	geminiRetry     = regexp.MustCompile(`^\[Retry \d+/\d+\] `)
 	geminiDir       = regexp.MustCompile(`^\[(?:in|current working directory) (.+?)\](?: \(| \[background\]$|$)`)
 )
 
@@ -54,6 +55,10 @@ func geminiTool(callID string) string {
 }
 
 func (g gemini) onUpdate(_ string, u *update) {
+	if u.Type == thoughtChunk && geminiRetry.MatchString(u.text()) {
+		g.warn(drivers.Main, "%s", u.text())
+		return
+	}
 	if u.Type == thoughtChunk {
 		// Each is a whole thought, under a subject that may be empty.
 		u.Content = jsonx.Encode(textBlock{Type: "text", Text: strings.TrimPrefix(u.text(), "****\n")})

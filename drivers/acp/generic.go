@@ -28,6 +28,8 @@ type generic struct {
 	reported drivers.Usage
 }
 
+func (g *generic) command() (drivers.Command, error) { return g.launch(), nil }
+
 func (g *generic) greeting() greeting {
 	return greeting{mode: genericMode.In(g.spec.Config), authMethod: genericAuth.In(g.spec.Config)}
 }

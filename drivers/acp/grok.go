@@ -21,7 +21,7 @@ var (
 		Values: []string{"off", "workspace", "devbox", "read-only", "strict"}, Default: "off",
 	}
 	grokTrust = drivers.Option{
-		Name: "trust", Help: "trust the project's own rules, hooks and MCP servers",
+		Name: "trust_project", Help: "trust the project's own rules, hooks and MCP servers",
 		Type: drivers.BoolOption, Default: "false",
 	}
 )

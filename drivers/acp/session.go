@@ -180,7 +180,7 @@ func (s *session) Send(text string) error {
 	return s.step(func() error {
 		switch {
 		case s.resting:
-			s.unsent, s.resting = append(s.unsent, text), false
+			s.unsent, s.resting, s.produced = append(s.unsent, text), false, false
 			s.sendPrompt()
 		case s.capabilities.Steer:
 			s.tell(text)

@@ -194,6 +194,15 @@ func TestTurnsThatAreNoSuccess(t *testing.T) {
 	silent.endTurn("end_turn")
 	silent.wantFailure("without a word")
 
+	fallenSilent := prompting(t, "acp")
+	fallenSilent.say("Well.")
+	fallenSilent.endTurn("end_turn")
+	must(t, fallenSilent.Send("More."))
+	fallenSilent.endTurn("end_turn")
+	if last[*drivers.Failure](fallenSilent) == nil || len(drivertest.All[*drivers.Done](fallenSilent.events)) != 1 {
+		t.Errorf("want the silent follow-up to fail; got:\n%s", fallenSilent.events)
+	}
+
 	abandoned := prompting(t, "acp")
 	abandoned.request(runLs, everyKind...)
 	abandoned.endTurn("end_turn")
@@ -208,6 +217,7 @@ func TestErrorsSayWhatToDo(t *testing.T) {
 		`"code":-32603,"message":"Internal error","data":"429 for this API key"`: "rate limited",
 		`"code":-32603,"message":"x","data":{"details":"insufficient_quota"}`:    "out of quota",
 		`"code":-32603,"message":"The model gpt-9 does not exist"`:               "check `model`",
+		`"code":-32603,"message":"not_found_error: gpt-9"`:                       "check `model`",
 		`"code":-32603,"message":"disk full"`:                                    "reported an error: disk full",
 	} {
 		b := prompting(t, "gemini")

@@ -19,12 +19,10 @@ func tapeOf(c cli, story string) drivertest.Tape {
 	}
 }
 
-// onTape runs a test on the agents that CI does not install.
+// onTape runs a test on the agents that have recordings.
 func onTape(t *testing.T, test func(*testing.T, cli)) {
-	for _, c := range allCLIs {
-		if c.optional {
-			t.Run(c.Driver, func(t *testing.T) { test(t, c) })
-		}
+	for _, c := range []cli{copilotCLI, geminiCLI, qwenCLI} {
+		t.Run(c.Driver, func(t *testing.T) { test(t, c) })
 	}
 }
 

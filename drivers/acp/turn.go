@@ -18,8 +18,8 @@ const startPatience = 3 * time.Second
 type turn struct {
 	// unsent holds the messages for the next prompt.
 	unsent []string
-	// prompted is set by the first prompt, and produced by the first sign
-	// that a model has answered.
+	// prompted is set by the first prompt, and produced by any sign that a
+	// model has answered since the operator began a turn.
 	prompted, produced bool
 	awaitingResult     bool
 	interrupted        bool

@@ -21,8 +21,11 @@ env_key = "XAI_API_KEY"
 context_window = 200000
 `
 
-// noStatistics is a settings file that Gemini CLI and Qwen Code both read.
-const noStatistics = `{"privacy": {"usageStatisticsEnabled": false}}`
+// Both send no statistics, and give up on a refused call within seconds.
+const (
+	geminiSettings = `{"privacy": {"usageStatisticsEnabled": false}, "general": {"maxAttempts": 2}}`
+	qwenSettings   = `{"privacy": {"usageStatisticsEnabled": false}, "model": {"generationConfig": {"maxRetries": 0}}}`
+)
 
 // Grok runs Grok Build against a [Model].
 var Grok = Agent{
@@ -88,7 +91,7 @@ var Gemini = Agent{
 	Program: "gemini",
 	Configure: func(url, _ string) (drivers.Config, map[string]string) {
 		env := map[string]string{"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": "dummy", "GEMINI_MODEL": "gemini-2.5-pro"}
-		return drivers.Config{Env: env}, map[string]string{".gemini/settings.json": noStatistics}
+		return drivers.Config{Env: env}, map[string]string{".gemini/settings.json": geminiSettings}
 	},
 	Shell: shellTool("run_shell_command"),
 }
@@ -99,7 +102,7 @@ var Qwen = Agent{
 	Program: "qwen",
 	Configure: func(url, _ string) (drivers.Config, map[string]string) {
 		env := map[string]string{"OPENAI_BASE_URL": url + "/v1", "OPENAI_API_KEY": "dummy", "OPENAI_MODEL": "scripted"}
-		return drivers.Config{Env: env}, map[string]string{".qwen/settings.json": noStatistics}
+		return drivers.Config{Env: env}, map[string]string{".qwen/settings.json": qwenSettings}
 	},
 	Shell: shellTool("run_shell_command"),
 	Spawn: func(name, prompt string) Tool {

@@ -42,9 +42,12 @@ func toolCall(id, name string, input drivers.JSON) *drivers.ToolCall {
 		return call
 	}
 	call.Action = in.action(name)
-	// The CLI expands ~, where a reader of the action would see a folder in the workspace.
-	if slices.ContainsFunc(call.Action.Touched(), func(p string) bool { return p == "" || p[0] == '~' }) {
+	switch paths := call.Action.Touched(); {
+	case slices.Contains(paths, ""):
 		call.Action = drivers.Action{}
+	case slices.ContainsFunc(paths, func(p string) bool { return p[0] == '~' }):
+		// The CLI's home need not be ours, so the path alone must not allow the call.
+		call.Action = drivers.Action{Paths: slices.Compact(paths)}
 	}
 	return call
 }

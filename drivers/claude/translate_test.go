@@ -146,7 +146,11 @@ func TestActions(t *testing.T) {
 		{"Monitor", `{"command":"tail -f log"}`, action{Kind: drivers.Run, Command: "tail -f log"}},
 		{"Monitor", `{"command":"ls","ws":{}}`, action{}},
 		{"Read", `{"file_path":"/a"}`, action{Kind: drivers.Read, Paths: []string{"/a"}}},
-		{"Read", `{"file_path":"~/a"}`, action{}},
+		{"Read", `{"file_path":"~/a"}`, action{Paths: []string{"~/a"}}},
+		{"Write", `{"file_path":"~/.ssh/config","content":"x"}`, action{Paths: []string{"~/.ssh/config"}}},
+		{"MultiEdit", `{"file_path":"~/a","edits":[{"old_string":"x"},{"old_string":"y"}]}`, action{Paths: []string{"~/a"}}},
+		{"Grep", `{"pattern":"x","path":"~"}`, action{Paths: []string{"~"}}},
+		{"Glob", `{"pattern":"~/.ssh/*"}`, action{Paths: []string{"~/.ssh/*"}}},
 		{"Write", `{"content":"x"}`, action{}},
 		{"Edit", `{"file_path":"/a","old_string":"","new_string":"x"}`, action{Kind: drivers.Edit, Changes: []drivers.Change{{Path: "/a", New: "x"}}}},
 		{"MultiEdit", `{"file_path":"/a","edits":[{"old_string":"x","new_string":"y","replace_all":true}]}`, action{

@@ -90,7 +90,8 @@ func lookPath(program, dir string, env []string) (string, error) {
 		if err == nil {
 			return path, nil
 		}
-		if errors.Is(err, os.ErrPermission) {
+		// A folder that we may not search gives the same error, with no file.
+		if _, absent := os.Stat(path); absent == nil && errors.Is(err, os.ErrPermission) {
 			failure = fmt.Errorf("%s is not executable; try chmod +x", path)
 		}
 	}

@@ -82,6 +82,19 @@ func TestEndingOneTreeSparesAnother(t *testing.T) {
 	}
 }
 
+// Setup commands run this way, and the docs promise that nothing outlasts one.
+func TestRunLeavesNothingInTheBackground(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("needs setsid and /proc")
+	}
+	const script = `echo $(nohup setsid sh -c 'echo $$; exec sleep 600 >/dev/null' &)`
+	var out strings.Builder
+	_, err := host.Run(t.Context(), host.NewLocal(os.Environ()), shell(script), nil, &out, nil)
+	if pid := strings.TrimSpace(out.String()); err != nil || pid == "" || running(pid) {
+		t.Errorf("want process %q to have run and ended; the error is %v", pid, err)
+	}
+}
+
 func TestLocalExits(t *testing.T) {
 	for script, want := range map[string]string{"exit 3": "exit code 3", "kill -9 $$": "killed by SIGKILL"} {
 		exit, err := host.Run(t.Context(), host.NewLocal(os.Environ()), shell(script), nil, nil, nil)

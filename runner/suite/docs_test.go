@@ -69,19 +69,25 @@ func TestTemplatesLoad(t *testing.T) {
 }
 
 func TestExamplesInTheDocsLoad(t *testing.T) {
-	docs := readDocs(t, "case-file.md", "checks.md", "workspaces.md")
-	project(t, "logs/a", "", "template/a", "")
-	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(docs, -1)
-	if len(examples) == 0 {
-		t.Fatal("found no example")
-	}
-	for _, example := range examples {
-		text := string(example[1])
-		if !strings.Contains(text, "cases:") {
-			text += sound
-		}
-		if _, err := load("f.yaml", []byte(text), known, Overrides{}); err != nil {
-			t.Errorf("%v in:\n%s", err, text)
-		}
+	for _, page := range []string{
+		"case-file.md", "checks.md", "workspaces.md", "hosts.md", "relay.md", "text.md",
+		"agents/acp.md", "agents/claude-code.md", "agents/codex.md",
+	} {
+		t.Run(page, func(t *testing.T) {
+			examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(readDocs(t, page), -1)
+			if len(examples) == 0 {
+				t.Fatal("found no example")
+			}
+			project(t, "logs/a", "", "template/a", "")
+			for _, example := range examples {
+				text := string(example[1])
+				if !strings.Contains(text, "cases:") {
+					text += sound
+				}
+				if _, err := load("f.yaml", []byte(text), builtin.All(), Overrides{}); err != nil {
+					t.Errorf("%v in:\n%s", err, text)
+				}
+			}
+		})
 	}
 }

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/fanloft/fanloft/runner/answerer"
@@ -31,11 +32,27 @@ func (p *planner) rules(entries []opt[ruleEntry]) []rules.Rule {
 	return all
 }
 
+// pastingSlips are what a web page or a word processor makes of a pattern. It
+// looks the same and never matches, so a deny rule would protect nothing.
+var pastingSlips = []struct {
+	sign   *regexp.Regexp
+	advice string
+}{
+	{regexp.MustCompile(`\x{a0}`), "a no-break space; type a plain one"},
+	{regexp.MustCompile(`^[“‘„]`), "a curly quote; type a straight one"},
+	{regexp.MustCompile(` [–—]\S`), "a long dash; type - or --"},
+}
+
 func (p *planner) rule(effect rules.Effect, m patterns) rules.Rule {
 	for _, pattern := range []name{m.Tool, m.Command, m.Path, m.Agent, m.Case} {
 		// Read as left out, it would make the rule wider than it was written.
 		if pattern.set && strings.TrimSpace(pattern.value) == "" {
 			p.add(pattern.line, "a pattern of a rule cannot be empty")
+		}
+		for _, slip := range pastingSlips {
+			if slip.sign.MatchString(pattern.value) {
+				p.add(pattern.line, "a pattern of a rule holds %s, or write * in its place if it is meant", slip.advice)
+			}
 		}
 	}
 	return rules.Rule{

@@ -187,9 +187,10 @@ func (d decoder) scalar(node *yaml.Node, line int, out any, f field) {
 		value, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(node.Value, " ", "")))
 		*out, want, ok = value, "a duration such as 90s, 10m or 1h30m", err == nil && value >= 0
 	case *int64:
-		value, err := strconv.ParseInt(strings.ReplaceAll(node.Value, "_", ""), 10, 64)
-		*out = value
-		want, ok = atLeast("a whole number", float64(value), err == nil, f)
+		// Programs write whole numbers as 1000.0 or 1e6 too.
+		value, err := strconv.ParseFloat(strings.ReplaceAll(node.Value, "_", ""), 64)
+		*out = int64(value)
+		want, ok = atLeast("a whole number", value, err == nil && value == math.Trunc(value) && math.Abs(value) < math.MaxInt64, f)
 	case *float64:
 		value, err := strconv.ParseFloat(strings.ReplaceAll(node.Value, "_", ""), 64)
 		*out = value

@@ -28,37 +28,44 @@ var mistakes = map[string]string{
 	"cases: [{prompt: p, agent: [codex, codex]}]":                  `1: agent "codex" is listed twice`,
 	"cases: [{prompt: p, agent: subprocess}]":                      "1: the driver subprocess has no program of its own",
 
-	"```yaml\n" + sound + "```":         "1: a Markdown code fence",
-	"concurrency:\u00a04\n" + sound:     "1: a no-break space",
-	sound + "\tid: x":                   "4: a tab is used to indent",
-	sound + "    id: a: b":              "4: a key cannot start here",
-	sound + "    id: caf\xe9 x\n":       "4: invalid",
-	sound + "---\ncases: []":            "4: a second YAML document",
-	sound + "    Prompt: q":             `4: the key "Prompt" is given twice, first on line 2`,
-	sound + "timeout: 1m":               `4: unknown key "timeout" at the top of the file; it belongs in a case`,
-	sound + "concurrency: 1.5":          `4: concurrency must be a whole number of 1 or more, not "1.5"`,
-	sound + "concurrency: 0":            "4: concurrency must be a whole number of 1 or more",
-	sound + "defaults: {agent: codx}":   `4: unknown agent "codx"; did you mean "codex"?`,
-	sound + "    timeout: 30":           `4: timeout must be a duration such as 90s, 10m or 1h30m, not "30"`,
-	sound + "    idle-timeout: 1m":      `4: unknown key "idle-timeout"; did you mean "idle_timeout"?`,
-	sound + "    model:":                "4: model has no value",
-	sound + "    inherit_env: maybe":    "4: inherit_env must be true or false",
-	sound + "    workspace: tree":       "4: workspace must be one of here, worktree, copy, empty",
-	sound + "    workspace: worktree":   "4: a worktree needs a folder that git tracks",
-	sound + "    cwd: nowhere":          `4: cwd "nowhere": no such file or directory`,
-	sound + "    id: ../x":              "4: the id \"../x\" has a part that is empty or only dots",
-	sound + `    id: "a\e[2J"`:          `4: the id "a\x1b[2J" holds a control or invisible character`,
-	sound + `    model: "a\0"`:          "4: model holds a NUL",
-	sound + "    effort: max":           `4: effort for codex must be one of low, high, not "max"`,
-	sound + "    repeat: 100001":        "4: a run holds at most 100000 cases",
-	sound + "    pass_env: [KEY=value]": `4: the name of a variable cannot hold =, as after "KEY"`,
-	sound + "    budget: {usd: 0}":      "4: usd must be more than 0",
-	sound + "    budget: {usd: .nan}":   "4: usd must be a number",
-	sound + "    setup: ! grep a b":     "4: an item of setup starts with !",
-	sound + "    setup: [echo a: b]":    "4: an item of setup must be text, not a mapping; put quotes",
-	sound + "    artifacts: ../x":       "4: artifacts must be inside the workspace",
-	sound + "    <<: 3":                 `4: << merges mappings, not "3"`,
-	sound + "x-a: &a [*a]":              `4: the alias "a" stands inside its own anchor`,
+	"```yaml\n" + sound + "```":                        "1: a Markdown code fence",
+	"concurrency:\u00a04\n" + sound:                    "1: a no-break space",
+	"// a remark\n" + sound:                            "1: a comment starts with #",
+	sound + "rules: [deny: {command: rm\u00a0*}]":      "4: a pattern of a rule holds a no-break space",
+	sound + "rules: [deny: {command: “rm *”}]":         "4: a pattern of a rule holds a curly quote",
+	sound + "rules: [deny: {path: ‘.env’}]":            "4: a pattern of a rule holds a curly quote",
+	sound + "rules: [ask: {command: git push —force}]": "4: a pattern of a rule holds a long dash",
+	"{\n\t\"notify\": \"\\ud83d\\ude00\"}":             "2: YAML has no surrogate pairs",
+	"{\n\t\"notify\": \"a\" \"b\"}":                    "2: did not find expected ',' or '}'",
+	sound + "\tid: x":                                  "4: a tab is used to indent",
+	sound + "    id: a: b":                             "4: a key cannot start here",
+	sound + "    id: caf\xe9 x\n":                      "4: invalid",
+	sound + "---\ncases: []":                           "4: a second YAML document",
+	sound + "    Prompt: q":                            `4: the key "Prompt" is given twice, first on line 2`,
+	sound + "timeout: 1m":                              `4: unknown key "timeout" at the top of the file; it belongs in a case`,
+	sound + "concurrency: 1.5":                         `4: concurrency must be a whole number of 1 or more, not "1.5"`,
+	sound + "concurrency: 0":                           "4: concurrency must be a whole number of 1 or more",
+	sound + "defaults: {agent: codx}":                  `4: unknown agent "codx"; did you mean "codex"?`,
+	sound + "    timeout: 30":                          `4: timeout must be a duration such as 90s, 10m or 1h30m, not "30"`,
+	sound + "    idle-timeout: 1m":                     `4: unknown key "idle-timeout"; did you mean "idle_timeout"?`,
+	sound + "    model:":                               "4: model has no value",
+	sound + "    inherit_env: maybe":                   "4: inherit_env must be true or false",
+	sound + "    workspace: tree":                      "4: workspace must be one of here, worktree, copy, empty",
+	sound + "    workspace: worktree":                  "4: a worktree needs a folder that git tracks",
+	sound + "    cwd: nowhere":                         `4: cwd "nowhere": no such file or directory`,
+	sound + "    id: ../x":                             "4: the id \"../x\" has a part that is empty or only dots",
+	sound + `    id: "a\e[2J"`:                         `4: the id "a\x1b[2J" holds a control or invisible character`,
+	sound + `    model: "a\0"`:                         "4: model holds a NUL",
+	sound + "    effort: max":                          `4: effort for codex must be one of low, high, not "max"`,
+	sound + "    repeat: 100001":                       "4: a run holds at most 100000 cases",
+	sound + "    pass_env: [KEY=value]":                `4: the name of a variable cannot hold =, as after "KEY"`,
+	sound + "    budget: {usd: 0}":                     "4: usd must be more than 0",
+	sound + "    budget: {usd: .nan}":                  "4: usd must be a number",
+	sound + "    setup: ! grep a b":                    "4: an item of setup starts with !",
+	sound + "    setup: [echo a: b]":                   "4: an item of setup must be text, not a mapping; put quotes",
+	sound + "    artifacts: ../x":                      "4: artifacts must be inside the workspace",
+	sound + "    <<: 3":                                `4: << merges mappings, not "3"`,
+	sound + "x-a: &a [*a]":                             `4: the alias "a" stands inside its own anchor`,
 
 	sound + "  - {id: case-1, prompt: p, agent: codex}":                                                   `4: duplicate id "case-1", first used on line 2`,
 	sound + "    repeat: 2\n  - {id: 'case-1#2', prompt: p, agent: codex}":                                `5: duplicate id "case-1#2", which the case on line 2 also makes`,
@@ -115,16 +122,23 @@ func TestAllMistakesAreToldAtOnce(t *testing.T) {
 	equal(t, "a flood is cut short", strings.Count(fmt.Sprint(err), "\n"), maxProblems)
 }
 
+func TestTypographyWithinAPatternIsKept(t *testing.T) {
+	project(t)
+	s := mustLoad(t, sound+"rules: [deny: {path: Ann’s notes – old/*}]", Overrides{})
+	equal(t, "path", s.Rules[0].Path, "Ann’s notes – old/*")
+}
+
 func TestFilesAsTheyAreSaved(t *testing.T) {
 	project(t, "data/x", "")
 	want := mustLoad(t, everyKey, Overrides{}).Cases
 	wide, _ := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune("\ufeff"+everyKey)))
 	for name, text := range map[string]string{
-		"BOM":         "\ufeff" + everyKey,
-		"CRLF":        strings.ReplaceAll(everyKey, "\n", "\r\n"),
-		"UTF-16":      string(wide),
-		"markers":     "\n\n---\n" + everyKey + "---\n",
-		"letter case": strings.NewReplacer("cases:", "Cases:", "copy", "Copy", ": no}", ": FALSE}", "20m", "20 M", "agent: mine", "AGENT: Mine").Replace(everyKey),
+		"BOM":              "\ufeff" + everyKey,
+		"CRLF":             strings.ReplaceAll(everyKey, "\n", "\r\n"),
+		"UTF-16":           string(wide),
+		"computed numbers": strings.NewReplacer("100000", "1e5", "exit: 1,", "exit: 1.0,").Replace(everyKey),
+		"markers":          "\n\n---\n" + everyKey + "---\n",
+		"letter case":      strings.NewReplacer("cases:", "Cases:", "copy", "Copy", ": no}", ": FALSE}", "20m", "20 M", "agent: mine", "AGENT: Mine").Replace(everyKey),
 	} {
 		equal(t, name, mustLoad(t, text, Overrides{}).Cases, want)
 	}

@@ -82,16 +82,21 @@ func syntaxError(err error, data []byte) (line int, why string) {
 		return line, why + "; save the file as UTF-8 text"
 	}
 	line = max(line, 1)
-	// The parser stumbles over this at the next key, on the line after.
+	// The parser stumbles over these at the next key, on the line after.
 	for _, near := range []int{line, line - 1} {
 		if strings.Contains(lineAt(data, near), ":\u00a0") {
 			return near, "a no-break space follows the colon; type a plain space"
+		}
+		if strings.HasPrefix(strings.TrimSpace(lineAt(data, near)), "//") {
+			return near, "a comment starts with #, not //"
 		}
 	}
 	switch text := strings.TrimLeft(lineAt(data, line), " "); {
 	case strings.HasPrefix(text, "```"):
 		why = "a Markdown code fence is not YAML; delete this line"
-	case strings.HasPrefix(text, "\t"):
+	case strings.Contains(why, "invalid Unicode character escape") && strings.Contains(strings.ToLower(text), `\ud`):
+		why = `YAML has no surrogate pairs such as \ud83d\ude00; write the character itself`
+	case strings.HasPrefix(text, "\t") && !bytes.HasPrefix(data, []byte("{")): // JSON may have tabs
 		why = "a tab is used to indent; YAML takes only spaces"
 	case strings.HasPrefix(why, "mapping values are not allowed"):
 		why = `a key cannot start here; check the indentation, and put quotes round text that holds ": "`

@@ -3,8 +3,6 @@ package subprocess
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/internal/jsonx"
@@ -12,19 +10,19 @@ import (
 
 const conversationTurn = "lux.conversation-turn.v1"
 
-// interruptContext is the part of an interrupt's context that has a meaning.
-type interruptContext struct {
-	Tool *struct {
-		Name      string       `json:"name"`
-		Input     drivers.JSON `json:"input"`
-		ToolUseID string       `json:"toolUseId"`
-	} `json:"tool"`
-	Questions []struct {
-		Question    string           `json:"question"`
-		Header      string           `json:"header"`
-		Options     []drivers.Choice `json:"options"`
-		MultiSelect bool             `json:"multiSelect"`
-	} `json:"questions"`
+// A toolContext is the call that an approval is for.
+type toolContext struct {
+	Name      field        `json:"name"`
+	Input     drivers.JSON `json:"input"`
+	ToolUseID field        `json:"toolUseId"`
+}
+
+// A questionContext is one of the questions of an ask.
+type questionContext struct {
+	Question    string           `json:"question"`
+	Header      string           `json:"header"`
+	Options     []drivers.Choice `json:"options"`
+	MultiSelect bool             `json:"multiSelect"`
 }
 
 func (t *Translator) interrupt(e *envelope, line []byte) error {
@@ -41,9 +39,9 @@ func (t *Translator) interrupt(e *envelope, line []byte) error {
 		prompt.Call, prompt.Editable = nil, false
 		prompt.Text += "\n\nThis request repeats a field, so it is shown as it came:\n" + string(line)
 	}
-	// A bad attribution must not lose the prompt; it goes to the main agent.
-	agent, _ := t.tree.agentOf(e.Agent, "")
-	if len(e.Agent) == 0 && prompt.Call != nil {
+	// A bad attribution must not lose the prompt.
+	agent, err := t.tree.agentOf(e.Agent, "")
+	if (err != nil || len(e.Agent) == 0) && prompt.Call != nil {
 		agent = t.tree.calls[prompt.Call.ID].owner
 	}
 	t.open[prompt.ID] = append(t.open[prompt.ID], prompt)
@@ -52,30 +50,29 @@ func (t *Translator) interrupt(e *envelope, line []byte) error {
 }
 
 func promptOf(e *envelope) (*drivers.Prompt, error) {
-	var known interruptContext
-	if jsonx.Decode(e.Context, &known) != nil {
-		known = interruptContext{} // a context may have any shape
+	prompt := &drivers.Prompt{ID: jsonx.Text(e.ID), Type: drivers.PromptType(e.Kind.text)}
+	if e.Context.Kind() != 'n' {
+		prompt.Payload = e.Context
 	}
-	prompt := &drivers.Prompt{ID: jsonx.Text(e.ID), Type: drivers.PromptType(e.Kind)}
 	switch {
-	case prompt.Type == drivers.Approve && e.Request != nil:
-		prompt.Text = *e.Request
-		if tool := known.Tool; tool != nil {
-			prompt.Call = toolCall(tool.ToolUseID, tool.Name, tool.Input)
+	case prompt.Type == drivers.Approve && e.Request.isString():
+		prompt.Text = e.Request.text
+		if tool, rest, ok := member[toolContext](e.Context, "tool"); ok && (tool.Name.text != "" || len(tool.Input) > 0) {
+			prompt.Call, prompt.Payload = toolCall(tool.ToolUseID.text, tool.Name.text, tool.Input), rest
 			prompt.Editable = prompt.Call.Action.Kind == drivers.Run
-		} else {
-			prompt.Payload = e.Context
 		}
-	case prompt.Type == drivers.Ask && e.Question != nil:
-		for _, q := range known.Questions {
-			prompt.Questions = append(prompt.Questions, drivers.Question{
-				Header: q.Header, Text: cmp.Or(q.Question, *e.Question), Choices: q.Options, Multiple: q.MultiSelect,
-			})
+	case prompt.Type == drivers.Ask && e.Question.isString():
+		prompt.Questions = []drivers.Question{{Text: e.Question.text}}
+		if questions, rest, ok := member[[]questionContext](e.Context, "questions"); ok && len(questions) > 0 {
+			prompt.Questions, prompt.Payload = nil, rest
+			for _, q := range questions {
+				prompt.Questions = append(prompt.Questions, drivers.Question{
+					Header: q.Header, Text: cmp.Or(q.Question, e.Question.text), Choices: q.Options, Multiple: q.MultiSelect,
+				})
+			}
 		}
-		if prompt.Questions == nil {
-			prompt.Questions, prompt.Payload = []drivers.Question{{Text: *e.Question}}, e.Context
-		} else if prompt.Questions[0].Text != *e.Question {
-			prompt.Text = *e.Question
+		if prompt.Questions[0].Text != e.Question.text {
+			prompt.Text = e.Question.text
 		}
 	case prompt.Type == drivers.Custom && len(e.Payload) > 0:
 		var turn struct {
@@ -91,6 +88,19 @@ func promptOf(e *envelope) (*drivers.Prompt, error) {
 		return nil, errors.New("an interrupt is an approve with a request, an ask with a question, or a custom with a payload")
 	}
 	return prompt, nil
+}
+
+// member takes one member out of a context, which may have any shape. The rest
+// is nil if there is none.
+func member[T any](context drivers.JSON, name string) (value T, rest drivers.JSON, ok bool) {
+	var members map[string]drivers.JSON
+	if jsonx.Decode(context, &members) != nil || jsonx.Decode(members[name], &value) != nil {
+		return value, nil, false
+	}
+	if delete(members, name); len(members) > 0 {
+		rest = jsonx.Encode(members)
+	}
+	return value, rest, true
 }
 
 func (t *Translator) withdraw(e *envelope) error {
@@ -113,65 +123,4 @@ func (t *Translator) take(id string) *drivers.Prompt {
 		delete(t.open, id)
 	}
 	return prompts[0]
-}
-
-type reply struct {
-	Type    string       `json:"type"`
-	ID      string       `json:"id"`
-	Text    *string      `json:"text,omitzero"`
-	Reason  string       `json:"reason,omitempty"`
-	Input   drivers.JSON `json:"input,omitzero"`
-	Payload drivers.JSON `json:"payload,omitzero"`
-}
-
-type turnReply struct {
-	Action string `json:"action"`
-	Text   string `json:"text,omitempty"`
-}
-
-func replyTo(prompt *drivers.Prompt, answer drivers.Answer) reply {
-	answered := answer.Outcome == drivers.Answered
-	switch {
-	case prompt.EndOfTurn:
-		next := turnReply{Action: "stop"}
-		if text := replyText(prompt, answer); answered && strings.TrimSpace(text) != "" {
-			next = turnReply{Action: "reply", Text: text}
-		}
-		return reply{Type: "customToolResponse", ID: prompt.ID, Payload: jsonx.Encode(next)}
-	case prompt.Type == drivers.Custom:
-		payload := answer.Payload
-		if !answered || len(payload) == 0 {
-			payload = drivers.JSON("null")
-		}
-		return reply{Type: "customToolResponse", ID: prompt.ID, Payload: payload}
-	case prompt.Type == drivers.Ask:
-		// The protocol has no way to decline a question but to say so.
-		text := strings.TrimSpace("The question was declined. " + answer.Reason)
-		if answered {
-			text = replyText(prompt, answer)
-		}
-		return reply{Type: "answer", ID: prompt.ID, Text: &text}
-	case answer.Outcome != drivers.Approved:
-		return reply{Type: "deny", ID: prompt.ID, Reason: answer.Reason}
-	}
-	approval := reply{Type: "approve", ID: prompt.ID, Reason: answer.Reason}
-	var input map[string]drivers.JSON
-	if answer.Command != "" && prompt.Editable && jsonx.Decode(prompt.Call.Input, &input) == nil {
-		input["command"] = jsonx.Encode(answer.Command)
-		approval.Input = jsonx.Encode(input)
-	}
-	return approval
-}
-
-// replyText is the one answer bare, or else a line for each question.
-func replyText(prompt *drivers.Prompt, answer drivers.Answer) string {
-	if len(answer.Replies) == 1 {
-		return strings.Join(answer.Replies[0], ", ")
-	}
-	var lines []string
-	for i, choices := range answer.Replies[:min(len(answer.Replies), len(prompt.Questions))] {
-		question := prompt.Questions[i]
-		lines = append(lines, fmt.Sprintf("%s: %s", cmp.Or(question.Header, question.Text), strings.Join(choices, ", ")))
-	}
-	return strings.Join(lines, "\n")
 }

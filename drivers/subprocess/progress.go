@@ -20,30 +20,30 @@ type progress struct {
 }
 
 type payload struct {
-	Text            *string `json:"text"`
-	ParentToolUseID string  `json:"parentToolUseId"`
+	Text            field `json:"text"`
+	ParentToolUseID field `json:"parentToolUseId"`
 
-	Name       string       `json:"name"`
-	ToolUseID  string       `json:"toolUseId"`
+	Name       field        `json:"name"`
+	ToolUseID  field        `json:"toolUseId"`
 	Input      drivers.JSON `json:"input"` // an object in a call, a count in usage
 	Content    drivers.JSON `json:"content"`
-	IsError    bool         `json:"isError"`
-	DurationMs float64      `json:"durationMs"`
+	IsError    field        `json:"isError"`
+	DurationMs drivers.JSON `json:"durationMs"`
 
 	Output        drivers.JSON `json:"output"`
 	CacheRead     drivers.JSON `json:"cacheRead"`
 	CacheCreation drivers.JSON `json:"cacheCreation"`
 
-	Agent   *attribution `json:"agent"`
-	Prompt  string       `json:"prompt"`
-	AgentID string       `json:"agentId"`
-	Status  string       `json:"status"`
+	Agent   drivers.JSON `json:"agent"`
+	Prompt  field        `json:"prompt"`
+	AgentID field        `json:"agentId"`
+	Status  field        `json:"status"`
 }
 
 // reset keeps the buffers of the values that no event holds on to.
 func (p *progress) reset() {
 	*p = progress{ID: p.ID[:0], TS: p.TS[:0], Agent: p.Agent[:0], Payload: payload{
-		Content: p.Payload.Content[:0], Output: p.Payload.Output[:0],
+		Content: p.Payload.Content[:0], DurationMs: p.Payload.DurationMs[:0], Output: p.Payload.Output[:0],
 		CacheRead: p.Payload.CacheRead[:0], CacheCreation: p.Payload.CacheCreation[:0],
 	}}
 }
@@ -55,7 +55,7 @@ func (t *Translator) commonProgress(line []byte) bool {
 	if jsonx.Decode(line, p) != nil || p.Type != "progress" || checkProgress(p.ID, p.TS) != nil {
 		return false
 	}
-	agent, err := t.tree.agentOf(p.Agent, p.Payload.ParentToolUseID)
+	agent, err := t.tree.agentOf(p.Agent, p.Payload.ParentToolUseID.text)
 	return err == nil && t.emitPayload(agent, p.Kind, &p.Payload)
 }
 
@@ -64,7 +64,7 @@ func (t *Translator) otherProgress(e *envelope) error {
 	if err := checkProgress(e.ID, e.TS); err != nil {
 		return err
 	}
-	if e.Kind == "" || len(e.Payload) == 0 {
+	if e.Kind.text == "" || len(e.Payload) == 0 {
 		return errors.New("progress needs a kind and a payload")
 	}
 	var scope struct {
@@ -73,7 +73,7 @@ func (t *Translator) otherProgress(e *envelope) error {
 	_ = jsonx.Decode(e.Payload, &scope) // the payload may have any shape
 	agent, err := t.tree.agentOf(e.Agent, scope.ParentToolUseID)
 	if err == nil {
-		t.sink.Emit(agent, &drivers.Unknown{Name: e.Kind, Payload: e.Payload})
+		t.sink.Emit(agent, &drivers.Unknown{Name: e.Kind.text, Payload: e.Payload})
 	}
 	return err
 }
@@ -92,26 +92,30 @@ func checkProgress(id, ts drivers.JSON) error {
 
 func (t *Translator) emitPayload(agent, kind string, p *payload) bool {
 	switch {
-	case (kind == "agent-message" || kind == "reasoning") && p.Text != nil:
-		t.sink.Emit(agent, &drivers.Message{Text: *p.Text, Thinking: kind == "reasoning"})
-	case kind == "tool-call" && p.Name != "" && p.ToolUseID != "":
-		call := toolCall(p.ToolUseID, p.Name, p.Input)
+	case (kind == "agent-message" || kind == "reasoning") && p.Text.isString():
+		t.sink.Emit(agent, &drivers.Message{Text: p.Text.text, Thinking: kind == "reasoning"})
+	case kind == "tool-call" && p.Name.text != "" && p.ToolUseID.text != "":
+		call := toolCall(p.ToolUseID.text, p.Name.text, p.Input)
 		t.sink.Emit(agent, call)
 		t.tree.called(agent, call)
-	case kind == "tool-result" && p.ToolUseID != "":
+	case kind == "tool-result" && p.ToolUseID.text != "":
 		result := p.result()
 		t.sink.Emit(agent, result)
-		t.tree.returned(result)
+		t.tree.returned(agent, result)
 	case kind == "usage":
 		usage, ok := p.usage()
 		if ok {
 			t.sink.Emit(agent, &drivers.Spend{Usage: usage})
 		}
 		return ok
-	case kind == "agent-spawn" && p.Agent != nil && p.Agent.valid():
-		t.tree.spawned(agent, p.Agent, p.Prompt)
-	case kind == "agent-completed" && p.AgentID != "":
-		return t.tree.completed(p.AgentID, drivers.AgentStatus(p.Status))
+	case kind == "agent-spawn":
+		child, err := attributionOf(p.Agent)
+		if err == nil {
+			t.tree.spawned(agent, child, p.Prompt.text)
+		}
+		return err == nil
+	case kind == "agent-completed" && p.AgentID.text != "":
+		return t.tree.completed(p.AgentID.text, drivers.AgentStatus(p.Status.text))
 	default:
 		return false
 	}
@@ -119,9 +123,10 @@ func (t *Translator) emitPayload(agent, kind string, p *payload) bool {
 }
 
 func (p *payload) result() *drivers.ToolResult {
-	result := &drivers.ToolResult{ID: p.ToolUseID, Name: p.Name, Failed: p.IsError, DurationMs: int64(min(max(p.DurationMs, 0), 1e12))}
-	if p.Text != nil {
-		result.Text = *p.Text
+	result := &drivers.ToolResult{ID: p.ToolUseID.text, Name: p.Name.text, Failed: p.IsError.kind == 't', Text: p.Text.text}
+	if p.DurationMs.Kind() == '0' {
+		ms, _ := strconv.ParseFloat(string(p.DurationMs), 64)
+		result.DurationMs = int64(min(max(ms, 0), 1e12))
 	}
 	if result.Text == "" && string(p.Content) != "[]" {
 		result.Text = jsonx.Text(p.Content)
@@ -159,7 +164,10 @@ func totalsOf(summary drivers.JSON) *drivers.Totals {
 	if summary.Kind() != '{' || jsonx.Decode(summary, &s) != nil {
 		return nil
 	}
-	totals := &drivers.Totals{Metrics: s.Metrics}
+	totals := &drivers.Totals{}
+	if s.Metrics.Kind() != 'n' {
+		totals.Metrics = s.Metrics
+	}
 	var counts payload
 	if s.Usage.Kind() == '{' && jsonx.Decode(s.Usage, &counts) == nil {
 		usage, _ := counts.usage()

@@ -18,7 +18,17 @@ type attribution struct {
 	Model          string `json:"model"`
 }
 
-func (a *attribution) valid() bool { return a.ID != "" && (a.Role == "main" || a.Role == "subagent") }
+func attributionOf(raw drivers.JSON) (*attribution, error) {
+	var who attribution
+	if jsonx.Decode(raw, &who) != nil || who.ID == "" || who.Role != "main" && who.Role != "subagent" {
+		return nil, errors.New(`agent needs an id, and a role of "main" or "subagent"`)
+	}
+	return &who, nil
+}
+
+// maxRemembered bounds the bytes of the attributions that are known by sight,
+// in case an agent words each one differently.
+const maxRemembered = 4 << 20
 
 // tree works out who is speaking, from an attribution or else from the call
 // that the line says it runs under.
@@ -27,10 +37,12 @@ type tree struct {
 	// The agent id for an attribution's bytes, for its id, and for the call
 	// that spawned it.
 	byBytes, byID, byCall map[string]string
+	remembered            int
 	// calls holds the open calls, and all that look like spawns: a child in
 	// the background speaks after its call has returned.
 	calls map[string]ownedCall
-	// inferred holds the calls whose result is the only news of a child's end.
+	// inferred holds the calls that are all that is known of a child. It goes
+	// by the id of the call, and ends with its result.
 	inferred map[string]bool
 }
 
@@ -53,15 +65,21 @@ func (t *tree) agentOf(raw drivers.JSON, parentCall string) (string, error) {
 	if id, ok := t.byBytes[string(raw)]; ok {
 		return id, nil
 	}
-	var who attribution
-	if jsonx.Decode(raw, &who) != nil || !who.valid() {
-		return "", errors.New(`agent needs an id, and a role of "main" or "subagent"`)
+	who, err := attributionOf(raw)
+	if err != nil {
+		return "", err
 	}
-	id, known := t.register(&who)
-	if known || id == drivers.Main {
-		t.sink.Emit(id, &drivers.Identity{ID: who.ID, Name: who.Name, Model: who.Model})
+	who.SpawnToolUseID = cmp.Or(who.SpawnToolUseID, parentCall)
+	id, known := t.register(who)
+	// The first parent stands, so a child is not announced with a guess.
+	if call, called := t.calls[who.SpawnToolUseID]; !known && id != drivers.Main && (called || who.ParentID != "") {
+		t.announce(id, call.owner, who, "")
 	} else {
-		t.announce(id, t.calls[who.SpawnToolUseID].owner, &who, "")
+		t.sink.Emit(id, &drivers.Identity{ID: who.ID, Name: who.Name, Model: who.Model})
+	}
+	if t.remembered += len(raw); t.remembered > maxRemembered {
+		clear(t.byBytes)
+		t.remembered = len(raw)
 	}
 	t.byBytes[string(raw)] = id
 	return id, nil
@@ -114,22 +132,37 @@ func (t *tree) under(callID string) string {
 		return id
 	}
 	t.byCall[callID], t.inferred[callID] = callID, true
-	spawn := &drivers.Spawn{CallID: callID}
 	if call, ok := t.calls[callID]; ok {
-		input := inputOf(call.Input)
-		spawn.Parent, spawn.Prompt = call.owner, input.Prompt
-		spawn.Name = cmp.Or(input.Description, input.Name, input.SubagentType, call.Name)
+		t.announceInferred(call)
 	}
-	t.sink.Emit(callID, spawn)
 	return callID
 }
 
-func (t *tree) called(owner string, call *drivers.ToolCall) {
-	t.calls[call.ID] = ownedCall{owner, call}
+func (t *tree) announceInferred(call ownedCall) {
+	input := inputOf(call.Input)
+	t.sink.Emit(call.ID, &drivers.Spawn{
+		Parent: call.owner, CallID: call.ID, Prompt: input.Prompt.text,
+		Name: cmp.Or(input.Description.text, input.Name.text, input.SubagentType.text, call.Name),
+	})
 }
 
-func (t *tree) returned(result *drivers.ToolResult) {
-	if call, ok := t.calls[result.ID]; ok && call.Action.Kind != drivers.Delegate {
+func (t *tree) called(owner string, call *drivers.ToolCall) {
+	// Agents may each number their own calls. The one that has a child matters.
+	if earlier, ok := t.calls[call.ID]; ok && earlier.owner != owner && t.inferred[call.ID] {
+		return
+	}
+	t.calls[call.ID] = ownedCall{owner, call}
+	if t.inferred[call.ID] && owner != call.ID {
+		t.announceInferred(t.calls[call.ID])
+	}
+}
+
+func (t *tree) returned(owner string, result *drivers.ToolResult) {
+	call, ok := t.calls[result.ID]
+	if ok && call.owner != owner {
+		return
+	}
+	if ok && call.Action.Kind != drivers.Delegate && !t.inferred[result.ID] {
 		delete(t.calls, result.ID)
 	}
 	if t.inferred[result.ID] {
@@ -137,7 +170,7 @@ func (t *tree) returned(result *drivers.ToolResult) {
 		if result.Failed {
 			status = drivers.AgentFailed
 		}
-		t.sink.Emit(t.byCall[result.ID], &drivers.Completed{Status: status, Result: result.Text})
+		t.sink.Emit(result.ID, &drivers.Completed{Status: status, Result: result.Text})
 	}
 }
 

@@ -17,7 +17,8 @@ var errLineTooLong = fmt.Errorf("the agent wrote a line longer than the limit of
 // CRLF and a lone CR all end a line, and a byte order mark is dropped.
 func readLines(r io.Reader, handle func(line []byte)) error {
 	scanner := bufio.NewScanner(r)
-	scanner.Buffer(make([]byte, 16<<10), MaxLine)
+	// The odd byte is for the line break, and spares the longest line a last copy.
+	scanner.Buffer(make([]byte, 16<<10+1), MaxLine+1)
 	scanner.Split(splitter())
 	for scanner.Scan() {
 		line := bytes.TrimPrefix(scanner.Bytes(), []byte("\ufeff"))

@@ -18,6 +18,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unicode/utf8"
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/internal/jsonx"
@@ -113,7 +114,9 @@ func (c *Conn) ServeStream(read func(stdout io.Reader) error, exited ExitFunc) {
 		switch {
 		case err != nil || c.closing.Load():
 		case exited != nil:
-			exited(exit, c.explain(exit))
+			if err := guard(c.sink, func() error { exited(exit, c.explain(exit)); return nil }); err != nil {
+				c.sink.Emit(drivers.Main, &drivers.Failure{Reason: err.Error()})
+			}
 		default:
 			c.sink.Emit(drivers.Main, c.explain(exit))
 		}
@@ -187,8 +190,10 @@ func (c *Conn) logStderr() {
 		n, err := c.process.Stderr().Read(buffer[held:])
 		held += n
 		end := bytes.LastIndexByte(buffer[:held], '\n') + 1
-		if err != nil || end == 0 && held == len(buffer) {
+		if err != nil {
 			end = held
+		} else if end == 0 && held == len(buffer) {
+			end = lastRuneStart(buffer)
 		}
 		if end > 0 {
 			c.stderrEnd = append(c.stderrEnd, buffer[:end]...)
@@ -200,4 +205,13 @@ func (c *Conn) logStderr() {
 			return
 		}
 	}
+}
+
+// lastRuneStart is where text can be cut without halving its last character.
+func lastRuneStart(text []byte) int {
+	end := len(text) - 1
+	for end > len(text)-utf8.UTFMax && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return end
 }

@@ -1,0 +1,293 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"sort"
+	"strings"
+	"time"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/ui/internal/keys"
+	"github.com/fanloft/fanloft/ui/internal/text"
+	"github.com/fanloft/fanloft/ui/report"
+)
+
+// usage is a table of who spent what.
+type usage struct {
+	table int
+	// sorted is the column that orders the rows. The first keeps the run's order.
+	sorted   int
+	reversed bool
+	window   window
+	// chosen is the place of the row under the cursor in the last frame.
+	chosen *place
+}
+
+var usageTables = []struct {
+	name string
+	rows func(s *scene) []usageRow
+}{{"case", caseUsage}, {"agent", agentUsage}, {"model", modelUsage}}
+
+// unknown stands for a figure that a row does not have, and sorts last.
+const unknown = -1
+
+type usageRow struct {
+	// A row is named by its place, unless it has a name.
+	name            string
+	place           *place
+	own, subtree    state.Tally
+	calls, failures int
+	firstAction     time.Duration
+	context         drivers.Context
+	history         []state.Sample
+}
+
+func caseUsage(s *scene) []usageRow {
+	var rows []usageRow
+	for _, c := range s.run.Cases {
+		row := agentRow(c, c.Main(), c.Tally())
+		row.place.agent, row.own, row.history = wholeCase, c.Tally(), c.History
+		for _, a := range c.Agents[1:] {
+			row.calls, row.failures = row.calls+a.Calls, row.failures+a.Failures
+		}
+		if rows = append(rows, row); c.Persona.Known {
+			rows = append(rows, tallyRow(short(c.ID)+" (persona)", c.Persona))
+		}
+	}
+	return rows
+}
+
+func agentUsage(s *scene) []usageRow {
+	var rows []usageRow
+	for _, c := range s.run.Cases {
+		subtrees := c.SubtreeTallies()
+		for a := range c.Main().Subtree() {
+			rows = append(rows, agentRow(c, a, subtrees[a.Index]))
+		}
+	}
+	return rows
+}
+
+func modelUsage(s *scene) []usageRow {
+	byModel := map[string]state.Tally{}
+	for _, c := range s.run.Cases {
+		for model, tally := range c.ByModel {
+			byModel[model] = byModel[model].Plus(tally)
+		}
+	}
+	var rows []usageRow
+	for _, model := range slices.Sorted(maps.Keys(byModel)) {
+		rows = append(rows, tallyRow(cmp.Or(short(model), "(not named)"), byModel[model]))
+	}
+	return rows
+}
+
+func agentRow(c *state.Case, a *state.Agent, subtree state.Tally) usageRow {
+	row := usageRow{
+		place: &place{c.Index, a.Index}, own: a.Tally, subtree: subtree,
+		calls: a.Calls, failures: a.Failures, firstAction: a.FirstAction, context: a.Context, history: a.History,
+	}
+	if a.Calls == 0 {
+		row.firstAction = unknown
+	}
+	return row
+}
+
+func tallyRow(name string, tally state.Tally) usageRow {
+	return usageRow{name: name, own: tally, subtree: tally, calls: tally.Calls, failures: unknown, firstAction: unknown}
+}
+
+// A usageColumn reads a figure off a row, and writes one that is known.
+type usageColumn struct {
+	title string
+	width int
+	value func(usageRow) float64
+	write func(usageRow, float64) string
+}
+
+func knownIf(known bool, value float64) float64 {
+	if known {
+		return value
+	}
+	return unknown
+}
+
+func tokenColumn(title string, count func(drivers.Usage) int64) usageColumn {
+	return usageColumn{title, max(len(title)+1, 5),
+		func(r usageRow) float64 { return knownIf(r.own.Known, float64(count(r.own.Usage))) },
+		func(_ usageRow, n float64) string { return text.Tokens(int64(n)) }}
+}
+
+func percent(_ usageRow, share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
+func whole(_ usageRow, n float64) string       { return fmt.Sprint(int64(n)) }
+
+var usageColumns = []usageColumn{
+	{}, // the name
+	tokenColumn("in", func(u drivers.Usage) int64 { return u.Input }),
+	tokenColumn("out", func(u drivers.Usage) int64 { return u.Output }),
+	tokenColumn("read", func(u drivers.Usage) int64 { return u.CacheRead }),
+	tokenColumn("write", func(u drivers.Usage) int64 { return u.CacheCreation }),
+	{"hit", 5, func(r usageRow) float64 {
+		sent := r.own.Usage.Total() - r.own.Usage.Output
+		return knownIf(sent > 0, float64(r.own.Usage.CacheRead)/float64(sent))
+	}, percent},
+	{"tree", 6, func(r usageRow) float64 { return knownIf(r.subtree.Known, float64(r.subtree.Usage.Total())) },
+		func(r usageRow, _ float64) string { return report.Tokens(r.subtree, "") }},
+	{"cost", 8, func(r usageRow) float64 { return knownIf(r.own.Priced, r.own.USD) },
+		func(r usageRow, _ float64) string { return report.Cost(r.own, "") }},
+	{"calls", 6, func(r usageRow) float64 { return float64(r.calls) }, whole},
+	{"fail", 5, func(r usageRow) float64 { return float64(r.failures) }, whole},
+	{"first", 6, func(r usageRow) float64 { return float64(r.firstAction) },
+		func(r usageRow, _ float64) string { return text.Span(r.firstAction) }},
+	{"context", 8, func(r usageRow) float64 {
+		return knownIf(r.context.Size > 0 && r.context.Used > 0, float64(r.context.Used)/float64(r.context.Size))
+	}, percent},
+}
+
+func (v *usage) rows(s *scene) []usageRow {
+	rows := usageTables[v.table].rows(s)
+	if value := usageColumns[v.sorted].value; value != nil {
+		slices.SortStableFunc(rows, func(a, b usageRow) int { return cmp.Compare(value(b), value(a)) })
+	}
+	if v.reversed {
+		slices.Reverse(rows)
+	}
+	return rows
+}
+
+// columns returns those that fit, from the left unless the sorted one needs the room.
+func (v *usage) columns(room int) (from, to, width int) {
+	for from, to = 1, 1; to < len(usageColumns) && (to <= v.sorted || width+usageColumns[to].width <= room); to++ {
+		for width += usageColumns[to].width; width > room && from < to; from++ {
+			width -= usageColumns[from].width
+		}
+	}
+	return from, to, width
+}
+
+func (v *usage) draw(s *scene, w, h int) []string {
+	const leastName, mostName, detailHeight = 16, 48, 3
+	inner, rows, g := w-boxMargin, v.rows(s), &s.th.Glyphs
+	first, last, width := v.columns(inner - leastName)
+	nameWidth := min(inner-width, mostName)
+	sparkWidth := inner - width - nameWidth - 2
+
+	heading := func(column int, title string) string {
+		if column == v.sorted {
+			return s.th.Select(title)
+		}
+		return s.th.Dim.Paint(title)
+	}
+	line := text.Fit(heading(0, usageTables[v.table].name), nameWidth)
+	for i := first; i < last; i++ {
+		line += alignRight(heading(i, usageColumns[i].title), usageColumns[i].width)
+	}
+	body, room := []string{line}, h-3
+	if room > 2*detailHeight {
+		room -= detailHeight
+	}
+	from, to := v.window.fitCursor(len(rows), room)
+	for i, row := range rows[from:to] {
+		line := text.Fit(row.label(s, nameWidth-1), nameWidth)
+		for _, column := range usageColumns[first:last] {
+			cell := s.th.Dim.Paint(g.Unknown)
+			if value := column.value(row); value != unknown {
+				cell = column.write(row, value)
+			}
+			line += alignRight(cell, column.width)
+		}
+		body = append(body, s.listLine(line+"  "+s.sparkline(row.history, sparkWidth), inner, from+i == v.window.cursor))
+	}
+	if v.chosen = nil; len(rows) > 0 {
+		row := rows[v.window.cursor]
+		v.chosen, body = row.place, slices.Concat(body, make([]string, room-(to-from)+1), row.detail(s, inner))
+	}
+	frame := s.paneBox("Usage by "+usageTables[v.table].name, true)
+	frame.status = s.th.Dim.Paint("read, write, hit: cache " + g.Dot + " tree: with subagents")
+	frame.note = s.th.Dim.Over(v.window.hidden(s))
+	return frame.draw(s, body, w, h)
+}
+
+func (r usageRow) label(s *scene, w int) string {
+	if r.place == nil {
+		return text.Cut(r.name, w, s.th.Glyphs.Ellipsis)
+	}
+	c, a := r.place.in(s.run)
+	return s.pathOf(c, a, w)
+}
+
+func (r usageRow) detail(s *scene, w int) []string {
+	const gaugeWidth = 10
+	g := &s.th.Glyphs
+	facts := []string{s.th.Strong.Paint(r.label(s, w/2))}
+	if size := r.context.Size; size > 0 && r.context.Used > 0 {
+		full := int(min(r.context.Used, size) * gaugeWidth / size)
+		gauge := s.th.Accent.Paint(strings.Repeat(g.GaugeFull, full)) + s.th.Dim.Paint(strings.Repeat(g.GaugeEmpty, gaugeWidth-full))
+		facts = append(facts, fmt.Sprintf("context %s %s of %s", gauge, text.Tokens(r.context.Used), text.Tokens(size)))
+	}
+	if r.subtree.Priced && r.subtree != r.own {
+		facts = append(facts, "tree "+report.Cost(r.subtree, ""))
+	}
+	if r.own.Unpriced > 0 {
+		facts = append(facts, text.Count(r.own.Unpriced, "unpriced call"))
+	}
+	lines := []string{text.Cut(s.dots(facts...), w, g.Ellipsis)}
+	if label := "tokens over time "; len(r.history) > 0 {
+		lines = append(lines, s.th.Dim.Paint(label)+s.sparkline(r.history, w-len(label)))
+	}
+	return lines
+}
+
+// sparkline draws the tokens spent in each of w equal parts of the run.
+func (s *scene) sparkline(history []state.Sample, w int) string {
+	if w < 4 || len(history) == 0 {
+		return ""
+	}
+	spent, before, end := make([]int64, w), int64(0), s.run.Elapsed(s.now)
+	for i := range spent {
+		until := end * time.Duration(i+1) / time.Duration(w)
+		if n := sort.Search(len(history), func(j int) bool { return history[j].At > until }); n > 0 {
+			spent[i], before = max(history[n-1].Tokens-before, 0), history[n-1].Tokens
+		}
+	}
+	levels, most := s.th.Glyphs.Spark, max(slices.Max(spent), 1)
+	var line strings.Builder
+	for _, tokens := range spent {
+		line.WriteString(levels[(tokens*int64(len(levels)-1)+most-1)/most])
+	}
+	return s.th.Accent.Paint(line.String())
+}
+
+func (v *usage) act(m *model, action keys.Action) bool {
+	switch action {
+	case keys.Pane:
+		v.table, v.window = (v.table+1)%len(usageTables), window{}
+	case keys.Left:
+		v.sorted = (v.sorted + len(usageColumns) - 1) % len(usageColumns)
+	case keys.Right:
+		v.sorted = (v.sorted + 1) % len(usageColumns)
+	case keys.Reverse:
+		v.reversed = !v.reversed
+	case keys.Open:
+		if v.chosen != nil {
+			m.views = nil
+			m.panes.tree.reveal(m.run, *v.chosen)
+		}
+	default:
+		return v.window.moveBy(action)
+	}
+	return true
+}
+
+func (v *usage) point(_ *model, _, y, wheel int) { v.window.pointAt(y-2, wheel) }
+
+func (v *usage) hints(m *model) []hint {
+	return []hint{
+		m.hint(keys.Pane, "by ", usageTables[(v.table+1)%len(usageTables)].name),
+		m.pair(keys.Left, keys.Right, "sort"), m.hint(keys.Reverse), m.hint(keys.Open, "go there"),
+	}
+}

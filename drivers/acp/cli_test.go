@@ -207,7 +207,9 @@ func TestCLIFailuresSayWhatToDo(t *testing.T) {
 			http.StatusTooManyRequests: "rate limited",
 		} {
 			t.Run(fmt.Sprint(status), func(t *testing.T) {
-				r := drivertest.Start(t, c.subject(nil), script{main: {{Status: status, Header: http.Header{"Retry-After": {"0"}}}}})
+				// Qwen Code takes a wait of zero for none, and backs off for over a minute.
+				retrySoon := http.Header{"Retry-After": {"0"}, "Retry-After-Ms": {"1"}}
+				r := drivertest.Start(t, c.subject(nil), script{main: {{Status: status, Header: retrySoon}}})
 				if _, failure := drivertest.Await[*drivers.Failure](t, r.Sink); !strings.Contains(failure.Reason, want) {
 					t.Errorf("the reason is %q, want %q", failure.Reason, want)
 				}

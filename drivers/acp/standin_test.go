@@ -40,7 +40,10 @@ func TestStandInsConform(t *testing.T) {
 			Shell: func(command string) drivertest.Tool { return drivertest.Tool{Name: "shell", Input: command} },
 			Ask:   func(q drivers.Question) drivertest.Tool { return drivertest.Tool{Name: "ask", Input: q} },
 			Play: func(s script) drivers.Config {
-				return drivers.Config{Command: self, Env: map[string]string{standInPart: string(jsonx.Encode(part.following(s[main])))}}
+				return drivers.Config{Command: self, Env: map[string]string{
+					standInPart: string(jsonx.Encode(part.following(s[main]))),
+					"GORACE":    "atexit_sleep_ms=0", // or the race detector holds each exit for a second
+				}}
 			},
 		}
 		t.Run(name, func(t *testing.T) { drivertest.Conform(t, cli{Agent: agent}.subject(nil)) })

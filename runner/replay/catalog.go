@@ -87,7 +87,7 @@ func Find(runsDir, name string) (string, error) {
 		}
 		return dir, err
 	}
-	if journal.Exists(name) {
+	if journal.Exists(name) || isLux(name) {
 		return filepath.Abs(name)
 	}
 	names, err := runNames(runsDir, name)
@@ -102,7 +102,7 @@ func Find(runsDir, name string) (string, error) {
 		return "", fmt.Errorf("%d runs start with %q, such as %s and %s", len(names), name, names[len(names)-1], names[len(names)-2])
 	}
 	if _, err := os.Stat(name); err == nil {
-		return "", fmt.Errorf("%s is not the folder of a run", name)
+		return "", fmt.Errorf("%s is not the folder of a run, which holds journal.jsonl or, if lux wrote it, %s", name, luxLog)
 	}
 	return "", fmt.Errorf("there is no run %q in %s; fanloft ls lists them", name, runsDir)
 }

@@ -75,7 +75,7 @@ func (d Driver) find(name, workspace string) (string, error) {
 		}
 		return dir, err
 	}
-	if near := filepath.Join(workspace, name); journal.Exists(near) {
+	if near := filepath.Join(workspace, name); journal.Exists(near) || isLux(near) {
 		return near, nil
 	}
 	return Find(d.RunsDir, name)

@@ -24,6 +24,7 @@ type index struct {
 	whole        *state.Run
 	times        []time.Duration
 	snapshots    []*state.Run
+	gap          int
 	nextSnapshot int
 
 	prompts, errors []landmark
@@ -32,8 +33,8 @@ type index struct {
 // A landmark is the position just after an event worth jumping to.
 type landmark struct{ position, caseIndex int }
 
-func newIndex() *index {
-	return &index{whole: state.New(), snapshots: []*state.Run{state.New()}, nextSnapshot: snapshotGap}
+func newIndex(gap int) *index {
+	return &index{whole: state.New(), snapshots: []*state.Run{state.New()}, gap: gap, nextSnapshot: gap}
 }
 
 func (x *index) add(record *journal.Record) {
@@ -50,7 +51,7 @@ func (x *index) add(record *journal.Record) {
 			agents += len(c.Agents)
 		}
 		x.snapshots = append(x.snapshots, x.whole.Snapshot())
-		x.nextSnapshot += max(snapshotGap, eventsPerAgent*agents)
+		x.nextSnapshot += max(x.gap, eventsPerAgent*agents)
 	}
 }
 

@@ -76,8 +76,9 @@ func ending(ended journal.CaseEnded) drivers.Body {
 
 func (p *performance) play(record journal.Record) {
 	emit := func(body drivers.Body) {
-		p.pace(record.At)
-		p.sink.Emit(record.Agent, body)
+		if p.pace(record.At) {
+			p.sink.Emit(record.Agent, body)
+		}
 	}
 	switch b := record.Body.(type) {
 	case *journal.Said:
@@ -108,12 +109,13 @@ func (p *performance) play(record journal.Record) {
 	}
 }
 
-// pace waits for the moment that stands for a recorded time.
-func (p *performance) pace(at time.Duration) {
+// pace waits for the moment that stands for a recorded time, and reports
+// whether the session is still open.
+func (p *performance) pace(at time.Duration) bool {
 	for p.speed > 0 && p.ctx.Err() == nil {
 		rest := (at-p.since)/time.Duration(p.speed) - time.Since(p.from)
 		if rest <= 0 {
-			return
+			break
 		}
 		select {
 		case <-p.ctx.Done():
@@ -121,6 +123,7 @@ func (p *performance) pace(at time.Duration) {
 			p.sink.Emit(drivers.Main, &drivers.Alive{})
 		}
 	}
+	return p.ctx.Err() == nil
 }
 
 // settle goes no further than the recorded agent could without its answer.
@@ -131,7 +134,9 @@ func (p *performance) settle(record journal.Record, settled *journal.Settled) {
 	}
 	recorded := settled.Answer.Outcome
 	if recorded == journal.Withdrawn {
-		p.pace(record.At)
+		if !p.pace(record.At) {
+			return
+		}
 		if _, answered := p.takeAnswer(id); !answered {
 			p.sink.Emit(record.Agent, &drivers.Withdrawn{ID: id})
 		}

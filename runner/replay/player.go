@@ -58,13 +58,15 @@ type reading struct {
 
 // Open opens the run in dir, paused at its end. If it is still going, the
 // player follows it for as long as it is left there.
-func Open(dir string) (*Player, error) {
+func Open(dir string) (*Player, error) { return openPlayer(dir, snapshotGap) }
+
+func openPlayer(dir string, gap int) (*Player, error) {
 	file, err := open(dir)
 	if err != nil {
 		return nil, err
 	}
 	p := &Player{
-		file: file, dir: dir, index: newIndex(), shown: state.New(), speed: 1, live: file.Live(),
+		file: file, dir: dir, index: newIndex(gap), shown: state.New(), speed: 1, live: file.Live(),
 		changed: make(chan struct{}, 1), wake: make(chan struct{}, 1), closing: make(chan struct{}),
 	}
 	for record := range file.From(0) {

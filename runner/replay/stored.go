@@ -43,6 +43,9 @@ func fold(file *journal.File, live bool) *state.Run {
 }
 
 func open(dir string) (*journal.File, error) {
+	if isLux(dir) {
+		return openLux(dir)
+	}
 	return journal.Open(dir)
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math"
 	"time"
 	"unicode"
 	"unicode/utf16"
@@ -102,7 +103,7 @@ var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDu
 func JSON(w io.Writer, run *state.Run, dir string) error {
 	document := runJSON{
 		Run: run.ID, Dir: dir, File: orNull(run.File), Started: run.Started.UTC().Truncate(time.Millisecond),
-		Ended: run.Ended, Passed: run.Passed(), DurationMs: run.Now.Milliseconds(),
+		Ended: run.Ended, Passed: run.Ended && run.Events > 0 && run.Passed(), DurationMs: run.Now.Milliseconds(),
 		spendJSON: spendOf(run.Tally()), DamagedLines: run.Damaged,
 	}
 	for _, c := range run.Cases {
@@ -163,7 +164,7 @@ func spendOf(t state.Tally) spendJSON {
 		CostEstimate: t.Estimate, CostPartial: t.PartlyPriced(), UnpricedCalls: t.Unpriced,
 	}
 	if t.Priced {
-		spend.CostUSD = &t.USD
+		spend.CostUSD = new(math.Round(t.USD*1e9) / 1e9) // without the noise of adding floats
 	}
 	return spend
 }

@@ -37,7 +37,7 @@ func (p page) code(language, s string) {
 }
 
 var (
-	fenceLine = regexp.MustCompile("^ *(`{3,}|~{3,})")
+	fenceLine = regexp.MustCompile("^ *(?:(`{3,})[^`]*$|(~{3,}))")
 	spanOrTag = regexp.MustCompile("\\\\.|`[^`]*`|<")
 )
 
@@ -49,7 +49,11 @@ func (p page) quote(s string) {
 	}
 	fence := ""
 	for line := range strings.SplitSeq(s, "\n") {
-		switch mark := strings.TrimSpace(fenceLine.FindString(line)); {
+		mark := ""
+		if match := fenceLine.FindStringSubmatch(line); match != nil {
+			mark = match[1] + match[2]
+		}
+		switch {
 		case fence == "" && mark == "":
 			line = spanOrTag.ReplaceAllStringFunc(line, func(found string) string {
 				if found == "<" {
@@ -59,7 +63,7 @@ func (p page) quote(s string) {
 			})
 		case fence == "":
 			fence = mark
-		case strings.HasPrefix(mark, fence):
+		case strings.HasPrefix(mark, fence) && mark == strings.TrimSpace(line):
 			fence = ""
 		}
 		fmt.Fprintln(p, strings.TrimRight("> "+line, " "))

@@ -107,7 +107,7 @@ func (p *Progress) describe(c *state.Case, record *journal.Record) string {
 		p.asked[b.N] = subject(b.Prompt)
 	case *journal.Settled:
 		defer delete(p.asked, b.N)
-		return outcome(b) + ": " + p.asked[b.N]
+		return outcome(b) + ": " + cmp.Or(brief(b.Answer.Command, subjectWidth), p.asked[b.N])
 	case *journal.CaseEnded:
 		ending := verdict(c) + " after " + text.Span(c.Clock.At(record.At))
 		if why := causes(c); len(why) > 0 {
@@ -126,17 +126,21 @@ func subject(prompt *drivers.Prompt) string {
 	} else if len(prompt.Questions) > 0 {
 		about = prompt.Questions[0].Text
 	}
-	return brief(cmp.Or(about, prompt.ID), subjectWidth)
+	return brief(cmp.Or(about, string(prompt.Payload), prompt.ID), subjectWidth)
 }
 
 func outcome(settled *journal.Settled) string {
+	what := string(settled.Answer.Outcome)
+	if settled.Answer.Command != "" {
+		what = "edited and " + what
+	}
 	switch settled.By {
 	case "":
-		return text.Line(string(settled.Answer.Outcome))
+		return text.Line(what)
 	case journal.ByOperator, journal.ByRule, journal.ByTimeout, journal.ByFanloft:
-		return text.Line(fmt.Sprintf("%s by %s", settled.Answer.Outcome, settled.By))
+		return text.Line(fmt.Sprintf("%s by %s", what, settled.By))
 	}
-	return text.Line(fmt.Sprintf("%s by the %s answerer", settled.Answer.Outcome, settled.By))
+	return text.Line(fmt.Sprintf("%s by the %s answerer", what, settled.By))
 }
 
 func (p *Progress) queue(line string, vital bool) {

@@ -21,7 +21,7 @@ const (
 )
 
 // Summary writes what is left in the terminal when a run is over. Its last
-// line tells how to see the rest of the run with that name.
+// line tells how to see the rest of the run with that name, if it has one.
 func Summary(w io.Writer, run *state.Run, name string) error {
 	cases := run.Cases
 	if len(cases) > shortCases {
@@ -42,7 +42,11 @@ func Summary(w io.Writer, run *state.Run, name string) error {
 		lines = append(lines, "and "+text.Count(more, "other case"))
 	}
 	lines = append(lines, comparisonTable(run)...)
-	return writeLines(w, append(lines, "", totals(run), "More: "+ShellLine("fanloft", "show", name)))
+	lines = append(lines, "", totals(run))
+	if name != "" {
+		lines = append(lines, "More: "+ShellLine("fanloft", "show", name))
+	}
+	return writeLines(w, lines)
 }
 
 // Details writes every case of a run, with all that explains its outcome and

@@ -43,7 +43,7 @@ var unicodeGlyphs = Glyphs{
 	RadioOn: "◉", RadioOff: "○", CheckOn: "▣", CheckOff: "□",
 	Up: "↑", Down: "↓", Left: "←", Right: "→", Play: "►", Pause: "‖",
 	Bullet: "•", Quote: "▎", Continued: "↳", Gap: "⋮", Return: "↵",
-	FillModel: "█", FillTool: "━", FillWaiting: "░",
+	FillModel: "■", FillTool: "━", FillWaiting: "╌",
 	Spark:     [8]string{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"},
 	GaugeFull: "█", GaugeEmpty: "░",
 }

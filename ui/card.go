@@ -230,9 +230,9 @@ func (c *card) hints(m *model) []hint {
 	var hints []hint
 	switch {
 	case m.runner == nil:
-		return []hint{{"read-only", "a replay takes no answers"}}
+		return []hint{{"Read-only:", "a replay takes no answers"}}
 	case m.form != nil || m.question != nil:
-		return []hint{{"waits", "until you have finished below"}}
+		return []hint{{"This waits", "until you have finished below"}}
 	case c.prompt.Type != drivers.Approve:
 		hints = append(c.sheet().hints(&m.scene, c.prompt.Prompt), m.hint(keys.Deny, "decline"))
 	default:
@@ -244,7 +244,7 @@ func (c *card) hints(m *model) []hint {
 			hints = append(hints, m.hint(keys.Always, "always", m.th.Glyphs.Ellipsis))
 		}
 		if n := len(c.alike); n > 0 && c.edited == "" {
-			hints = append(hints, m.pair(keys.ApproveAlike, keys.DenyAlike, fmt.Sprintf("all %d alike", n+1)))
+			hints = append(hints, m.pair(keys.ApproveAlike, keys.DenyAlike, fmt.Sprintf("all %d", n+1)))
 		}
 	}
 	if len(m.run.Inbox) > 1 {

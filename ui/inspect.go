@@ -254,10 +254,16 @@ func taskAndReport(s *scene, c *state.Case, a *state.Agent) (task, outcome strin
 		task = spawn.Prompt
 	}
 	for _, row := range a.Rows[max(len(a.Rows)-lateRows, 0):] {
-		if c.Rows.At(int(row)).Kind != state.NoteRow {
+		if c.Rows.At(int(row)).Kind == state.CallRow || !a.Status().Ended() {
 			continue
-		} else if completed, ok := body(row).(*drivers.Completed); ok {
-			outcome = cmp.Or(completed.Result, outcome)
+		}
+		switch b := body(row).(type) {
+		case *drivers.Message: // the last word stands in for a report
+			if !b.Thinking && !b.Delta {
+				outcome = b.Text
+			}
+		case *drivers.Completed:
+			outcome = cmp.Or(b.Result, outcome)
 		}
 	}
 	return task, outcome

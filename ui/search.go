@@ -89,8 +89,10 @@ func hitsIn(ctx context.Context, run *state.Run, reader journal.Reader, query st
 	var hits []hit
 	for _, c := range append([]*state.Case{run.Own}, run.Cases...) {
 		for i := range c.Rows.Len() {
-			if row := c.Rows.At(i); found(row.Offset) || found(row.End) || indexFold(string(c.Streamed(i)), query) >= 0 {
+			if row := c.Rows.At(i); found(row.Offset) || indexFold(string(c.Streamed(i)), query) >= 0 {
 				hits = append(hits, hit{row.Offset, int32(c.Index), int32(i), false})
+			} else if found(row.End) {
+				hits = append(hits, hit{row.End, int32(c.Index), int32(i), false})
 			}
 		}
 		for i, offset := range c.Log {
@@ -134,7 +136,7 @@ func (m *model) searchHints() []hint {
 	case len(m.search.hits) == 0:
 		return []hint{{"no hits", "for " + short(m.query)}, m.hint(keys.Back, "clear")}
 	}
-	return []hint{status, m.pair(keys.NextHit, keys.PreviousHit, "next, previous"), m.hint(keys.Back, "clear")}
+	return []hint{status, m.hint(keys.NextHit, "next"), m.hint(keys.PreviousHit, "previous"), m.hint(keys.Back, "clear")}
 }
 
 // showRow closes whatever hides a row, and puts the cursor on it.

@@ -101,10 +101,10 @@ func (sh *sheet) choiceLines(s *scene, prompt *drivers.Prompt, w, most int) []st
 func (sh *sheet) hints(s *scene, prompt *drivers.Prompt) []hint {
 	q := sh.question(prompt)
 	var hints []hint
-	if n := len(q.Choices); q.Multiple && n > 0 {
-		hints = []hint{{"digits", "pick any"}}
-	} else if n > 0 {
-		hints = []hint{{"digit", "pick"}}
+	if digits := fmt.Sprint("1-", min(len(q.Choices)-sh.first, 9)); q.Multiple && len(q.Choices) > 0 {
+		hints = []hint{{digits, "pick any"}}
+	} else if len(q.Choices) > 0 {
+		hints = []hint{{digits, "pick"}}
 	}
 	if len(q.Choices) > min(max(sh.shown, 1), 9) {
 		hints = append(hints, hint{"0", fmt.Sprintf("more of %d", len(q.Choices))})

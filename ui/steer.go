@@ -50,7 +50,7 @@ func (m *model) steerHints() []hint {
 }
 
 func (m *model) message(c *state.Case, _ *state.Agent) {
-	index, note := c.Index, "It is queued until the agent is ready for another turn."
+	index, draft, note := c.Index, fmt.Sprint("message ", c.Index), "It is queued until the agent is ready for another turn."
 	switch {
 	case c.Status.Ended() && !canContinue(c):
 		m.warn("This agent cannot continue a finished session. " + m.keys.Key(keys.Rerun) + " runs the case again.")
@@ -61,9 +61,9 @@ func (m *model) message(c *state.Case, _ *state.Agent) {
 		note = "It goes into the running turn."
 	}
 	m.open(&form{
-		title: "Message to " + short(c.ID), label: "Say", verb: "send", note: note, draft: fmt.Sprint("message ", index),
+		title: "Message to " + short(c.ID), label: "Say", verb: "send", note: note, draft: draft,
 		submit: func(message string) error {
-			return m.withText(fmt.Sprint("message ", index), message, func() error { return m.runner.Send(index, message) })
+			return m.withText(draft, message, func() error { return m.runner.Send(index, message) })
 		},
 	}, "")
 }

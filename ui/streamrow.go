@@ -204,6 +204,8 @@ func (p *rowPainter) call(call *drivers.ToolCall) (string, []string) {
 	case kind == drivers.Edit && weight(call.Action.Changes) < previewBytes:
 		diff := p.r.Changes(call.Action.Changes, p.w)
 		lines = append(lines, p.clip(diff[min(len(diff), 1):], diffLines)...)
+	case kind == drivers.Delegate:
+		lines = append(lines, p.excerpt(output, outputLines, p.r.Markdown, false)...)
 	case kind == drivers.Read:
 		lines = append(lines, p.excerpt(output, 1, p.plainIn(p.th.Dim), false)...)
 	default:

@@ -173,6 +173,8 @@ func (v *usage) draw(s *scene, w, h int) []string {
 	const leastName, mostName, detailHeight = 16, 48, 3
 	inner, rows, g := w-boxMargin, v.rows(s), &s.th.Glyphs
 	first, last, width := v.columns(inner - leastName)
+	gap := clamp((inner-width-2*leastName)/(3*(last-first)), 0, 2)
+	width += gap * (last - first)
 	nameWidth := min(inner-width, mostName)
 	sparkWidth := inner - width - nameWidth - 2
 
@@ -184,7 +186,7 @@ func (v *usage) draw(s *scene, w, h int) []string {
 	}
 	line := text.Fit(heading(0, usageTables[v.table].name), nameWidth)
 	for i := first; i < last; i++ {
-		line += alignRight(heading(i, usageColumns[i].title), usageColumns[i].width)
+		line += alignRight(heading(i, usageColumns[i].title), usageColumns[i].width+gap)
 	}
 	body, room := []string{line}, h-3
 	if room > 2*detailHeight {
@@ -198,9 +200,9 @@ func (v *usage) draw(s *scene, w, h int) []string {
 			if value := column.value(row); value != unknown {
 				cell = column.write(row, value)
 			}
-			line += alignRight(cell, column.width)
+			line += alignRight(cell, column.width+gap)
 		}
-		body = append(body, s.listLine(line+"  "+s.sparkline(row.history, sparkWidth), inner, from+i == v.window.cursor))
+		body = append(body, s.listLine(line, nameWidth+width, from+i == v.window.cursor)+"  "+s.sparkline(row.history, sparkWidth))
 	}
 	if v.chosen = nil; len(rows) > 0 {
 		row := rows[v.window.cursor]
@@ -254,7 +256,8 @@ func (s *scene) sparkline(history []state.Sample, w int) string {
 			spent[i], before = max(history[n-1].Tokens-before, 0), history[n-1].Tokens
 		}
 	}
-	levels, most := s.th.Glyphs.Spark, max(slices.Max(spent), 1)
+	// The tallest glyph would run into the line above.
+	levels, most := s.th.Glyphs.Spark[:len(s.th.Glyphs.Spark)-1], max(slices.Max(spent), 1)
 	var line strings.Builder
 	for _, tokens := range spent {
 		line.WriteString(levels[(tokens*int64(len(levels)-1)+most-1)/most])

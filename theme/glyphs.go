@@ -45,7 +45,7 @@ var unicodeGlyphs = Glyphs{
 	Bullet: "•", Quote: "▎", Continued: "↳", Gap: "⋮", Return: "↵",
 	FillModel: "■", FillTool: "━", FillWaiting: "╌",
 	Spark:     [8]string{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"},
-	GaugeFull: "█", GaugeEmpty: "░",
+	GaugeFull: "━", GaugeEmpty: "─",
 }
 
 var asciiGlyphs = Glyphs{

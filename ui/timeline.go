@@ -101,18 +101,17 @@ func (t *timeline) axis(s *scene) string {
 			break
 		}
 	}
-	cells := slices.Repeat([]string{" "}, t.cells)
+	cells, cursor := slices.Repeat([]string{" "}, t.cells), t.column(t.cursor())
 	for at := (t.from + step - 1).Truncate(step); at < t.from+t.cell*time.Duration(t.cells); at += step {
 		label := text.Clock(at)
 		if step < time.Second {
 			label = at.String()
 		}
-		if i, marks := t.column(at), strings.Split(s.th.Glyphs.Trunk+label, ""); i+len(marks) <= len(cells) {
+		if i, marks := t.column(at), strings.Split(s.th.Glyphs.Trunk+label, ""); i+len(marks) <= len(cells) && (cursor <= i || cursor >= i+len(marks)) {
 			copy(cells[i:], marks)
 		}
 	}
-	i := t.column(t.cursor())
-	return s.th.Dim.Paint(strings.Join(cells[:i], "")) + s.th.Accent.Paint(s.th.Glyphs.Open) + s.th.Dim.Paint(strings.Join(cells[i+1:], ""))
+	return s.th.Dim.Paint(strings.Join(cells[:cursor], "")) + s.th.Accent.Paint(s.th.Glyphs.Open) + s.th.Dim.Paint(strings.Join(cells[cursor+1:], ""))
 }
 
 func (t *timeline) column(at time.Duration) int { return clamp(int((at-t.from)/t.cell), 0, t.cells-1) }

@@ -173,7 +173,7 @@ func (v *usage) draw(s *scene, w, h int) []string {
 	const leastName, mostName, detailHeight = 16, 48, 3
 	inner, rows, g := w-boxMargin, v.rows(s), &s.th.Glyphs
 	first, last, width := v.columns(inner - leastName)
-	gap := clamp((inner-width-2*leastName)/(3*(last-first)), 0, 2)
+	gap := clamp((inner-width-2*leastName)/(last-first+4), 0, 2)
 	width += gap * (last - first)
 	nameWidth := min(inner-width, mostName)
 	sparkWidth := inner - width - nameWidth - 2

@@ -143,7 +143,9 @@ type order struct {
 
 func (p *process) call(ctx context.Context, method string, o order) error {
 	o.Process.PID = p.pid
-	return p.sandbox.envd.call(ctx, request{method: http.MethodPost, path: service + method, body: o}, nil)
+	// What ends a process must get through a hiccup. Only input may not arrive twice.
+	r := request{method: http.MethodPost, path: service + method, body: o, repeatable: o.Input.Stdin == nil}
+	return p.sandbox.envd.call(ctx, r, nil)
 }
 
 func (p *process) Stdin() io.WriteCloser { return stdin{p} }

@@ -116,8 +116,14 @@ func (s *Server) Expiry(id string) time.Time {
 	return time.Time{}
 }
 
-// Drop breaks every connection, and leaves the sandboxes running.
-func (s *Server) Drop() { s.http.CloseClientConnections() }
+// Drop breaks every connection, and leaves the sandboxes running. The next call
+// to a daemon fails too, as one does that is sent before the break is noticed.
+func (s *Server) Drop() {
+	s.mu.Lock()
+	s.options.Unready = 1
+	s.mu.Unlock()
+	s.http.CloseClientConnections()
+}
 
 // Kill ends a sandbox and all that runs in it, and reports whether it lived.
 func (s *Server) Kill(id string) bool {

@@ -52,7 +52,7 @@ type Chore struct {
 	Command string `json:"command"`
 }
 
-// Held queues a message until the agent can take it.
+// Held queues a message until the agent can take it, or the attempt ends.
 type Held struct {
 	Text string `json:"text"`
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fanloft/fanloft/drivers"
 )
@@ -55,12 +57,10 @@ func Create(dir string) *Writer {
 
 // Append records r and fills in its offsets. Calls must not overlap.
 func (w *Writer) Append(r *Record) {
-	w.body.Reset()
 	stored := r
-	if err := json.MarshalWrite(&w.body, r.Body, options); err != nil {
+	if !w.encode(r.Body, options) && !w.encode(r.Body, repairing) {
 		stored = &Record{At: r.At, Case: r.Case, Agent: r.Agent, Wire: r.Wire, Body: &Damaged{}}
-		w.body.Reset()
-		w.body.WriteString("{}")
+		w.encode(stored.Body, options)
 	}
 	r.Offset, r.Next = w.journal.append(func(b []byte) []byte { return appendRecord(b, stored, w.body.Bytes()) })
 	if w.body.Cap() > flushSize {
@@ -68,9 +68,35 @@ func (w *Writer) Append(r *Record) {
 	}
 }
 
+func (w *Writer) encode(body drivers.Body, how json.Options) bool {
+	w.body.Reset()
+	return json.MarshalWrite(&w.body, body, how) == nil
+}
+
+// repairing keeps a record, which may be a prompt, that has one value which
+// JSON cannot hold. What is not JSON is kept as text, and NaN becomes a cost
+// that the fold also takes for unknown.
+var repairing = json.JoinOptions(options, json.WithMarshalers(json.JoinMarshalers(
+	json.MarshalToFunc(func(e *jsontext.Encoder, value drivers.JSON) error {
+		if e.WriteValue(value) == nil {
+			return nil
+		}
+		return e.WriteToken(jsontext.String(string(value)))
+	}),
+	json.MarshalToFunc(func(e *jsontext.Encoder, number float64) error {
+		if math.IsNaN(number) {
+			number = -1
+		}
+		return e.WriteToken(jsontext.Float(max(min(number, math.MaxFloat64), -math.MaxFloat64)))
+	}),
+)))
+
 // AppendWire records a raw message, and returns its offset. It is safe for
 // concurrent use.
 func (w *Writer) AppendWire(at time.Duration, index int, direction drivers.Direction, message []byte) int64 {
+	if len(message) == 0 {
+		message = []byte("\n") // or its offset would be the next message's
+	}
 	offset, _ := w.wire.append(func(b []byte) []byte {
 		for line := range bytes.Lines(message) {
 			b = strconv.AppendInt(b, at.Milliseconds(), 10)

@@ -170,7 +170,10 @@ func (a *Agent) PhaseDuring(from, to time.Duration) Phase {
 		if i+1 < len(a.phases) {
 			end = min(to, a.phases[i+1].at())
 		}
-		spent[a.phases[i].phase()] += max(end-max(from, a.phases[i].at()), 0) + 1
+		// A phase too short to measure counts, but not one that ended as the span began.
+		if start := a.phases[i].at(); start >= from || end > from {
+			spent[a.phases[i].phase()] += end - max(from, start) + 1
+		}
 	}
 	most := Absent
 	spent[Absent] = 0

@@ -49,6 +49,8 @@ type Case struct {
 	Persona Tally
 	History []Sample
 	ledger  ledger
+	// behindRelay is set once ByModel holds the relay's figures, not the agents'.
+	behindRelay bool
 
 	byID map[string]int32
 	// orphans lists, by the id of a parent that has not appeared, its children.

@@ -2,6 +2,7 @@ package state
 
 import (
 	"cmp"
+	"fmt"
 	"hash/crc32"
 	"math"
 	"slices"
@@ -39,7 +40,7 @@ func (f *fold) agentEvent(id string, body drivers.Body) bool {
 		f.totals(b)
 		return true
 	case *drivers.Context:
-		a.Context = drivers.Context{Used: cmp.Or(b.Used, a.Context.Used), Size: cmp.Or(b.Size, a.Context.Size)}
+		a.Context = drivers.Context{Used: cmp.Or(max(b.Used, 0), a.Context.Used), Size: cmp.Or(max(b.Size, 0), a.Context.Size)}
 	case *drivers.Spawn:
 		f.spawn(a, b)
 	case *drivers.Completed:
@@ -191,7 +192,7 @@ func (f *fold) identify(a *Agent, who *drivers.Identity) {
 	}
 	a.ID = cmp.Or(who.ID, a.ID)
 	f.c.Version, f.c.Session = cmp.Or(who.Version, f.c.Version), cmp.Or(who.Session, f.c.Session)
-	if who.ResumeCommand != nil {
+	if len(who.ResumeCommand) > 0 {
 		f.c.ResumeCommand = who.ResumeCommand
 	}
 }
@@ -224,19 +225,17 @@ func (f *fold) message(a *Agent, message *drivers.Message) {
 const partialLimit = 1 << 20
 
 func (f *fold) stream(row int32, text string) {
-	held := append(f.c.partial[row], text...)
-	if len(held) > 2*partialLimit {
-		held = append([]byte("[earlier output is only in the journal]\n"), held[len(held)-partialLimit:]...)
+	f.c.partial[row] = append(f.c.partial[row], text...)
+	if held := f.c.partial[row]; len(held) > 2*partialLimit {
+		f.c.partial[row] = append([]byte("[earlier output is only in the journal]\n"), held[len(held)-partialLimit:]...)
 	}
-	f.c.partial[row] = held
 }
 
 func (f *fold) call(a *Agent, toolCall *drivers.ToolCall) {
 	if a.Calls == 0 {
 		a.FirstAction = a.Clock.At(f.now)
 	}
-	signature := crc32.Update(crc32.ChecksumIEEE(toolCall.Input), crc32.IEEETable, []byte(toolCall.Name))
-	next := call{signature: signature, name: toolCall.Name, kind: toolCall.Action.Kind}
+	next := call{signature: signatureOf(toolCall), name: toolCall.Name, kind: toolCall.Action.Kind}
 	f.countCall(a, next, 1)
 	earlier, known := a.calls[toolCall.ID]
 	if !known {
@@ -251,6 +250,15 @@ func (f *fold) call(a *Agent, toolCall *drivers.ToolCall) {
 	}
 }
 
+// signatureOf tells calls apart by their input, or else by what they do.
+func signatureOf(toolCall *drivers.ToolCall) uint32 {
+	input := toolCall.Input
+	if len(input) == 0 {
+		input = fmt.Append(nil, toolCall.Action)
+	}
+	return crc32.Update(crc32.ChecksumIEEE(input), crc32.IEEETable, []byte(toolCall.Name))
+}
+
 func (f *fold) open(a *Agent, id string, c call) {
 	if c.chore || a.status == journal.Running {
 		c.row = f.addRow(a, CallRow, Open)
@@ -263,8 +271,14 @@ func (f *fold) open(a *Agent, id string, c call) {
 
 func (f *fold) countCall(a *Agent, c call, n int) {
 	a.Calls += n
-	f.c.CallsByName[c.name] += n
-	f.c.CallsByKind[c.kind] += n
+	count(f.c.CallsByName, c.name, n)
+	count(f.c.CallsByKind, c.kind, n)
+}
+
+func count[K comparable](counts map[K]int, key K, n int) {
+	if counts[key] += n; n < 0 && counts[key] == 0 {
+		delete(counts, key)
+	}
 }
 
 func (f *fold) result(a *Agent, result *drivers.ToolResult) {
@@ -306,15 +320,15 @@ func (f *fold) result(a *Agent, result *drivers.ToolResult) {
 func (f *fold) spend(a *Agent, spend *drivers.Spend) {
 	tally := tallyOf(spend)
 	if spend.Relayed {
-		if !f.c.ledger.relayed.Known {
+		if !f.c.behindRelay {
 			clear(f.c.ByModel)
 		}
-		f.c.ledger.relayed = f.c.ledger.relayed.Plus(tally)
+		f.c.ledger.relayed, f.c.behindRelay = f.c.ledger.relayed.Plus(tally), true
 	} else {
 		f.c.ledger.calls, a.Tally = f.c.ledger.calls.Plus(tally), a.Tally.Plus(tally)
 		a.History = sampled(a.History, f.now, a.Tally.Usage.Total())
 	}
-	if spend.Relayed || !f.c.ledger.relayed.Known {
+	if spend.Relayed || !f.c.behindRelay {
 		model := cmp.Or(spend.Model, a.Model, f.c.Main().Model)
 		f.c.ByModel[model] = f.c.ByModel[model].Plus(tally)
 	}

@@ -77,7 +77,10 @@ func (f *fold) queue(queued *journal.CaseQueued) {
 	f.run.Ended = false
 	if queued.Continued {
 		c.CaseEnded, c.Checks = journal.CaseEnded{Status: journal.Queued}, nil
-		c.ledger = ledger{earlier: c.Tally()}
+		c.ledger, c.finalMessage = ledger{earlier: c.Tally()}, -1
+		for _, a := range c.Agents {
+			a.calls = nil // the next session may use their ids again
+		}
 		return
 	}
 	f.run.replaced = f.run.replaced.Plus(c.Tally())
@@ -104,6 +107,8 @@ func (f *fold) halt(status journal.Status) {
 	for _, a := range f.c.Agents {
 		if !a.status.Ended() {
 			f.setStatus(a, status)
+		} else if len(a.streams) > 0 {
+			f.cutOff(a) // it spoke after its end
 		}
 		a.streams = nil
 	}
@@ -111,7 +116,7 @@ func (f *fold) halt(status journal.Status) {
 
 func (f *fold) end(ended *journal.CaseEnded) {
 	f.halt(ended.Status)
-	f.c.CaseEnded = *ended
+	f.c.CaseEnded, f.c.Held = *ended, nil
 	f.c.Clock.run(false, f.now)
 }
 

@@ -82,13 +82,14 @@ func (r *Run) Apply(record *journal.Record) {
 // Abandon marks whatever is unfinished as interrupted. It is for a journal
 // whose writer has died.
 func (r *Run) Abandon() {
-	for _, c := range r.Cases {
-		if !c.Status.Ended() {
-			f := fold{run: r, c: c, now: r.Now}
+	for index := range len(r.Cases) + 1 {
+		f := fold{run: r, c: r.Case(index), now: r.Now}
+		if f.c.Status.Ended() {
+			f.halt(journal.Interrupted) // the run's own chores, or what a damaged line left open
+		} else {
 			f.end(&journal.CaseEnded{Status: journal.Interrupted, Reason: "fanloft ended before this case did"})
 		}
 	}
-	(&fold{run: r, c: r.Own, now: r.Now}).halt(journal.Interrupted)
 	r.Ended = true
 	r.Shape++
 }

@@ -65,7 +65,7 @@ func (l *ledger) claim(totals *drivers.Totals) {
 	if totals.Usage != nil {
 		l.claimed.Usage, l.claimed.Final = totals.Usage, totals.Final
 	}
-	if totals.Cost != nil {
+	if totals.Cost != nil && totals.Cost.USD >= 0 {
 		l.claimed.Cost, l.claimed.Unpriced = totals.Cost, totals.Unpriced
 	}
 	l.claimed.Calls = max(l.claimed.Calls, totals.Calls)

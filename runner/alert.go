@@ -27,17 +27,14 @@ const (
 )
 
 // alertBacklog bounds the alerts that wait for the screen or for the notify
-// command. More than that would tell the operator nothing new.
+// command. Past it the oldest go, so that the end of a busy run is still told.
 const alertBacklog = 64
 
 func (r *Runner) alert(event AlertEvent, text string) {
 	alert := Alert{event, text}
-	if len(r.alerts) < alertBacklog {
-		r.alerts = append(r.alerts, alert)
-	}
-	select {
-	case r.notifier.queue <- alert:
-	default:
+	r.alerts = append(r.alerts[max(len(r.alerts)+1-alertBacklog, 0):], alert)
+	if r.suite.Notify != "" {
+		r.notifier.add(alert)
 	}
 }
 
@@ -67,16 +64,24 @@ func startNotifier(r *Runner) *notifier {
 		defer close(n.done)
 		complained := false
 		for alert := range n.queue {
-			if r.suite.Notify == "" {
-				continue
-			}
-			if failure := r.notify(ctx, alert); failure != "" && !complained {
+			if failure := r.notify(ctx, alert); failure != "" && !complained && ctx.Err() == nil {
 				complained = true
 				r.note(0, &drivers.Notice{Warning: true, Text: "the notify command failed: " + failure})
 			}
 		}
 	}()
 	return n
+}
+
+// add never waits: it has one caller at a time, so the room that it makes stays.
+func (n *notifier) add(alert Alert) {
+	if len(n.queue) == cap(n.queue) {
+		select {
+		case <-n.queue:
+		default:
+		}
+	}
+	n.queue <- alert
 }
 
 // notify passes the alert in variables, so that no shell reads its text.

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"runtime/debug"
 	"strings"
@@ -40,15 +39,20 @@ type attempt struct {
 	judged  bool
 	calls   []func(drivers.Session) error
 
-	launched, lastSign time.Duration
-	ready              bool
-	// steering counts the messages that are on their way into a running turn.
-	steering  int
-	turns     []string
-	open      map[string]*openPrompt
-	unsettled int
-	logged    int
-	spending  meter
+	// The start timeout counts from awaited, and the idle timeout from lastSign.
+	launched, awaited, lastSign time.Duration
+	ready                       bool
+	// steering counts the messages that are on their way into a running turn,
+	// and crossed is the end of that turn if it came meanwhile.
+	steering int
+	crossed  *drivers.Done
+	turns    []string
+	open     map[string]*openPrompt
+	// asked counts prompts, and unsettled those that no rule settled.
+	asked, unsettled int
+	logged           int
+	stderr           []byte
+	spending         meter
 }
 
 func newAttempt(r *Runner, j *job) *attempt {
@@ -77,7 +81,7 @@ func (a *attempt) run() {
 		ended = *a.aborted
 	}
 	if ended.Status == journal.Failed && ended.Stderr == "" {
-		ended.Stderr = a.logTail()
+		ended.Stderr = a.stderrTail()
 	}
 	a.r.mu.Unlock()
 	a.r.finish(a.job, &ended)
@@ -103,16 +107,7 @@ func (a *attempt) fault(err error) {
 }
 
 func (a *attempt) work() error {
-	if a.Timeout > 0 {
-		timer := time.AfterFunc(a.Timeout, func() {
-			a.r.mu.Lock()
-			defer a.r.mu.Unlock()
-			if a.ending == nil {
-				a.abort(failed("timed out after %s (timeout)", a.Timeout))
-			}
-		})
-		defer timer.Stop()
-	}
+	defer a.abortAfter(a.Timeout, failed("timed out after %s (timeout)", a.Timeout))()
 	if err := a.prepare(); err != nil {
 		return err
 	}
@@ -120,7 +115,7 @@ func (a *attempt) work() error {
 	if !ok {
 		return nil
 	}
-	session, err := a.Agent.Driver.Start(a.ctx, spec, a)
+	session, err := a.startSession(spec)
 	if err != nil {
 		return err
 	}
@@ -128,6 +123,12 @@ func (a *attempt) work() error {
 	// Ending first keeps the exit that Close causes from being taken for the cause.
 	a.guard(func() error { a.serve(session); return nil })
 	return nil
+}
+
+// startSession bounds the launch itself, during which nothing watches the clocks.
+func (a *attempt) startSession(spec drivers.Spec) (drivers.Session, error) {
+	defer a.abortAfter(a.StartTimeout, a.notReady())()
+	return a.Agent.Driver.Start(a.ctx, spec, a)
 }
 
 // launch records the first message and returns what the driver needs, unless
@@ -143,7 +144,8 @@ func (a *attempt) launch() (drivers.Spec, bool) {
 		spec.Resume, spec.Prompt = a.c.Session, a.c.Held[0]
 	}
 	a.r.record(a.index, &journal.Said{Text: spec.Prompt, WasHeld: a.resume})
-	a.launched, a.lastSign = a.r.Now(), a.r.Now()
+	now := a.r.Now()
+	a.launched, a.awaited, a.lastSign = now, now, now
 	return spec, true
 }
 
@@ -215,7 +217,8 @@ func failed(format string, args ...any) *journal.CaseEnded {
 func (a *attempt) turnOver(done *drivers.Done) {
 	a.withdrawAll()
 	if a.steering > 0 {
-		return // that message came too late for this turn, so it starts another
+		a.crossed = done // that message came too late for this turn, so it starts another
+		return
 	}
 	followUp := a.c.Capabilities.FollowUp
 	if done.Interrupted && followUp && len(a.c.Held) == 0 {
@@ -224,7 +227,7 @@ func (a *attempt) turnOver(done *drivers.Done) {
 	}
 	if followUp {
 		if text, ok := a.nextMessage(); ok {
-			a.call(func(s drivers.Session) error { return s.Send(text) })
+			a.followUp(text)
 			return
 		}
 	}
@@ -237,6 +240,18 @@ func (a *attempt) turnOver(done *drivers.Done) {
 		last := strings.TrimRight(a.c.FinalMessage(a.r.Reader()), " \t\r\n*_)\"")
 		a.end(&journal.CaseEnded{Status: journal.Done, WantsReply: strings.HasSuffix(last, "?") || strings.HasSuffix(last, "？")})
 	}
+}
+
+// followUp starts another turn. If that fails, nothing more would ever happen.
+func (a *attempt) followUp(text string) {
+	a.call(func(s drivers.Session) error {
+		if err := s.Send(text); err != nil {
+			a.r.mu.Lock()
+			defer a.r.mu.Unlock()
+			a.end(failed("the agent could not take its next message: %v", err))
+		}
+		return nil
+	})
 }
 
 // nextMessage takes and records what the operator held, or else the next turn.
@@ -263,10 +278,12 @@ func (a *attempt) steer() {
 			err := s.Send(text)
 			a.r.mu.Lock()
 			defer a.r.mu.Unlock()
-			a.steering--
+			crossed := a.crossed
+			a.steering, a.crossed = a.steering-1, nil
+			if err != nil && crossed != nil && a.ending == nil {
+				a.turnOver(crossed)
+			}
 			return err
 		})
 	}
 }
-
-var errNotRunning = errors.New("the case is not running")

@@ -35,16 +35,22 @@ func (m *meter) share() (share float64, words string) {
 	return share, words
 }
 
-// check returns a warning, once, and the reason to stop, if it is time to.
-func (m *meter) check(whose string) (warning, stop string) {
-	switch share, words := m.share(); {
-	case share >= 1:
-		return "", fmt.Sprintf("%s budget is spent: %s", whose, words)
-	case words != "" && !m.warned:
-		m.warned = true
-		return fmt.Sprintf("%s budget is %.0f%% spent: %s", whose, share*100, words), ""
+// spent returns the reason to stop, if it is time to.
+func (m *meter) spent(whose string) string {
+	if share, words := m.share(); share >= 1 {
+		return fmt.Sprintf("%s budget is spent: %s", whose, words)
 	}
-	return "", ""
+	return ""
+}
+
+// warning returns one, once, when the budget runs low.
+func (m *meter) warning(whose string) string {
+	share, words := m.share()
+	if words == "" || m.warned {
+		return ""
+	}
+	m.warned = true
+	return fmt.Sprintf("%s budget is %d%% spent: %s", whose, int(share*100+1e-6), words)
 }
 
 // spend prices and records a Spend or Totals, and enforces the budgets.
@@ -77,15 +83,18 @@ func (a *attempt) spend(record journal.Record) {
 	if final {
 		a.spending.budget = suite.Budget{}
 	}
-	if warning, stop := a.spending.check("the case's"); stop != "" {
+	if stop := a.spending.spent("the case's"); stop != "" {
+		if a.ending == nil {
+			r.alert(BudgetLow, a.ID+": "+stop)
+		}
 		a.end(&journal.CaseEnded{Status: journal.Stopped, Reason: stop})
-	} else if warning != "" {
+	} else if warning := a.spending.warning("the case's"); warning != "" {
 		r.warn(a.index, "%s", warning)
 		r.alert(BudgetLow, a.ID+": "+warning)
 	}
-	if warning, stop := r.spending.check("the run's"); stop != "" {
+	if stop := r.spending.spent("the run's"); stop != "" {
 		r.stopSpending(stop, a, final)
-	} else if warning != "" {
+	} else if warning := r.spending.warning("the run's"); warning != "" {
 		r.warn(0, "%s", warning)
 		r.alert(BudgetLow, warning)
 	}
@@ -106,7 +115,7 @@ func (r *Runner) stopSpending(reason string, last *attempt, spareLast bool) {
 // prices, else the agent's estimate, which may be nil.
 func (r *Runner) priced(own *drivers.Cost, model string, usage drivers.Usage) *drivers.Cost {
 	if own == nil || own.Estimate {
-		if usd, ok := r.suite.Prices.Cost(model, usage); ok {
+		if usd, ok := r.suite.Prices.Cost(model, usage.Max(drivers.Usage{})); ok {
 			return &drivers.Cost{USD: usd, Estimate: true}
 		}
 	}

@@ -19,7 +19,7 @@ const overslept = 2 * time.Second
 func (a *attempt) watchClocks(wasDue time.Duration) (due time.Duration) {
 	now, due := a.r.Now(), never
 	if now-overslept > wasDue {
-		a.launched, a.lastSign = now, now
+		a.awaited, a.lastSign = now, now
 	}
 	expired := func(since, limit time.Duration) bool {
 		if limit > 0 && now-since < limit {
@@ -36,10 +36,29 @@ func (a *attempt) watchClocks(wasDue time.Duration) (due time.Duration) {
 		}
 	}
 	switch {
-	case !a.ready && expired(a.launched, a.StartTimeout):
-		a.end(failed("the agent was not ready within %s (start_timeout)", a.StartTimeout))
+	case !a.ready && expired(a.awaited, a.StartTimeout):
+		a.end(a.notReady())
 	case len(a.open) == 0 && expired(a.lastSign, a.IdleTimeout):
 		a.end(failed("the agent was idle for %s (idle_timeout)", a.IdleTimeout))
 	}
 	return due
+}
+
+func (a *attempt) notReady() *journal.CaseEnded {
+	return failed("the agent was not ready within %s (start_timeout)", a.StartTimeout)
+}
+
+// abortAfter sets a limit, unless it is zero, that holds until lift is called.
+func (a *attempt) abortAfter(limit time.Duration, ending *journal.CaseEnded) (lift func()) {
+	if limit <= 0 {
+		return func() {}
+	}
+	timer := time.AfterFunc(limit, func() {
+		a.r.mu.Lock()
+		defer a.r.mu.Unlock()
+		if a.ending == nil {
+			a.abort(ending)
+		}
+	})
+	return func() { timer.Stop() }
 }

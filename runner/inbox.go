@@ -44,6 +44,14 @@ func (a *attempt) ask(record journal.Record, prompt *drivers.Prompt) {
 		record.Body = &journal.Asked{N: p.n, For: answerer, Prompt: prompt}
 		r.commit(record)
 	}
+	exceeds := func(count, limit int) bool {
+		if limit == 0 || count <= limit {
+			return false
+		}
+		announce(journal.ByFanloft)
+		a.end(failed("the agent asked more than %d times (max_interrupts)", limit))
+		return true
+	}
 	if twin != nil {
 		// The agent could take the approval of one for the other.
 		announce(journal.ByFanloft)
@@ -52,7 +60,10 @@ func (a *attempt) ask(record journal.Record, prompt *drivers.Prompt) {
 		r.settle(p, denial(journal.ByFanloft, reason))
 		return
 	}
-	if settled := r.rulebook.decide(a.index, p.request); settled != nil {
+	if a.asked++; a.MaxInterrupts != nil && exceeds(a.asked, *a.MaxInterrupts) {
+		return
+	}
+	if settled := r.rulebook.decide(a.index, p.request, true); settled != nil {
 		announce(journal.ByRule)
 		r.settle(p, settled)
 		return
@@ -66,13 +77,11 @@ func (a *attempt) ask(record journal.Record, prompt *drivers.Prompt) {
 	config := a.Answerer
 	attended := r.options.Operator && cmp.Or(config.Kind, answerer.Operator) == answerer.Operator
 	a.unsettled++
-	switch limit := a.interruptCap(attended); {
-	case limit > 0 && a.unsettled > limit:
-		announce(journal.ByFanloft)
-		a.end(failed("the agent asked more than %d times (max_interrupts)", limit))
+	switch {
 	case attended:
 		announce(journal.ByOperator)
 		a.summon(p)
+	case a.MaxInterrupts == nil && exceeds(a.unsettled, unattendedCap):
 	case cmp.Or(config.Kind, answerer.Operator) == answerer.Operator:
 		announce(string(answerer.Deny))
 		r.settle(p, denial(string(answerer.Deny), "No operator is present to answer, so go on without this."))
@@ -95,16 +104,6 @@ func (a *attempt) newPrompt(agentID string, prompt *drivers.Prompt) *openPrompt 
 	}
 	a.r.prompts[p.n], a.open[prompt.ID] = p, p
 	return p
-}
-
-func (a *attempt) interruptCap(attended bool) int {
-	switch {
-	case a.MaxInterrupts != nil:
-		return *a.MaxInterrupts
-	case attended:
-		return 0
-	}
-	return unattendedCap
 }
 
 // summon calls for the operator.
@@ -152,7 +151,10 @@ func (a *attempt) consult(p *openPrompt) {
 	}
 	a.place.users.Go(func() {
 		a.guard(func() error {
-			_ = r.answer(p.n, &journal.Settled{By: string(answerer.Persona), Answer: a.Answerer.Answer(ctx, query)}) // it may be gone
+			const by = string(answerer.Persona)
+			if err := r.answer(p.n, &journal.Settled{By: by, Answer: a.Answerer.Answer(ctx, query)}); err != nil {
+				_ = r.answer(p.n, denial(by, "The persona gave no valid verdict: "+err.Error())) // it may be gone
+			}
 			return nil
 		})
 	})
@@ -182,7 +184,7 @@ func (r *Runner) answer(n int, settled *journal.Settled) error {
 		return errors.New("this agent cannot take an edited command")
 	case answer.Outcome == drivers.Denied,
 		answer.Outcome == drivers.Approved && p.Type == drivers.Approve,
-		answer.Outcome == drivers.Answered && p.Type == drivers.Custom,
+		answer.Outcome == drivers.Answered && p.Type == drivers.Custom && (len(answer.Payload) == 0 || answer.Payload.IsValid()),
 		answer.Outcome == drivers.Answered && p.Type == drivers.Ask && len(answer.Replies) == len(p.Questions):
 		r.settle(p, settled)
 		return nil
@@ -192,6 +194,9 @@ func (r *Runner) answer(n int, settled *journal.Settled) error {
 
 // settle journals a prompt's outcome, and only then sends it.
 func (r *Runner) settle(p *openPrompt, settled *journal.Settled) {
+	if r.prompts[p.n] == nil {
+		return // settling another one has ended the case
+	}
 	a, answer := p.attempt, settled.Answer
 	secret := slices.ContainsFunc(p.Questions, func(q drivers.Question) bool { return q.Secret })
 	if secret && answer.Outcome == drivers.Answered {
@@ -209,7 +214,7 @@ func (r *Runner) settle(p *openPrompt, settled *journal.Settled) {
 			return s.Answer(p.ID, answer)
 		})
 	case answer.Outcome == drivers.Answered:
-		a.call(func(s drivers.Session) error { return s.Send(strings.Join(answer.Replies[0], "\n")) })
+		a.followUp(strings.Join(answer.Replies[0], "\n"))
 	default:
 		a.end(&journal.CaseEnded{Status: journal.Stopped, Reason: "the turn was interrupted"})
 	}

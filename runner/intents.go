@@ -14,12 +14,17 @@ import (
 
 const byOperator = "stopped by the operator"
 
+var (
+	errNoCase     = errors.New("select a case first")
+	errNotRunning = errors.New("the case is not running")
+)
+
 // withJob runs an intent under the lock, and starts what it has queued.
 func (r *Runner) withJob(index int, intent func(*job, *state.Case) error) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if index < 1 || index > len(r.jobs) {
-		return errors.New("select a case first")
+		return errNoCase
 	}
 	defer r.schedule()
 	return intent(r.jobs[index-1], r.state.Case(index))
@@ -45,7 +50,7 @@ func (r *Runner) StopAll() {
 
 // mayStart says why no more work can be taken on, if none can.
 func (r *Runner) mayStart() error {
-	if _, spent := r.spending.check("the run's"); spent != "" {
+	if spent := r.spending.spent("the run's"); spent != "" {
 		return errors.New(spent)
 	}
 	if r.closing {
@@ -85,17 +90,24 @@ func (r *Runner) RerunFailed() (count int, err error) {
 	return count, nil
 }
 
-func canContinue(c *state.Case) bool { return c.Capabilities.Resume && c.Session != "" }
+// mayContinue says why a finished case cannot go on in its session, if it cannot.
+func (r *Runner) mayContinue(j *job) error {
+	c := r.state.Case(j.index)
+	if !c.Capabilities.Resume || c.Session == "" {
+		return errors.New("this agent cannot continue a finished session")
+	}
+	if spent := (&meter{budget: j.Budget, last: c.Tally()}).spent("the case's"); spent != "" {
+		return errors.New(spent)
+	}
+	return r.mayStart()
+}
 
 // Send gives a case's main agent a message: now if it can take it, else at the
 // end of its turn. A finished case continues in its own session.
 func (r *Runner) Send(index int, text string) error {
 	return r.withJob(index, func(j *job, c *state.Case) error {
 		if c.Status.Ended() {
-			if !canContinue(c) {
-				return errors.New("this agent cannot continue a finished session")
-			}
-			if err := r.mayStart(); err != nil {
+			if err := r.mayContinue(j); err != nil {
 				return err
 			}
 			r.requeue(j, true)

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -72,7 +73,8 @@ func (b *rulebook) addCase(index int, own []rules.Rule) {
 }
 
 // decide returns the outcome that the rules give a request, if they give one.
-func (b *rulebook) decide(index int, request rules.Request) *journal.Settled {
+// An ask rule scores a hit only while the request is fresh.
+func (b *rulebook) decide(index int, request rules.Request, fresh bool) *journal.Settled {
 	var entries []*RuleInForce
 	var list []rules.Rule
 	for _, entry := range b.entries {
@@ -81,6 +83,9 @@ func (b *rulebook) decide(index int, request rules.Request) *journal.Settled {
 		}
 	}
 	verdict := rules.Decide(list, request)
+	if verdict.Effect == rules.Ask && !fresh {
+		return nil
+	}
 	settled := &journal.Settled{By: journal.ByRule, Answer: drivers.Answer{Outcome: drivers.Approved}}
 	for _, i := range verdict.Rules {
 		entries[i].Hits++
@@ -121,30 +126,57 @@ func (r *Runner) Request(n int) (rules.Request, bool) {
 // AddRules puts rules in force, for the case with that index if the scope is
 // ThisCase, and returns how many waiting prompts they settled.
 func (r *Runner) AddRules(added []rules.Rule, scope Scope, index int) (settled int, err error) {
+	for _, rule := range added {
+		if err := rule.Check(); err != nil {
+			return 0, err
+		}
+	}
 	if scope == Always {
-		for _, rule := range added {
-			if err := rules.Save(r.options.ConfigDir, r.suite.Dir, rule); err != nil {
-				return 0, fmt.Errorf("the rule was not saved: %w", err)
-			}
+		if err := r.save(added); err != nil {
+			return 0, fmt.Errorf("the rule was not saved: %w", err)
 		}
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, rule := range added {
-		entry := r.rulebook.add(rule, scope)
-		if scope == ThisCase {
-			entry.Cases = []int{index}
+	if index < 1 || index > len(r.jobs) {
+		index = 0
+	}
+	var cases []int
+	if scope == ThisCase {
+		if cases = []int{index}; index == 0 {
+			return 0, errNoCase
 		}
+	}
+	for _, rule := range added {
+		// A twin would go on approving after the rule was revoked.
+		if slices.ContainsFunc(r.rulebook.entries, func(e *RuleInForce) bool {
+			return e.Rule == rule && e.Scope == scope && slices.Equal(e.Cases, cases)
+		}) {
+			continue
+		}
+		r.rulebook.add(rule, scope, cases...)
 		r.record(index, &drivers.Notice{Text: fmt.Sprintf("the operator added a rule (%s): %s", scope, rule)})
 	}
 	for _, n := range slices.Sorted(maps.Keys(r.prompts)) {
 		p := r.prompts[n]
-		if outcome := r.rulebook.decide(p.attempt.index, p.request); outcome != nil {
+		if outcome := r.rulebook.decide(p.attempt.index, p.request, false); outcome != nil {
 			r.settle(p, outcome)
 			settled++
 		}
 	}
 	return settled, nil
+}
+
+func (r *Runner) save(added []rules.Rule) error {
+	if r.options.ConfigDir == "" {
+		return errors.New("there is no config folder")
+	}
+	for _, rule := range added {
+		if err := rules.Save(r.options.ConfigDir, r.suite.Dir, rule); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Revoke takes a rule out of force. One from the case file is back next run.

@@ -15,7 +15,11 @@ import (
 // makeRunDir makes a folder that no other fanloft has. If runsDir will not
 // take it, it goes among the temporary files and moved says why.
 func makeRunDir(runsDir string, started time.Time) (id, dir string, moved error) {
-	err := os.MkdirAll(runsDir, 0o700)
+	// Agents are told of folders in it, and they start elsewhere.
+	runsDir, err := filepath.Abs(runsDir)
+	if err == nil {
+		err = os.MkdirAll(runsDir, 0o700)
+	}
 	for {
 		id = started.Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
 		dir = filepath.Join(runsDir, id)
@@ -29,7 +33,7 @@ func makeRunDir(runsDir string, started time.Time) (id, dir string, moved error)
 		}
 	}
 	if temporary, failed := os.MkdirTemp("", "fanloft-"+id+"-"); failed == nil {
-		dir = temporary
+		return id, temporary, fmt.Errorf("cannot write to the runs folder: %w; this run is kept in %s instead", err, temporary)
 	}
 	return id, dir, fmt.Errorf("cannot write to the runs folder: %w", err)
 }

@@ -52,6 +52,7 @@ type Runner struct {
 	// workers are all the goroutines that Close waits for, but the notifier.
 	workers  sync.WaitGroup
 	notifier *notifier
+	closed   sync.Once
 
 	mu      sync.Mutex
 	state   *state.Run
@@ -100,7 +101,7 @@ func Start(plan *suite.Suite, options Options) (*Runner, error) {
 	defer r.mu.Unlock()
 	r.record(0, &journal.RunStarted{ID: id, Started: r.started, File: plan.File, Fanloft: options.Version})
 	if moved != nil {
-		r.warn(0, "%v; this run is kept in %s instead", moved, dir)
+		r.warn(0, "%v", moved)
 	}
 	for _, warning := range plan.Warnings {
 		r.warn(0, "%s", warning)
@@ -155,10 +156,11 @@ func (r *Runner) Shutdown(reason string) {
 }
 
 // Close shuts the run down and waits until no process of it is left. When
-// hurry is done, teardown commands are cut short.
+// hurry is done, teardown and notify commands are cut short.
 func (r *Runner) Close(hurry context.Context) {
 	r.Shutdown("fanloft was closed")
 	stop := context.AfterFunc(hurry, func() {
+		r.notifier.giveUp()
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		if r.batch != nil {
@@ -167,8 +169,10 @@ func (r *Runner) Close(hurry context.Context) {
 	})
 	defer stop()
 	r.workers.Wait()
-	r.notifier.close()
-	r.journal.Close()
+	r.closed.Do(func() {
+		r.notifier.close()
+		r.journal.Close()
+	})
 }
 
 // record journals a body of the runner's own and folds it in. Like all that

@@ -65,16 +65,21 @@ func (r *Runner) beginBatch() {
 	r.workers.Go(func() {
 		defer b.abortSetup()
 		defer b.abortCleanup()
-		r.openBatch(r.setUp(setup, 0, own, r.suite.Setup))
+		err := r.setUp(setup, 0, own, r.suite.Setup)
+		r.openBatch(err, setup.Err() != nil)
 		<-b.drained
 		r.tearDown(b.cleanup, 0, own, r.suite.Teardown)
 		r.endBatch()
 	})
 }
 
-func (r *Runner) openBatch(setupErr error) {
+func (r *Runner) openBatch(setupErr error, aborted bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if setupErr != nil && aborted {
+		close(r.batch.drained) // what was queued since gets a batch of its own
+		return
+	}
 	if setupErr != nil {
 		r.dropQueue(&journal.CaseEnded{Status: journal.Failed, Fault: true, Reason: "the run's " + setupErr.Error()})
 	}
@@ -109,22 +114,32 @@ func (r *Runner) finish(j *job, ended *journal.CaseEnded) {
 	defer r.mu.Unlock()
 	c := r.state.Case(j.index)
 	// A message that came as the agent finished still reaches it, in a new attempt.
-	continues := len(c.Held) > 0 && ended.Status == journal.Done && canContinue(c) && r.mayStart() == nil
-	if len(c.Held) > 0 && !continues {
-		r.warn(j.index, "the case ended before it could take this message: %s", c.Held[0])
+	if held := c.Held; len(held) > 0 && ended.Status == journal.Done && r.mayContinue(j) == nil {
+		r.record(j.index, ended)
+		r.requeue(j, true)
+		for _, text := range held {
+			r.record(j.index, &journal.Held{Text: text})
+		}
+	} else {
+		r.endCase(j, ended)
 	}
-	r.record(j.index, ended)
 	j.attempt = nil
 	r.batch.active--
-	if continues {
-		r.requeue(j, true)
-	} else if !c.Passed() && ended.Status != journal.Stopped {
+	if c.Status.Ended() && !c.Passed() && ended.Status != journal.Stopped {
 		r.alert(CaseFailed, j.ID+" failed")
 		if r.options.FailFast {
 			r.stopAll(j.ID + " failed, with --fail-fast")
 		}
 	}
 	r.schedule()
+}
+
+// endCase writes a terminal record, which drops the messages that are held.
+func (r *Runner) endCase(j *job, ended *journal.CaseEnded) {
+	for _, text := range r.state.Case(j.index).Held {
+		r.warn(j.index, "the case ended before it could take this message: %s", text)
+	}
+	r.record(j.index, ended)
 }
 
 func (r *Runner) requeue(j *job, resume bool) {
@@ -135,7 +150,7 @@ func (r *Runner) requeue(j *job, resume bool) {
 
 func (r *Runner) dropQueue(ended *journal.CaseEnded) {
 	for _, j := range r.queue {
-		r.record(j.index, ended)
+		r.endCase(j, ended)
 	}
 	r.queue = nil
 }
@@ -146,7 +161,10 @@ func (r *Runner) stop(j *job, reason string) {
 		j.attempt.abort(stopped)
 	} else if i := slices.Index(r.queue, j); i >= 0 {
 		r.queue = slices.Delete(r.queue, i, i+1)
-		r.record(j.index, stopped)
+		r.endCase(j, stopped)
+		if len(r.queue) == 0 {
+			r.batch.abortSetup() // nothing is left that needs it
+		}
 	}
 }
 

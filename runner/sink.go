@@ -9,10 +9,13 @@ import (
 )
 
 // logLimit is how much stderr and stray output an attempt keeps, in bytes.
-// Each piece counts for at least logPiece, which bounds their number too.
+var logLimit = 64 << 20
+
 const (
-	logLimit = 64 << 20
+	// logPiece is the least that a piece counts for, which bounds their number too.
 	logPiece = 64
+	// tailSize is how much of stderr goes with a failure, in bytes.
+	tailSize = 2000
 )
 
 // Wire implements [drivers.Sink].
@@ -30,6 +33,9 @@ func (a *attempt) Wire(direction drivers.Direction, line []byte) {
 func (a *attempt) Emit(agentID string, body drivers.Body) {
 	a.r.mu.Lock()
 	defer a.r.mu.Unlock()
+	if a.attempt != a {
+		return // the case is over, or another attempt's by now
+	}
 	record := journal.Record{At: a.r.Now(), Case: a.index, Agent: agentID, Wire: a.lastWire.Load(), Body: body}
 
 	// These still count while the agent is being closed.
@@ -84,11 +90,13 @@ func (a *attempt) mustBeReady(did string) bool {
 }
 
 func (a *attempt) log(record journal.Record, log *drivers.Log) {
-	if a.logged >= logLimit {
-		return
-	}
 	if log.Stderr {
 		record.Wire = 0
+		a.stderr = append(append(a.stderr, '\n'), log.Text[max(len(log.Text)-tailSize, 0):]...)
+		a.stderr = a.stderr[max(len(a.stderr)-tailSize, 0):]
+	}
+	if a.logged >= logLimit {
+		return
 	}
 	a.r.commit(record)
 	if a.logged += max(len(log.Text), logPiece); a.logged >= logLimit {
@@ -96,15 +104,7 @@ func (a *attempt) log(record journal.Record, log *drivers.Log) {
 	}
 }
 
-// logTail returns the last of the agent's stderr, to explain a failure.
-func (a *attempt) logTail() string {
-	const lines, bytes = 10, 2000
-	var tail []string
-	for _, offset := range a.c.Log[max(len(a.c.Log)-lines, 0):] {
-		if log, ok := a.r.Reader().At(offset).Body.(*drivers.Log); ok && log.Stderr {
-			tail = append(tail, log.Text)
-		}
-	}
-	text := strings.Join(tail, "\n")
-	return strings.ToValidUTF8(text[max(len(text)-bytes, 0):], "")
+// stderrTail returns the last of the agent's stderr, to explain a failure.
+func (a *attempt) stderrTail() string {
+	return strings.ToValidUTF8(strings.TrimSpace(string(a.stderr)), "")
 }

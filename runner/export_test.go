@@ -1,0 +1,3 @@
+package runner
+
+var LogLimit = &logLimit

@@ -1,0 +1,93 @@
+package runner_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/fanloft/fanloft/runner"
+	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/rules"
+)
+
+func (w *world) rules() string {
+	return joined(w.Rules(), "; ", func(r runner.RuleInForce) any {
+		return fmt.Sprint(r.Rule.Effect, " ", r.Rule.Command, ", ", r.Scope, r.Cases, ", hits ", r.Hits)
+	})
+}
+
+func (w *world) allow(command string, scope runner.Scope, index int) (settled int) {
+	w.t.Helper()
+	settled, err := w.AddRules([]rules.Rule{{Effect: rules.Allow, Command: command}}, scope, index)
+	w.do(err)
+	return settled
+}
+
+func TestRulesOfTheFile(t *testing.T) {
+	const file = `
+rules: [{allow: {command: "git *"}}, {ask: {command: git commit}}, {deny: {command: git push, reason: I push}}]
+cases: [{id: a, rules: [{allow: {command: ls}}]}, {id: b}]`
+	story(t, file, func(w *world) {
+		w.ready("a").emit(wantsToRun("1", "git status && ls"), wantsToRun("2", "git push")).heard("1 approved", "2 denied I push")
+		equal(w.t, w.alerts(), "")
+		equal(w.t, fmt.Sprint(recorded[*journal.Settled](w)[0].Rules), `[allow command="git *" allow command="ls"]`)
+
+		w.ready("b").emit(wantsToRun("3", "ls"), wantsToRun("4", "git commit")).heard()
+		equal(w.t, w.allow("git commit", runner.ThisRun, 2), 0)
+		equal(w.t, w.inbox(), "3 4")
+		equal(w.t, w.rules(), "allow git *, case file[], hits 1; ask git commit, case file[], hits 1; "+
+			"deny git push, case file[], hits 1; allow ls, case file[1], hits 1; allow git commit, this run[], hits 0")
+	})
+}
+
+func TestAddedRulesSettleWhatWaitsUntilRevoked(t *testing.T) {
+	story(t, twoCases, func(w *world) {
+		a := w.ready("a").emit(wantsToRun("1", "make"), wantsToRun("2", "make; rm x"), wantsToRun("3", "make"))
+		b := w.ready("b").emit(wantsToRun("4", "make"))
+		request, open := w.Request(w.state().Inbox[3].N)
+		equal(w.t, open, true)
+		equal(w.t, request.Case+" "+request.Workspace, "b "+w.dir)
+
+		equal(w.t, w.allow("make", runner.ThisCase, 1), 2)
+		a.heard("1 approved", "3 approved")
+		b.heard()
+		equal(w.t, w.allow("make", runner.ThisRun, 1), 1)
+		equal(w.t, w.allow("make", runner.ThisRun, 2), 0)
+		b.heard("4 approved")
+		equal(w.t, w.rules(), "allow make, this case[1], hits 2; allow make, this run[], hits 1")
+
+		w.do(w.Revoke(w.Rules()[1].ID))
+		a.emit(wantsToRun("5", "make")).heard("5 approved")
+		b.emit(wantsToRun("6", "make")).heard()
+		equal(w.t, w.inbox(), "2 6")
+		holds(w.t, w.notices(), `revoked a rule: allow command="make"`)
+	})
+}
+
+func TestSavedRulesOutliveTheRun(t *testing.T) {
+	project, config := t.TempDir(), t.TempDir()
+	here := func(w *world) { w.dir, w.options.ConfigDir = project, config }
+	story(t, oneCase, func(w *world) {
+		w.allow("make", runner.Always, 1)
+		w.allow("ls", runner.ThisRun, 1)
+	}, here)
+	story(t, oneCase, func(w *world) { equal(w.t, w.rules(), "") }, func(w *world) { w.options.ConfigDir = config })
+	story(t, oneCase, func(w *world) {
+		w.ready("a").emit(wantsToRun("1", "make"), wantsToRun("2", "ls")).heard("1 approved")
+		w.do(w.Revoke(w.Rules()[0].ID))
+	}, here)
+	story(t, oneCase, func(w *world) { equal(w.t, w.rules(), "") }, here)
+}
+
+func TestRulesThatCannotBeAdded(t *testing.T) {
+	t.Chdir(t.TempDir())
+	story(t, oneCase, func(w *world) {
+		good := []rules.Rule{{Effect: rules.Allow, Command: "ls"}}
+		_, err := w.AddRules(append(good, rules.Rule{Effect: rules.Deny}), runner.ThisRun, 1)
+		w.refuses(err, "a rule needs")
+		_, err = w.AddRules(good, runner.ThisCase, 2)
+		w.refuses(err, "select a case")
+		_, err = w.AddRules(good, runner.Always, 1)
+		w.refuses(err, "no config folder")
+		equal(w.t, w.rules(), "")
+	}, func(w *world) { w.options.ConfigDir = "" })
+}

@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/builtin"
+	"github.com/fanloft/fanloft/drivers/host"
+	"github.com/fanloft/fanloft/ui"
+	"github.com/fanloft/fanloft/ui/internal/text"
+	"github.com/fanloft/fanloft/ui/report"
+)
+
+// versionTimeout allows for several Node programs that start at once.
+const versionTimeout = 30 * time.Second
+
+var git = drivers.Description{
+	Name: "git", Program: "git", VersionArgs: []string{"--version"},
+	Install: "use your package manager; worktrees and diffs need it",
+}
+
+func defineDoctor(flags *pflag.FlagSet) action {
+	var runs runsFlag
+	runs.declare(flags)
+	return func([]string) error {
+		signals := catchSignals()
+		defer signals.release()
+		watchdog, err := host.StartWatchdog(watchdogCommand)
+		if err != nil {
+			return err
+		}
+		defer watchdog.Close()
+		lines := examineAll(signals.first, watchdog.Local(os.Environ()), append(agentsWithPrograms(), git))
+		if signals.caught() != 0 {
+			return statusAfter(signals.caught())
+		}
+		runsDir, runsErr := runs.dir()
+		if runsErr == nil {
+			runsErr = checkWritable(runsDir, 0o700)
+		}
+		_, settingsErr := ui.LoadSettings(configDir(), "")
+		lines = append(lines, "", "Runs folder:   "+text.Line(runsDir), "Config folder: "+text.Line(configDir()))
+		return errors.Join(printLines(lines...), runsErr, settingsErr)
+	}
+}
+
+func agentsWithPrograms() []drivers.Description {
+	var all []drivers.Description
+	for _, driver := range builtin.All() {
+		if about := driver.Describe(); about.Program != "" {
+			all = append(all, about)
+		}
+	}
+	return all
+}
+
+func installed(about drivers.Description) bool {
+	_, err := exec.LookPath(about.Program)
+	return err == nil
+}
+
+func examineAll(ctx context.Context, local drivers.Host, programs []drivers.Description) []string {
+	findings := make([][]string, len(programs))
+	var examiners sync.WaitGroup
+	for i, about := range programs {
+		examiners.Go(func() { findings[i] = examine(ctx, local, about) })
+	}
+	examiners.Wait()
+
+	var lines []string
+	for i, line := range report.Table(findings) {
+		about := programs[i]
+		note := func(label, what string) {
+			if what != "" {
+				lines = append(lines, "    "+label+what)
+			}
+		}
+		lines = append(lines, line)
+		note("reports: ", abilities(about.Capabilities))
+		if findings[i][1] != found {
+			note("install: ", about.Install)
+		} else {
+			note("log in:  ", about.Login)
+		}
+	}
+	return lines
+}
+
+const found = "found"
+
+var versionLine = regexp.MustCompile(`(?m)^.*\d\.\d.*$`)
+
+// examine returns a program's name, its condition, its version and its path.
+func examine(ctx context.Context, local drivers.Host, about drivers.Description) []string {
+	path, err := exec.LookPath(about.Program)
+	if err != nil {
+		return []string{about.Name, "missing", "no " + about.Program + " on PATH"}
+	}
+	if len(about.VersionArgs) == 0 {
+		return []string{about.Name, found, "version unknown", text.Line(path)}
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, versionTimeout, errors.New("it did not print its version in time"))
+	defer cancel()
+	var output opening
+	exit, err := host.Run(ctx, local, drivers.Command{Program: path, Args: about.VersionArgs}, nil, &output, &output)
+	condition, said := found, cmp.Or(versionLine.FindString(output.kept.String()), output.kept.String(), "version unknown")
+	if err != nil {
+		condition, said = "broken", err.Error()
+	} else if !exit.Success() {
+		condition, said = "broken", exit.String()+": "+output.kept.String()
+	}
+	return []string{about.Name, condition, text.Cut(text.Line(said), 100, "…"), text.Line(path)}
+}
+
+// An opening keeps the first few kilobytes that are written to it.
+type opening struct{ kept bytes.Buffer }
+
+func (o *opening) Write(data []byte) (int, error) {
+	o.kept.Write(data[:min(len(data), 4<<10-o.kept.Len())])
+	return len(data), nil
+}
+
+func abilities(c drivers.Capabilities) string {
+	var names []string
+	for _, ability := range []struct {
+		name string
+		has  bool
+	}{{"approvals", c.Approvals}, {"questions", c.Questions}, {"subagents", c.Subagents}, {"usage", c.Usage}, {"cost", c.Cost}} {
+		if ability.has {
+			names = append(names, ability.name)
+		}
+	}
+	return strings.Join(names, ", ")
+}

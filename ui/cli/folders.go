@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/pflag"
+
+	"github.com/fanloft/fanloft/runner/replay"
+)
+
+const runOperand = "RUN is an id, the start of one, or a folder, also one that lux wrote. The default is the latest."
+
+// A runsFlag is the value of --runs-dir.
+type runsFlag string
+
+func (f *runsFlag) declare(flags *pflag.FlagSet) {
+	flags.StringVar((*string)(f), "runs-dir", "", "the `FOLDER` of stored runs, in place of $FANLOFT_RUNS_DIR")
+}
+
+// dir is the absolute path of the runs folder.
+func (f runsFlag) dir() (string, error) {
+	if given := cmp.Or(string(f), os.Getenv("FANLOFT_RUNS_DIR")); given != "" {
+		return filepath.Abs(given)
+	}
+	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
+		return filepath.Join(state, "fanloft", "runs"), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", mistakef("%w, so there is no place for runs; set FANLOFT_RUNS_DIR", err)
+	}
+	return filepath.Abs(filepath.Join(home, ".local", "state", "fanloft", "runs"))
+}
+
+// find returns the folder of the run that name stands for.
+func (f runsFlag) find(name string) (string, error) {
+	runsDir, err := f.dir()
+	if err != nil {
+		return "", err
+	}
+	dir, err := replay.Find(runsDir, name)
+	if err != nil {
+		return "", mistake{err}
+	}
+	return dir, nil
+}
+
+func (f runsFlag) load(name string) (*replay.Stored, error) {
+	dir, err := f.find(name)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := replay.Load(dir)
+	if err != nil {
+		return nil, mistake{err}
+	}
+	return stored, nil
+}
+
+func (f runsFlag) list() ([]replay.Entry, error) {
+	runsDir, err := f.dir()
+	if err != nil {
+		return nil, err
+	}
+	return replay.List(runsDir)
+}
+
+// configDir holds the user's settings and saved rules. It is "" if they have no home.
+func configDir() string {
+	if given := os.Getenv("FANLOFT_CONFIG_DIR"); given != "" {
+		return given
+	}
+	base, err := os.UserConfigDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(base, "fanloft")
+}

@@ -1,0 +1,169 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/fanloft/fanloft/runner/replay"
+	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/ui"
+	"github.com/fanloft/fanloft/ui/internal/text"
+	"github.com/fanloft/fanloft/ui/report"
+)
+
+// standardOutput is the name of a report's file that stands for stdout.
+const standardOutput = "-"
+
+func defineShow(flags *pflag.FlagSet) action {
+	var runs runsFlag
+	json := flags.Bool("json", false, "print the same document as run --json")
+	markdown := flags.Bool("markdown", false, "print the whole transcript as Markdown")
+	junit := flags.String("junit", "", "write a JUnit report to this `FILE`, or print it if that is -")
+	globs := flags.StringArray("case", nil, "show only the cases whose id matches this `GLOB`; repeatable")
+	runs.declare(flags)
+	return func(operands []string) error {
+		if *json && *markdown || (*json || *markdown) && *junit == standardOutput {
+			return mistakef("only one of --json, --markdown and --junit - can be printed")
+		}
+		if err := checkReportPath(*junit); err != nil {
+			return err
+		}
+		stored, err := runs.load(first(operands))
+		if err != nil {
+			return err
+		}
+		defer stored.Close()
+		run, err := selectCases(stored.Run, *globs)
+		if err != nil {
+			return err
+		}
+		if run.Damaged > 0 {
+			warn("%s of the journal could not be read; all else is shown", text.Count(run.Damaged, "damaged line"))
+		}
+		if *junit != "" {
+			if err := writeReport(*junit, func(w io.Writer) error { return report.JUnit(w, run) }); err != nil || *junit == standardOutput {
+				return err
+			}
+		}
+		switch {
+		case *json:
+			return report.JSON(os.Stdout, run, stored.Dir)
+		case *markdown:
+			return report.Markdown(os.Stdout, run, stored.Reader)
+		}
+		return report.Details(os.Stdout, run, stored.Dir)
+	}
+}
+
+// selectCases narrows a run down for a report. It can take no more records.
+func selectCases(run *state.Run, globs []string) (*state.Run, error) {
+	if len(globs) == 0 {
+		return run, nil
+	}
+	for _, glob := range globs {
+		if !slices.ContainsFunc(run.Cases, func(c *state.Case) bool { return selects(glob, c) }) {
+			return nil, mistakef("--case %q matches no case of run %s", glob, run.ID)
+		}
+	}
+	part := state.New()
+	part.RunStarted, part.Now, part.Ended, part.Damaged = run.RunStarted, run.Now, run.Ended, run.Damaged
+	for _, c := range run.Cases {
+		if slices.ContainsFunc(globs, func(glob string) bool { return selects(glob, c) }) {
+			part.Cases = append(part.Cases, c)
+		}
+	}
+	return part, nil
+}
+
+// selects reads a glob as run does: it may name a case, its repeats or its
+// group, and a * spans slashes.
+func selects(glob string, c *state.Case) bool {
+	flat := strings.NewReplacer("/", "\x00").Replace
+	repeated, _, _ := strings.Cut(c.ID, "#")
+	return slices.ContainsFunc([]string{c.ID, c.Group, repeated}, func(id string) bool {
+		fits, _ := path.Match(flat(glob), flat(id))
+		return fits || glob == id
+	})
+}
+
+// checkReportPath finds out before a run, rather than after it, that its
+// report has nowhere to go. It makes the file's folder.
+func checkReportPath(file string) error {
+	if file == "" || file == standardOutput {
+		return nil
+	}
+	if info, err := os.Stat(file); err == nil && info.IsDir() {
+		return mistakef("--junit needs a file, and %s is a folder", file)
+	} else if err == nil {
+		return nil
+	}
+	if err := checkWritable(filepath.Dir(file), 0o777); err != nil {
+		return mistakef("cannot write the report %s: %w", file, err)
+	}
+	return nil
+}
+
+func checkWritable(dir string, mode os.FileMode) error {
+	if err := os.MkdirAll(dir, mode); err != nil {
+		return err
+	}
+	probe, err := os.CreateTemp(dir, ".fanloft-")
+	if err != nil {
+		return err
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+func writeReport(file string, write func(io.Writer) error) error {
+	if file == standardOutput {
+		return write(os.Stdout)
+	}
+	var whole bytes.Buffer
+	if err := write(&whole); err != nil {
+		return err
+	}
+	if err := os.WriteFile(file, whole.Bytes(), 0o666); err != nil {
+		return fmt.Errorf("cannot write the report: %w", err)
+	}
+	return nil
+}
+
+func defineReplay(flags *pflag.FlagSet) action {
+	var runs runsFlag
+	var theme string
+	declareTheme(flags, &theme)
+	runs.declare(flags)
+	return func(operands []string) error {
+		dir, err := runs.find(first(operands))
+		if err != nil {
+			return err
+		}
+		settings, err := ui.LoadSettings(configDir(), theme)
+		if err != nil {
+			return mistake{err}
+		}
+		if !onTerminal() {
+			return mistakef("replay needs a terminal; fanloft show prints a run")
+		}
+		player, err := replay.Open(dir)
+		if err != nil {
+			return mistake{err}
+		}
+		defer player.Close()
+		signals := catchSignals()
+		defer signals.release()
+		if err := ui.Replay(signals.first, player, settings); signals.caught() == 0 {
+			return err
+		}
+		return statusAfter(signals.caught())
+	}
+}

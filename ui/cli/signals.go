@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+type signalNumber = syscall.Signal
+
+var signalNames = map[signalNumber]string{syscall.SIGINT: "SIGINT", syscall.SIGTERM: "SIGTERM", syscall.SIGHUP: "SIGHUP"}
+
+// echo is how soon a signal can come again and still be the same request: a
+// closing terminal and timeout(1) both send theirs twice.
+const echo = 250 * time.Millisecond
+
+// signals turns the requests to end into two contexts: first asks for an
+// orderly stop, and second for a hurried one.
+type signals struct {
+	first, second context.Context
+
+	number      atomic.Int32
+	ends, pipes chan os.Signal
+	listener    sync.WaitGroup
+}
+
+func catchSignals() *signals {
+	s := &signals{ends: make(chan os.Signal, 2), pipes: make(chan os.Signal, 1)}
+	var stop, hurry context.CancelFunc
+	s.first, stop = context.WithCancel(context.Background())
+	s.second, hurry = context.WithCancel(context.Background())
+	// Caught, SIGPIPE makes a write fail. Ignored, agents would inherit that.
+	signal.Notify(s.pipes, syscall.SIGPIPE)
+	signal.Notify(s.ends, syscall.SIGINT, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(s.ends, syscall.SIGHUP)
+	}
+	s.listener.Go(func() {
+		defer stop()
+		defer hurry()
+		var since time.Time
+		for received := range s.ends {
+			if s.number.CompareAndSwap(0, int32(received.(signalNumber))) {
+				since = time.Now()
+				stop()
+			} else if received != s.caught() || time.Since(since) > echo {
+				hurry()
+			}
+		}
+	})
+	return s
+}
+
+// caught returns the first signal, or 0.
+func (s *signals) caught() signalNumber { return signalNumber(s.number.Load()) }
+
+// letEnd has the next request to end do so at once, as it would have at first.
+func (s *signals) letEnd() {
+	time.AfterFunc(echo, func() { signal.Stop(s.ends) })
+}
+
+func (s *signals) release() {
+	signal.Stop(s.ends)
+	signal.Stop(s.pipes)
+	close(s.ends)
+	s.listener.Wait()
+}
+
+func statusAfter(caught signalNumber) exitStatus { return exitStatus(128 + caught) }

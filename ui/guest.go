@@ -5,11 +5,23 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/fanloft/fanloft/ui/internal/text"
 )
+
+// guests counts the programs that have the process's terminal. One that a
+// Ctrl+C has ended counts for signalLag more, until our copy of the signal is in.
+var guests atomic.Int32
+
+const signalLag = 500 * time.Millisecond
+
+// TerminalLent reports whether a pager or an editor has the terminal. A SIGINT
+// is then meant for that program, though it reaches us too.
+func TerminalLent() bool { return guests.Load() > 0 }
 
 // lend hands the terminal to one of the user's own programs, with content in
 // a file. The program is a shell line, and the file an argument that no shell reads.
@@ -27,12 +39,12 @@ func (m *model) lend(program, content string, then func(after string)) {
 	}
 	guest := exec.Command("sh", "-c", program+` "$1"`, "sh", file.Name())
 	guest.Stdout = m.terminal.File
-	m.settings.Lent.Store(true)
+	guests.Add(1)
 	m.command(tea.ExecProcess(guest, func(err error) tea.Msg {
+		time.AfterFunc(signalLag, func() { guests.Add(-1) })
 		after, readErr := os.ReadFile(file.Name())
 		os.Remove(file.Name())
 		return task(func(m *model) {
-			m.settings.Lent.Store(false)
 			m.resumed()
 			if err = cmp.Or(err, readErr); err != nil {
 				m.warn(program + ": " + err.Error())

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"go.yaml.in/yaml/v4"
 
@@ -21,9 +20,6 @@ import (
 // Settings are the user's own choices for the screen.
 type Settings struct {
 	Theme *theme.Theme
-	// Lent is set while a pager or an editor has the terminal. A Ctrl+C is then
-	// meant for that program, though the signal reaches us too.
-	Lent *atomic.Bool
 
 	themeName string
 	colours   map[string]string
@@ -41,7 +37,7 @@ const (
 // themeName beats the file's.
 func LoadSettings(configDir, themeName string) (Settings, error) {
 	path := filepath.Join(configDir, settingsFile)
-	s, moved := Settings{Lent: new(atomic.Bool), colours: map[string]string{}}, map[keys.Action][]string{}
+	s, moved := Settings{colours: map[string]string{}}, map[keys.Action][]string{}
 	root, err := readSettings(path)
 	if err != nil {
 		return s, fmt.Errorf("%s: %w", path, err)

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/fanloft/fanloft/ui"
 )
 
 type signalNumber = syscall.Signal
@@ -44,6 +46,9 @@ func catchSignals() *signals {
 		defer hurry()
 		var since time.Time
 		for received := range s.ends {
+			if received == syscall.SIGINT && ui.TerminalLent() {
+				continue
+			}
 			if s.number.CompareAndSwap(0, int32(received.(signalNumber))) {
 				since = time.Now()
 				stop()

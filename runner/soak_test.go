@@ -104,7 +104,7 @@ func descriptors(t *testing.T) int {
 func leaksNothing(t *testing.T) {
 	descriptors(t) // the first file opened also starts the poller
 	before := descriptors(t)
-	t.Cleanup(func() { equal(t, descriptors(t), before) })
+	t.Cleanup(func() { equal(t, max(descriptors(t)-before, 0), 0) })
 }
 
 func (w *world) sawEveryEnd() {

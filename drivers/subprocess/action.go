@@ -1,68 +1,69 @@
 package subprocess
 
 import (
-	"cmp"
+	"bytes"
 	"strings"
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 )
 
-// toolInput holds the conventional fields of a call's input.
+// toolInput holds the members of a call's input that tell what it does,
+// whatever the tool is called.
 type toolInput struct {
-	Command field `json:"command"`
-	Cwd     field `json:"cwd"`
-
-	FilePath   field `json:"file_path"`
-	Path       field `json:"path"`
-	OldString  field `json:"old_string"`
-	NewString  field `json:"new_string"`
-	ReplaceAll field `json:"replace_all"`
-	Content    field `json:"content"`
-
-	Pattern field `json:"pattern"`
-	URL     field `json:"url"`
-	Query   field `json:"query"`
-	Plan    field `json:"plan"`
-
-	Prompt       field `json:"prompt"`
-	Description  field `json:"description"`
-	Name         field `json:"name"`
-	SubagentType field `json:"subagent_type"`
+	command, cwd, filePath, path              field
+	oldString, newString, replaceAll, content field
 }
 
-func inputOf(raw drivers.JSON) *toolInput {
-	input := &toolInput{}
-	if raw.Kind() == '{' {
-		_ = jsonx.Decode(raw, input) // any object fits
-	}
-	return input
+func inputOf(input field) (in toolInput) {
+	jsonx.Members(input, func(name []byte, value drivers.JSON) {
+		switch f := field(value); string(name) {
+		case "command":
+			in.command = f
+		case "cwd":
+			in.cwd = f
+		case "file_path":
+			in.filePath = f
+		case "path":
+			in.path = f
+		case "old_string":
+			in.oldString = f
+		case "new_string":
+			in.newString = f
+		case "replace_all":
+			in.replaceAll = f
+		case "content":
+			in.content = f
+		}
+	})
+	return in
 }
 
-func toolCall(id, name string, raw drivers.JSON) *drivers.ToolCall {
-	return &drivers.ToolCall{ID: id, Name: name, Input: raw, Action: actionOf(name, inputOf(raw))}
+func toolCall(id, name string, input field) *drivers.ToolCall {
+	return &drivers.ToolCall{ID: id, Name: name, Input: bytes.Clone(input), Action: actionOf(name, input)}
 }
 
 // actionOf goes by the input where that is telling. A path alone could be read
 // or deleted, so there it takes a well-known name to call it a read.
-func actionOf(name string, in *toolInput) drivers.Action {
+func actionOf(name string, input field) drivers.Action {
+	in := inputOf(input)
 	var paths []string
-	for _, path := range [...]string{in.FilePath.text, in.Path.text} {
+	for _, path := range [...]string{in.filePath.text(), in.path.text()} {
 		if path != "" {
 			paths = append(paths, path)
 		}
 	}
-	switch {
-	case in.Command.text != "":
-		return drivers.Action{Kind: drivers.Run, Command: in.Command.text, Dir: in.Cwd.text, Paths: paths}
-	case in.Command.isOdd() || in.FilePath.isOdd() || in.Path.isOdd():
+	switch command := in.command.text(); {
+	case command != "":
+		return drivers.Action{Kind: drivers.Run, Command: command, Dir: in.cwd.text(), Paths: paths}
+	case in.command.isOdd() || in.filePath.isOdd() || in.path.isOdd():
 		return drivers.Action{} // the rest would understate the call
-	case len(paths) == 1 && in.NewString.isString():
+	case len(paths) == 1 && in.newString.isString():
 		return editOf(drivers.Change{
-			Path: paths[0], Old: in.OldString.text, New: in.NewString.text, Fragment: true, Everywhere: in.ReplaceAll.kind == 't',
+			Path: paths[0], Old: in.oldString.text(), New: in.newString.text(), Fragment: true, Everywhere: in.replaceAll.isTrue(),
 		})
-	case len(paths) == 1 && in.Content.isString():
-		return editOf(drivers.Change{Path: paths[0], New: in.Content.text})
+	case len(paths) == 1 && in.content.isString():
+		return editOf(drivers.Change{Path: paths[0], New: in.content.text()})
 	}
 	action := drivers.Action{Paths: paths}
 	switch strings.ToLower(name) {
@@ -71,13 +72,13 @@ func actionOf(name string, in *toolInput) drivers.Action {
 			action.Kind = drivers.Read
 		}
 	case "grep", "glob", "search", "ls":
-		action.Kind, action.Text = drivers.Search, cmp.Or(in.Pattern.text, in.Query.text)
+		action.Kind, action.Text = drivers.Search, input.firstText("pattern", "query")
 	case "fetch", "webfetch", "websearch":
-		action.Kind, action.Text = drivers.Fetch, cmp.Or(in.URL.text, in.Query.text)
+		action.Kind, action.Text = drivers.Fetch, input.firstText("url", "query")
 	case "agent", "task":
-		action.Kind, action.Text = drivers.Delegate, cmp.Or(in.Prompt.text, in.Description.text)
+		action.Kind, action.Text = drivers.Delegate, input.firstText("prompt", "description")
 	case "plan", "exitplanmode":
-		action.Kind, action.Text = drivers.Propose, in.Plan.text
+		action.Kind, action.Text = drivers.Propose, input.firstText("plan")
 	case "edit", "write":
 		if len(paths) == 1 {
 			return editOf(drivers.Change{Path: paths[0]})

@@ -1,6 +1,7 @@
 package subprocess
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 
@@ -10,39 +11,25 @@ import (
 
 const conversationTurn = "lux.conversation-turn.v1"
 
-// A toolContext is the call that an approval is for.
-type toolContext struct {
-	Name      field        `json:"name"`
-	Input     drivers.JSON `json:"input"`
-	ToolUseID field        `json:"toolUseId"`
-}
-
-// A questionContext is one of the questions of an ask.
-type questionContext struct {
-	Question    string           `json:"question"`
-	Header      string           `json:"header"`
-	Options     []drivers.Choice `json:"options"`
-	MultiSelect bool             `json:"multiSelect"`
-}
-
-func (t *Translator) interrupt(e *envelope, line []byte) error {
-	if e.ID.Kind() != '"' {
-		return errID
+func (t *Translator) interrupt(e *envelope) error {
+	if err := e.id.required("id"); err != nil {
+		return err
 	}
 	prompt, err := promptOf(e)
 	if err != nil {
 		return err
 	}
+	prompt.ID = e.id.text()
+	// A bad attribution must not lose the prompt.
+	agent, err := t.tree.agentOf(e.agent, nil)
+	if (err != nil || len(e.agent) == 0) && prompt.Call != nil {
+		agent = t.tree.calls[prompt.Call.ID].owner
+	}
 	// With two values for one name, the call shown might not be the call made.
 	// As bare text, no rule on commands or paths can pass it.
-	if prompt.Call != nil && jsonx.DecodeStrict(line, new(struct{})) != nil {
+	if prompt.Call != nil && jsonx.DecodeStrict(e.line, new(struct{})) != nil {
 		prompt.Call, prompt.Editable = nil, false
-		prompt.Text += "\n\nThis request repeats a field, so it is shown as it came:\n" + string(line)
-	}
-	// A bad attribution must not lose the prompt.
-	agent, err := t.tree.agentOf(e.Agent, "")
-	if (err != nil || len(e.Agent) == 0) && prompt.Call != nil {
-		agent = t.tree.calls[prompt.Call.ID].owner
+		prompt.Text += "\n\nThis request repeats a field, so it is shown as it came:\n" + string(e.line)
 	}
 	t.open[prompt.ID] = append(t.open[prompt.ID], prompt)
 	t.sink.Emit(agent, prompt)
@@ -50,64 +37,61 @@ func (t *Translator) interrupt(e *envelope, line []byte) error {
 }
 
 func promptOf(e *envelope) (*drivers.Prompt, error) {
-	prompt := &drivers.Prompt{ID: jsonx.Text(e.ID), Type: drivers.PromptType(e.Kind.text)}
-	if e.Context.Kind() != 'n' {
-		prompt.Payload = e.Context
+	context, request, question := e.line.member("context"), e.line.member("request"), e.line.member("question")
+	switch kind := e.kind.text(); {
+	case kind == "approve" && request.isString():
+		return approvalOf(request.text(), context), nil
+	case kind == "ask" && question.isString():
+		return askOf(question.text(), context), nil
+	case kind == "custom" && e.payload.member("type").text() == conversationTurn:
+		questions := []drivers.Question{{Text: e.payload.member("message").text()}}
+		return &drivers.Prompt{Type: drivers.Ask, EndOfTurn: true, Questions: questions}, nil
+	case kind == "custom" && len(e.payload) > 0:
+		return &drivers.Prompt{Type: drivers.Custom, Payload: bytes.Clone(e.payload)}, nil
 	}
-	switch {
-	case prompt.Type == drivers.Approve && e.Request.isString():
-		prompt.Text = e.Request.text
-		if tool, rest, ok := member[toolContext](e.Context, "tool"); ok && (tool.Name.text != "" || len(tool.Input) > 0) {
-			prompt.Call, prompt.Payload = toolCall(tool.ToolUseID.text, tool.Name.text, tool.Input), rest
-			prompt.Editable = prompt.Call.Action.Kind == drivers.Run
-		}
-	case prompt.Type == drivers.Ask && e.Question.isString():
-		prompt.Questions = []drivers.Question{{Text: e.Question.text}}
-		if questions, rest, ok := member[[]questionContext](e.Context, "questions"); ok && len(questions) > 0 {
-			prompt.Questions, prompt.Payload = nil, rest
-			for _, q := range questions {
-				prompt.Questions = append(prompt.Questions, drivers.Question{
-					Header: q.Header, Text: cmp.Or(q.Question, e.Question.text), Choices: q.Options, Multiple: q.MultiSelect,
-				})
-			}
-		}
-		if prompt.Questions[0].Text != e.Question.text {
-			prompt.Text = e.Question.text
-		}
-	case prompt.Type == drivers.Custom && len(e.Payload) > 0:
-		var turn struct {
-			Type    string `json:"type"`
-			Message string `json:"message"`
-		}
-		if jsonx.Decode(e.Payload, &turn) == nil && turn.Type == conversationTurn {
-			prompt.Type, prompt.EndOfTurn, prompt.Questions = drivers.Ask, true, []drivers.Question{{Text: turn.Message}}
-		} else {
-			prompt.Payload = e.Payload
-		}
-	default:
-		return nil, errors.New("an interrupt is an approve with a request, an ask with a question, or a custom with a payload")
-	}
-	return prompt, nil
+	return nil, errors.New("an interrupt is an approve with a request, an ask with a question, or a custom with a payload")
 }
 
-// member takes one member out of a context, which may have any shape. The rest
-// is nil if there is none.
-func member[T any](context drivers.JSON, name string) (value T, rest drivers.JSON, ok bool) {
-	var members map[string]drivers.JSON
-	if jsonx.Decode(context, &members) != nil || jsonx.Decode(members[name], &value) != nil {
-		return value, nil, false
+func approvalOf(request string, context field) *drivers.Prompt {
+	tool := context.member("tool")
+	name, input := tool.member("name").text(), tool.member("input")
+	if name == "" && len(input) == 0 {
+		return &drivers.Prompt{Type: drivers.Approve, Text: request, Payload: context.kept()}
 	}
-	if delete(members, name); len(members) > 0 {
-		rest = jsonx.Encode(members)
+	call := toolCall(tool.member("toolUseId").text(), name, input)
+	return &drivers.Prompt{
+		Type: drivers.Approve, Text: request, Payload: context.without("tool"),
+		Call: call, Editable: call.Action.Kind == drivers.Run,
 	}
-	return value, rest, true
+}
+
+func askOf(question string, context field) *drivers.Prompt {
+	var parts []struct {
+		Question    string           `json:"question"`
+		Header      string           `json:"header"`
+		Options     []drivers.Choice `json:"options"`
+		MultiSelect bool             `json:"multiSelect"`
+	}
+	if jsonx.Decode(context.member("questions"), &parts) != nil || len(parts) == 0 {
+		return &drivers.Prompt{Type: drivers.Ask, Questions: []drivers.Question{{Text: question}}, Payload: context.kept()}
+	}
+	prompt := &drivers.Prompt{Type: drivers.Ask, Payload: context.without("questions")}
+	for _, part := range parts {
+		prompt.Questions = append(prompt.Questions, drivers.Question{
+			Header: part.Header, Text: cmp.Or(part.Question, question), Choices: part.Options, Multiple: part.MultiSelect,
+		})
+	}
+	if prompt.Questions[0].Text != question {
+		prompt.Text = question
+	}
+	return prompt
 }
 
 func (t *Translator) withdraw(e *envelope) error {
-	if e.ID.Kind() != '"' {
-		return errID
+	if err := e.id.required("id"); err != nil {
+		return err
 	}
-	if prompt := t.take(jsonx.Text(e.ID)); prompt != nil {
+	if prompt := t.take(e.id.text()); prompt != nil {
 		t.sink.Emit(drivers.Main, &drivers.Withdrawn{ID: prompt.ID})
 	}
 	return nil

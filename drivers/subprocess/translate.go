@@ -19,8 +19,7 @@ type Translator struct {
 	// warned is set once the operator has been told of an ignored line.
 	warned bool
 	// open is a list for each id, since nothing stops an agent from reusing one.
-	open    map[string][]*drivers.Prompt
-	scratch progress
+	open map[string][]*drivers.Prompt
 }
 
 // NewTranslator returns a translator that emits to sink.
@@ -28,91 +27,99 @@ func NewTranslator(sink drivers.Sink) *Translator {
 	return &Translator{sink: sink, tree: newTree(sink), open: map[string][]*drivers.Prompt{}}
 }
 
-// envelope holds the top-level fields of every type of line.
+// An envelope is a line, with the members that most lines have.
 type envelope struct {
-	Type    field        `json:"type"`
-	ID      drivers.JSON `json:"id"`
-	Kind    field        `json:"kind"`
-	TS      drivers.JSON `json:"ts"`
-	Agent   drivers.JSON `json:"agent"`
-	Payload drivers.JSON `json:"payload"`
+	line                              field
+	typ, id, kind, ts, agent, payload field
+}
 
-	AgentID      field `json:"agentId"`
-	AgentVersion field `json:"agentVersion"`
-	Model        field `json:"model"`
-
-	Question field        `json:"question"`
-	Request  field        `json:"request"`
-	Context  drivers.JSON `json:"context"`
-
-	Reason  field        `json:"reason"`
-	Summary drivers.JSON `json:"summary"`
+// envelopeOf returns as much as comes before the flaw, if the line has one.
+func envelopeOf(line []byte) (e envelope, sound bool) {
+	e.line = line
+	sound = jsonx.Members(line, func(name []byte, value drivers.JSON) {
+		switch f := field(value); string(name) {
+		case "type":
+			e.typ = f
+		case "id":
+			e.id = f
+		case "kind":
+			e.kind = f
+		case "ts":
+			e.ts = f
+		case "agent":
+			e.agent = f
+		case "payload":
+			e.payload = f
+		}
+	})
+	return e, sound
 }
 
 // Line translates one line. What is not protocol goes to the log, and what is
 // off-schema does too, with the reason.
 func (t *Translator) Line(line []byte) {
-	if t.ended || t.commonProgress(line) {
+	if t.ended {
 		return
 	}
-	var e envelope
-	if err := jsonx.Decode(line, &e); !e.Type.isString() {
+	if e, sound := envelopeOf(line); !e.typ.isString() {
 		t.sink.Emit(drivers.Main, &drivers.Log{Text: string(line)})
-	} else if err != nil {
-		t.ignore(&e, line, jsonx.Explain(err))
-	} else if err := t.translate(&e, line); err != nil {
-		t.ignore(&e, line, err.Error())
+	} else if !sound {
+		t.ignore(&e, jsonx.Explain(jsonx.Decode(line, new(struct{}))))
+	} else if err := t.translate(&e); err != nil {
+		t.ignore(&e, err.Error())
 	}
 }
 
 // ignore also warns if the agent may now wait in vain, but only once: a notice
 // is a sign of life, which such a line is not.
-func (t *Translator) ignore(e *envelope, line []byte, why string) {
-	t.sink.Emit(drivers.Main, &drivers.Log{Text: fmt.Sprintf("ignored (%s): %s", why, line)})
-	if !t.warned && slices.Contains([]string{"ready", "interrupt", "done", "error"}, e.Type.text) {
+func (t *Translator) ignore(e *envelope, why string) {
+	t.sink.Emit(drivers.Main, &drivers.Log{Text: fmt.Sprintf("ignored (%s): %s", why, e.line)})
+	if typ := e.typ.text(); !t.warned && slices.Contains([]string{"ready", "interrupt", "done", "error"}, typ) {
 		t.warned = true
-		text := fmt.Sprintf("ignored the agent's %s (%s); the case's log has every such line", e.Type.text, why)
+		text := fmt.Sprintf("ignored the agent's %s (%s); the case's log has every such line", typ, why)
 		t.sink.Emit(drivers.Main, &drivers.Notice{Warning: true, Text: text})
 	}
 }
 
-func (t *Translator) translate(e *envelope, line []byte) error {
-	switch e.Type.text {
+func (t *Translator) translate(e *envelope) error {
+	switch typ := e.typ.text(); typ {
 	case "ready":
-		return t.becomeReady(e)
+		return t.becomeReady(e.line)
 	case "progress":
-		return t.otherProgress(e)
+		return t.progress(e)
 	case "interrupt":
-		return t.interrupt(e, line)
+		return t.interrupt(e)
 	case "withdraw":
 		return t.withdraw(e)
 	case "done":
-		t.end(e, &drivers.Done{})
+		t.end(e.line, &drivers.Done{})
 	case "error":
-		if err := e.Reason.required("reason"); err != nil {
+		reason := e.line.member("reason")
+		if err := reason.required("reason"); err != nil {
 			return err
 		}
-		t.end(e, &drivers.Failure{Reason: cmp.Or(e.Reason.text, "the agent reported an error, and gave no reason")})
+		t.end(e.line, &drivers.Failure{Reason: cmp.Or(reason.text(), "the agent reported an error, and gave no reason")})
 	default:
-		return fmt.Errorf("unknown type %.40q", e.Type.text)
+		return fmt.Errorf("unknown type %.40q", typ)
 	}
 	return nil
 }
 
-func (t *Translator) becomeReady(e *envelope) error {
-	err := cmp.Or(e.AgentID.required("agentId"), e.AgentVersion.optional("agentVersion"), e.Model.optional("model"))
+func (t *Translator) becomeReady(line field) error {
+	name, version, model := line.member("agentId"), line.member("agentVersion"), line.member("model")
+	err := cmp.Or(name.required("agentId"), version.optional("agentVersion"), model.optional("model"))
 	if err == nil && !t.ready {
 		t.ready = true
-		t.sink.Emit(drivers.Main, &drivers.Identity{Name: e.AgentID.text, Version: e.AgentVersion.text, Model: e.Model.text})
+		t.sink.Emit(drivers.Main, &drivers.Identity{Name: name.text(), Version: version.text(), Model: model.text()})
 		t.sink.Emit(drivers.Main, &drivers.Ready{Capabilities: capabilities})
 	}
 	return err
 }
 
-func (t *Translator) end(e *envelope, body drivers.Body) {
+func (t *Translator) end(line field, body drivers.Body) {
 	t.ended = true
-	if totals := totalsOf(e.Summary); totals != nil {
-		t.sink.Emit(drivers.Main, totals)
+	if summary := line.member("summary"); summary.kind() == '{' {
+		t.sink.Emit(drivers.Main, totalsOf(summary))
 	}
 	t.sink.Emit(drivers.Main, body)
 }

@@ -305,7 +305,7 @@ var refused = map[string]string{
 	`{"model":4,"type":"ready","agentId":"a"}`:                      "model must be a string",
 	`{"type":"withdraw","id":1}`:                                    "id must be a string",
 	`{"type":"progress","kind":"k","payload":1}`:                    "id must be a string",
-	`{"type":"progress","id":"","kind":"k"}`:                        "progress needs a kind and a payload",
+	`{"type":"progress","id":"","kind":"k"}`:                        "progress needs a payload",
 	`{"type":"progress","id":"","kind":"k","payload":1,"ts":null}`:  "ts must be a number",
 	`{"type":"interrupt","kind":"ask","id":1,"question":"?"}`:       "id must be a string",
 	`{"type":"interrupt","kind":"ask","id":"1","request":"?"}`:      "an interrupt is",

@@ -18,7 +18,7 @@ type attribution struct {
 	Model          string `json:"model"`
 }
 
-func attributionOf(raw drivers.JSON) (*attribution, error) {
+func attributionOf(raw field) (*attribution, error) {
 	var who attribution
 	if jsonx.Decode(raw, &who) != nil || who.ID == "" || who.Role != "main" && who.Role != "subagent" {
 		return nil, errors.New(`agent needs an id, and a role of "main" or "subagent"`)
@@ -58,9 +58,9 @@ func newTree(sink drivers.Sink) tree {
 	}
 }
 
-func (t *tree) agentOf(raw drivers.JSON, parentCall string) (string, error) {
+func (t *tree) agentOf(raw, parentCall field) (string, error) {
 	if len(raw) == 0 {
-		return t.under(parentCall), nil
+		return t.under(parentCall.text()), nil
 	}
 	if id, ok := t.byBytes[string(raw)]; ok {
 		return id, nil
@@ -69,7 +69,7 @@ func (t *tree) agentOf(raw drivers.JSON, parentCall string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	who.SpawnToolUseID = cmp.Or(who.SpawnToolUseID, parentCall)
+	who.SpawnToolUseID = cmp.Or(who.SpawnToolUseID, parentCall.text())
 	id, known := t.register(who)
 	// The first parent stands, so a child is not announced with a guess.
 	if call, called := t.calls[who.SpawnToolUseID]; !known && id != drivers.Main && (called || who.ParentID != "") {
@@ -139,10 +139,10 @@ func (t *tree) under(callID string) string {
 }
 
 func (t *tree) announceInferred(call ownedCall) {
-	input := inputOf(call.Input)
+	input := field(call.Input)
 	t.sink.Emit(call.ID, &drivers.Spawn{
-		Parent: call.owner, CallID: call.ID, Prompt: input.Prompt.text,
-		Name: cmp.Or(input.Description.text, input.Name.text, input.SubagentType.text, call.Name),
+		Parent: call.owner, CallID: call.ID, Prompt: input.firstText("prompt"),
+		Name: cmp.Or(input.firstText("description", "name", "subagent_type"), call.Name),
 	})
 }
 

@@ -1,4 +1,4 @@
-// Package jsonx holds the JSON options that all drivers share.
+// Package jsonx reads and writes JSON in the way that all drivers share.
 package jsonx
 
 import (

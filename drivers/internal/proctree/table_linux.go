@@ -5,6 +5,7 @@ import (
 	"os"
 	"strconv"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -59,10 +60,28 @@ func (t *Table) inspect(pid int) (Process, bool) {
 	case unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) == nil && t.owns(Tag(limit.Cur)):
 		p.Tag, ok = Tag(limit.Cur), true
 	case ok && s.start >= ownStart():
-		environ, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
-		p.Tag = t.tagIn(environ)
+		p.Tag = t.tagIn(environOf(pid))
 	}
 	return p, ok
+}
+
+// execWait bounds the wait for a process that is loading a program.
+const execWait = time.Second
+
+// environOf waits out an exec, during which the environment reads as empty.
+func environOf(pid int) []byte {
+	path := "/proc/" + strconv.Itoa(pid) + "/environ"
+	environ, err := os.ReadFile(path)
+	if err != nil || len(environ) > 0 {
+		return environ
+	}
+	for deadline := time.Now().Add(execWait); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		if s, _ := readStat(pid); !s.loading {
+			break
+		}
+	}
+	environ, _ = os.ReadFile(path)
+	return environ
 }
 
 func alive(pid int) bool {
@@ -74,18 +93,21 @@ type stat struct {
 	state           byte
 	parent, session int
 	start           uint64
+	// loading is set while it has memory, but no code in it yet.
+	loading bool
 }
 
 func readStat(pid int) (stat, bool) {
 	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	// The fields follow the program's name, which may itself hold brackets.
 	fields := bytes.Fields(data[bytes.LastIndexByte(data, ')')+1:])
-	if len(fields) < 20 {
+	if len(fields) < 24 {
 		return stat{}, false
 	}
 	s := stat{state: fields[0][0]}
 	s.parent, _ = strconv.Atoi(string(fields[1]))
 	s.session, _ = strconv.Atoi(string(fields[3]))
 	s.start, _ = strconv.ParseUint(string(fields[19]), 10, 64)
+	s.loading = string(fields[20]) != "0" && string(fields[23]) == "0"
 	return s, true
 }

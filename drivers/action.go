@@ -46,6 +46,8 @@ type Change struct {
 	// and Everywhere when each occurrence of that part is replaced.
 	Fragment   bool `json:"fragment,omitzero"`
 	Everywhere bool `json:"everywhere,omitzero"`
+	// Line is the one at which a fragment starts, from 1, if that is known.
+	Line int `json:"line,omitzero"`
 
 	// Diff holds unified hunks, with or without file headers.
 	Diff string `json:"diff,omitempty"`

@@ -31,6 +31,7 @@ func (a *attempt) Wire(direction drivers.Direction, line []byte) {
 
 // Emit implements [drivers.Sink]. It is where the order of the protocol is enforced.
 func (a *attempt) Emit(agentID string, body drivers.Body) {
+	body = a.place.situated(body) // it reads files, so not under the lock
 	a.r.mu.Lock()
 	defer a.r.mu.Unlock()
 	if a.attempt != a {

@@ -53,7 +53,7 @@ func (r Renderer) fileHeader(change drivers.Change, rows []row) string {
 	note(whole && change.New != "", th.Dim, "whole file")
 	note(whole && change.New == "" && change.MoveTo == "", th.Dim, "no content given")
 	note(change.Everywhere, th.Warning, "every occurrence")
-	note(change.Fragment && change.Diff == "", th.Dim, "excerpt, numbered from 1")
+	note(change.Fragment && change.Diff == "" && change.Line < 1, th.Dim, "excerpt, numbered from 1")
 	return header
 }
 

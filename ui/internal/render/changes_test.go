@@ -24,6 +24,10 @@ func TestChanges(t *testing.T) {
 			drivers.Change{Path: "f", Old: "a", New: "a\nb", Fragment: true, Everywhere: true},
 			[]string{"f +1 · every occurrence · excerpt, numbered from 1", "1 1   a", "  2 + b"},
 		},
+		"fragment whose place is known": {
+			drivers.Change{Path: "f", Old: "a", New: "a\nb", Fragment: true, Line: 7},
+			[]string{"f +1", "7 7   a", "  8 + b"},
+		},
 		"whole file": {
 			drivers.Change{Path: "/ws2/f", New: "a\r\nb"},
 			[]string{"/ws2/f +2 · whole file", "1 + a^M", "2 + b", `  \ no newline at the end`},

@@ -34,6 +34,15 @@ const (
 
 func diffRows(change drivers.Change) []row {
 	rows := compare(change.Old, change.New, change.Fragment)
+	inFile := func(number int) int {
+		if number == 0 || change.Line < 1 {
+			return number
+		}
+		return number + change.Line - 1
+	}
+	for i, row := range rows {
+		rows[i].old, rows[i].new = inFile(row.old), inFile(row.new)
+	}
 	return append(rows, parseUnified(change.Diff, change.Path)...)
 }
 

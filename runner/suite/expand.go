@@ -187,7 +187,7 @@ func (p *planner) selected(cases []Case, globs []string) []Case {
 	for _, c := range cases {
 		keep := false
 		for i, glob := range globs {
-			if matches(glob, c.ID) || matches(glob, c.Group) || matches(glob, withoutRepeat(c)) {
+			if Selects(glob, c.ID, c.Group) {
 				keep, used[i] = true, true
 			}
 		}
@@ -205,11 +205,13 @@ func (p *planner) selected(cases []Case, globs []string) []Case {
 	return kept
 }
 
-func withoutRepeat(c Case) string {
-	if i := strings.LastIndexByte(c.ID, '#'); i >= len(c.Group) {
-		return c.ID[:i]
+// Selects reports whether a glob names a case, its repeats or its group.
+func Selects(glob, id, group string) bool {
+	repeats := id
+	if i := strings.LastIndexByte(id, '#'); i >= len(group) {
+		repeats = id[:i]
 	}
-	return c.ID
+	return matches(glob, id) || matches(glob, group) || matches(glob, repeats)
 }
 
 // matches reports whether text is glob itself or fits it. A * spans slashes,

@@ -6,15 +6,14 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/fanloft/fanloft/runner/replay"
 	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/runner/suite"
 	"github.com/fanloft/fanloft/ui"
 	"github.com/fanloft/fanloft/ui/internal/text"
 	"github.com/fanloft/fanloft/ui/report"
@@ -70,29 +69,18 @@ func selectCases(run *state.Run, globs []string) (*state.Run, error) {
 		return run, nil
 	}
 	for _, glob := range globs {
-		if !slices.ContainsFunc(run.Cases, func(c *state.Case) bool { return selects(glob, c) }) {
+		if !slices.ContainsFunc(run.Cases, func(c *state.Case) bool { return suite.Selects(glob, c.ID, c.Group) }) {
 			return nil, mistakef("--case %q matches no case of run %s", glob, run.ID)
 		}
 	}
 	part := state.New()
 	part.RunStarted, part.Now, part.Ended, part.Damaged = run.RunStarted, run.Now, run.Ended, run.Damaged
 	for _, c := range run.Cases {
-		if slices.ContainsFunc(globs, func(glob string) bool { return selects(glob, c) }) {
+		if slices.ContainsFunc(globs, func(glob string) bool { return suite.Selects(glob, c.ID, c.Group) }) {
 			part.Cases = append(part.Cases, c)
 		}
 	}
 	return part, nil
-}
-
-// selects reads a glob as run does: it may name a case, its repeats or its
-// group, and a * spans slashes.
-func selects(glob string, c *state.Case) bool {
-	flat := strings.NewReplacer("/", "\x00").Replace
-	repeated, _, _ := strings.Cut(c.ID, "#")
-	return slices.ContainsFunc([]string{c.ID, c.Group, repeated}, func(id string) bool {
-		fits, _ := path.Match(flat(glob), flat(id))
-		return fits || glob == id
-	})
 }
 
 // checkReportPath finds out before a run, rather than after it, that its

@@ -54,7 +54,7 @@ func (b box) rule(g *theme.Glyphs, corner, left, right, end string, w int) strin
 // spread puts right at the right end of a line of w cells, and cuts left to fit.
 func (s *scene) spread(left, right string, w int) string {
 	room := w - text.Width(right)
-	if right == "" {
+	if right == "" || room < 0 {
 		return text.Cut(left, w, s.th.Glyphs.Ellipsis)
 	}
 	return text.Fit(text.Cut(left, room-1, s.th.Glyphs.Ellipsis), room) + right
@@ -149,7 +149,7 @@ func (s *scene) hintLines(hints []hint, w int) []string {
 		if h.key == "" {
 			continue
 		}
-		label := s.th.Accent.Paint(h.key) + " " + s.th.Dim.Paint(h.does)
+		label := text.Cut(s.th.Accent.Paint(h.key)+" "+s.th.Dim.Paint(h.does), w, s.th.Glyphs.Ellipsis)
 		width := text.Width(label)
 		switch {
 		case used == 0:

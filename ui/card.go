@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner/rules"
@@ -144,7 +147,9 @@ func describe(r render.Renderer, prompt *drivers.Prompt, w int) []string {
 	if prompt.Call != nil {
 		lines = r.Call(prompt.Call, w)
 	}
-	if prompt.Text != "" {
+	// Some agents give as their reason what the call's input has just said.
+	said := func(line string) bool { return strings.HasSuffix(ansi.Strip(line), ": "+prompt.Text) }
+	if prompt.Text != "" && !slices.ContainsFunc(lines, said) {
 		words := text.Marked(prompt.Text, r.Theme.Hidden.Open, r.Theme.Hidden.Close)
 		if prompt.Call != nil {
 			words = r.Theme.Dim.Over(words)

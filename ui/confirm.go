@@ -20,12 +20,17 @@ func (m *model) confirm(action keys.Action, verb string, proceed func(), lines .
 }
 
 func (c *confirmation) key(m *model, p press, action keys.Action) {
+	accept := func() {
+		m.question = nil
+		c.proceed()
+	}
 	switch {
 	case p.name != "enter" && action != c.action:
 		m.question = nil
-	case p.name == "ctrl+c" || !p.burst && !p.held:
-		m.question = nil
-		c.proceed()
+	case p.name == "ctrl+c":
+		accept()
+	case !p.burst && !p.held:
+		m.decide(p, accept, func() {})
 	}
 }
 

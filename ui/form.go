@@ -121,7 +121,7 @@ func (f *form) enter(m *model, p press) {
 		f.insert("\n")
 	}
 	switch {
-	case p.chained && (f.grants || f.pasting || !f.apart):
+	case p.amidLines, p.burst && f.grants, p.chained && (f.pasting || !f.apart):
 		lineBreak()
 	case p.held, f.prompt != nil && m.card.shownAt.IsZero():
 	default:

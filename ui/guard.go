@@ -23,7 +23,7 @@ const (
 // A press is one key, with what can be told of it from those before.
 type press struct {
 	name string
-	at   time.Time
+	arrival
 	// burst is set for a key of a paste, and held for an automatic repeat.
 	burst, held bool
 	// chained is set when it came right behind another, whose name is after.
@@ -55,19 +55,18 @@ func isLetter(name string) bool {
 }
 
 // observe judges a key, and settles the decision that was waiting for it.
-// merged is set if the key came in one read with others.
-func (g *guard) observe(name string, merged bool, at time.Time) press {
-	p := press{name: name, at: at, burst: merged}
+func (g *guard) observe(name string, arrived arrival) press {
+	p := press{name: name, arrival: arrived, burst: arrived.together}
 	var others []string
 	for _, earlier := range g.recent {
-		if at.Sub(earlier.at) < typingSpan && earlier.name != name && isLetter(earlier.name) && !slices.Contains(others, earlier.name) {
+		if p.at.Sub(earlier.at) < typingSpan && earlier.name != name && isLetter(earlier.name) && !slices.Contains(others, earlier.name) {
 			others = append(others, earlier.name)
 		}
 	}
 	p.typing = isLetter(name) && len(others) >= 2
 	if n := len(g.recent); n > 0 {
 		last := g.recent[n-1]
-		gap := at.Sub(last.at)
+		gap := p.at.Sub(last.at)
 		p.chained, p.after = gap < burstGap, last.name
 		p.burst = p.burst || p.chained
 		p.held = last.name == name && gap < repeatGap

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
+	"golang.org/x/sys/unix"
 
 	"github.com/fanloft/fanloft/ui/internal/text"
 )
@@ -37,8 +38,14 @@ func (m *model) lend(program, content string, then func(after string)) {
 		m.warn(err.Error())
 		return
 	}
-	guest := exec.Command("sh", "-c", program+` "$1"`, "sh", file.Name())
-	guest.Stdout = m.terminal.File
+	// A shell in between would take the signals that are meant for the program.
+	line := "exec env " + program
+	if strings.ContainsAny(program, ";&|") {
+		line = "trap : INT; " + program
+	}
+	guest := exec.CommandContext(m.ctx, "sh", "-c", line+` "$1"`, "sh", file.Name())
+	guest.Cancel, guest.WaitDelay = func() error { return guest.Process.Signal(unix.SIGTERM) }, time.Second
+	guest.Stdin, guest.Stdout = m.keyboard.File, m.terminal.File
 	guests.Add(1)
 	m.command(tea.ExecProcess(guest, func(err error) tea.Msg {
 		time.AfterFunc(signalLag, func() { guests.Add(-1) })
@@ -53,6 +60,16 @@ func (m *model) lend(program, content string, then func(after string)) {
 			}
 		})
 	}))
+}
+
+// suspend needs a shell with job control. Without one, no signal would stop
+// fanloft or continue it, and the screen would never come back.
+func (m *model) suspend() {
+	if session, _ := unix.Getsid(0); session == unix.Getpgrp() {
+		m.tell("There is no shell here to suspend to.")
+		return
+	}
+	m.command(tea.Suspend)
 }
 
 func (m *model) editOutside(content string, then func(edited string)) {

@@ -2,7 +2,6 @@ package ui
 
 import (
 	"slices"
-	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -12,10 +11,14 @@ import (
 
 // keyMessage undoes Bubble Tea's merging of keys that arrive together.
 func (m *model) keyMessage(msg tea.KeyMsg) {
-	now := time.Now()
+	arrived := m.keyboard.arrival()
+	observe := func(name string, merged bool) press {
+		arrived.together = arrived.together || merged
+		return m.guard.observe(name, arrived)
+	}
 	switch {
 	case msg.Paste:
-		if p := m.guard.observe("paste", true, now); m.form != nil && m.question == nil {
+		if p := observe("paste", true); m.form != nil && m.question == nil {
 			m.form.key(m, msg, p)
 		} else {
 			m.tell("A paste answers nothing. Open a text field first.")
@@ -23,11 +26,11 @@ func (m *model) keyMessage(msg tea.KeyMsg) {
 	case msg.Alt && m.keys.Action(keys.Name(msg)) == "" && (m.form == nil || msg.Type == tea.KeyEsc):
 		// Esc with another key right behind it.
 		msg.Alt = false
-		m.key(tea.KeyMsg{Type: tea.KeyEsc}, m.guard.observe("esc", true, now))
-		m.key(msg, m.guard.observe(keys.Name(msg), true, now))
+		m.key(tea.KeyMsg{Type: tea.KeyEsc}, observe("esc", true))
+		m.key(msg, observe(keys.Name(msg), true))
 	case msg.Type == tea.KeyRunes && len(msg.Runes) > 1:
 		for i, r := range msg.Runes {
-			p := m.guard.observe(string(r), true, now)
+			p := observe(string(r), true)
 			if m.form != nil && m.question == nil {
 				m.form.key(m, tea.KeyMsg{Type: tea.KeyRunes, Runes: msg.Runes[i:]}, p)
 				return
@@ -35,7 +38,7 @@ func (m *model) keyMessage(msg tea.KeyMsg) {
 			m.key(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}}, p)
 		}
 	default:
-		m.key(msg, m.guard.observe(keys.Name(msg), false, now))
+		m.key(msg, observe(keys.Name(msg), false))
 	}
 }
 
@@ -88,7 +91,7 @@ func (m *model) program(action keys.Action) bool {
 	case keys.CopyResume:
 		m.copyResumeCommand()
 	case keys.Suspend:
-		m.command(tea.Suspend)
+		m.suspend()
 	case keys.Quit:
 		m.quit()
 	default:

@@ -67,6 +67,7 @@ type model struct {
 	runner   *runner.Runner // nil in a replay
 	player   *replay.Player // nil otherwise
 	terminal *terminal
+	keyboard keyboard
 	settings Settings
 
 	width, height int

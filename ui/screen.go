@@ -49,11 +49,14 @@ func show(ctx context.Context, m *model) error {
 	defer m.unfinished.Wait()
 	defer cancel()
 	m.terminal = &terminal{File: os.Stdout, tmux: os.Getenv("TMUX") != ""}
+	m.keyboard.File = os.Stdin
 	m.terminal.saveTitle()
 	defer m.terminal.restoreTitle()
 
 	// The caller owns the signals, since it has processes to end.
-	_, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithAltScreen(), tea.WithOutput(m.terminal), tea.WithoutSignalHandler()).Run()
+	_, err := tea.NewProgram(m,
+		tea.WithContext(ctx), tea.WithAltScreen(), tea.WithInput(&m.keyboard), tea.WithOutput(m.terminal), tea.WithoutSignalHandler(),
+	).Run()
 	if ctx.Err() != nil && !errors.Is(err, tea.ErrProgramPanic) {
 		return nil
 	}

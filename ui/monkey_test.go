@@ -1,0 +1,182 @@
+package ui
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+	"unicode"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/replay"
+	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/ui/internal/keys"
+)
+
+var monkeys = flag.Int("monkeys", 6, "how many seeds the monkey test tries")
+
+// A monkey presses, points and resizes at random, and checks every frame.
+type monkey struct {
+	*rig
+	*rand.Rand
+	keys []string
+	log  []string
+}
+
+func pick[T any](r *rand.Rand, from ...T) T { return from[r.IntN(len(from))] }
+
+// newMonkey uses every key but those that would end the test early, and but the
+// one that makes rules, after which anything may be approved.
+func newMonkey(r *rig, random *rand.Rand) *monkey {
+	k := &monkey{rig: r, Rand: random, keys: strings.Fields("0 1 2 3 9 enter enter enter esc esc esc esc tab o backspace ctrl+j é 語 word")}
+	for _, action := range keys.Actions() {
+		if action != keys.Quit && action != keys.Always {
+			k.keys = append(k.keys, r.keys.Key(action))
+		}
+	}
+	return k
+}
+
+func (k *monkey) text() string {
+	return pick(k.Rand, "", "word", "make", "two\nlines\n", "\n\n", "日本語🎉⚠️ é", "a\tb\rc\x1b[2J\u202e\x00\xff", "İİİ word",
+		"# Title\n\n- `a`\n\n|a|b|\n|-|-|\n|語|2|\n\n```\ncode", strings.Repeat("long ", 200), strings.Repeat("語", 150), strings.Repeat("line\n", 70))
+}
+
+// gesture returns the key that it pressed, if it was one.
+func (k *monkey) gesture() (key string) {
+	var msg tea.Msg
+	switch k.IntN(20) {
+	case 0:
+		msg = tea.WindowSizeMsg{Width: pick(k.Rand, 1+k.IntN(160), minWidth, 80, sideBySide), Height: pick(k.Rand, 1+k.IntN(50), minHeight, 24)}
+	case 1:
+		button := pick(k.Rand, tea.MouseButtonLeft, tea.MouseButtonWheelUp, tea.MouseButtonWheelDown)
+		msg = tea.MouseMsg{X: k.IntN(k.width), Y: k.IntN(k.height), Button: button}
+	case 2:
+		k.keyboard.note([]byte("paste"), false)
+		msg = tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(k.text()), Paste: true}
+	default:
+		key = pick(k.Rand, k.keys...)
+		k.log = append(k.log, key)
+		k.press(0, key)
+		return key
+	}
+	k.log = append(k.log, fmt.Sprintf("%+.20v", msg))
+	k.send(msg)
+	return ""
+}
+
+func (k *monkey) fail(format string, args ...any) {
+	k.tb.Helper()
+	k.tb.Fatalf("%s\nat %dx%d, after %q\n%s", fmt.Sprintf(format, args...), k.width, k.height, k.log[max(len(k.log)-15, 0):], ansi.Strip(k.frame))
+}
+
+func (k *monkey) check() {
+	k.tb.Helper()
+	if strings.Contains(k.toast.text, "a bug in") {
+		k.fail("%s", k.toast.text)
+	}
+	lines, roomy := strings.Split(k.frame, "\n"), k.width >= minWidth && k.height >= minHeight
+	if len(lines) > k.height || roomy && len(lines) != k.height {
+		k.fail("the frame has %d lines", len(lines))
+	}
+	for _, line := range lines {
+		if ansi.StringWidth(line) > k.width || strings.ContainsFunc(ansi.Strip(line), unicode.IsControl) || strings.Contains(line, "\x1b[2J") {
+			k.fail("this line is too wide, or not only text: %q", line)
+		}
+	}
+	if k.width >= 80 && k.height >= 24 && k.card.prompt != nil && k.card.shownAt.IsZero() {
+		k.fail("a prompt waits out of sight")
+	}
+}
+
+// event is anything that an agent might do, in whatever order.
+func (k *monkey) event(serial int) drivers.Body {
+	id, recent := fmt.Sprint(serial), fmt.Sprint(serial-k.IntN(30))
+	change := drivers.Action{Kind: drivers.Edit, Changes: []drivers.Change{{Path: k.text(), Old: k.text(), New: k.text()}}}
+	question := func() drivers.Question {
+		choices := slices.Repeat([]drivers.Choice{{Label: k.text(), Description: k.text()}}, pick(k.Rand, 0, 2, 12))
+		return drivers.Question{Header: k.text(), Text: k.text(), Choices: choices, Multiple: k.IntN(2) == 0, Secret: k.IntN(5) == 0}
+	}
+	if k.IntN(60) == 0 {
+		return pick[drivers.Body](k.Rand, &drivers.Done{}, &drivers.Failure{Reason: k.text(), Stderr: k.text()})
+	}
+	return pick[drivers.Body](k.Rand,
+		&drivers.Message{Text: k.text(), Thinking: k.IntN(2) == 0}, &drivers.Message{ID: "streamed", Delta: true, Text: k.text()},
+		runCall(id, k.text()), &drivers.ToolCall{ID: id, Name: k.text(), Action: change},
+		&drivers.ToolOutput{ID: recent, Text: k.text()}, &drivers.ToolResult{ID: recent, Text: k.text(), Failed: k.IntN(2) == 0},
+		&drivers.Spawn{Parent: fmt.Sprint("agent-", k.IntN(6)), Name: k.text(), Prompt: k.text()}, &drivers.Completed{Status: drivers.AgentCompleted, Result: k.text()},
+		&drivers.Spend{Usage: drivers.Usage{Input: k.Int64N(1e9), CacheRead: k.Int64N(1e3)}, Model: k.text()}, &drivers.Context{Used: k.Int64N(200), Size: 100},
+		&drivers.Plan{Steps: []drivers.Step{{Text: k.text()}}}, &drivers.Log{Text: k.text()}, &drivers.Notice{Text: k.text()},
+		askToRun(id, k.text()), askToRun(id, "make"), &drivers.Prompt{ID: id, Type: drivers.Approve, Text: k.text(), Call: &drivers.ToolCall{Action: change}},
+		&drivers.Prompt{ID: id, Type: drivers.Ask, Questions: []drivers.Question{question(), question()}[:1+k.IntN(2)]},
+		&drivers.Withdrawn{ID: recent}, &drivers.Withdrawn{ID: fmt.Sprint(k.IntN(serial + 1))},
+	)
+}
+
+func (k *monkey) pause() {
+	k.wait(pick(k.Rand, 0, 30*ms, 200*ms, 600*ms, 600*ms))
+	k.check()
+}
+
+// supervise plays on a live run, whose agents are monkeys too.
+func (k *monkey) supervise(s *stage, steps int) {
+	allowed := map[string]bool{}
+	for step := range steps {
+		if actors := s.playing(); len(actors) > 0 && k.IntN(2) == 0 {
+			pick(k.Rand, actors...).Emit(pick(k.Rand, drivers.Main, fmt.Sprint("agent-", k.IntN(6))), k.event(step))
+		}
+		k.pause()
+
+		card := k.card
+		read := card.prompt != nil && !card.shownAt.IsZero() && time.Since(card.shownAt) >= readingTime
+		var alike []string
+		k.runner.View(func(run *state.Run) {
+			for _, n := range card.alike {
+				if prompt := run.Prompt(n); prompt != nil {
+					alike = append(alike, prompt.ID)
+				}
+			}
+		})
+		if key := k.gesture(); read && (key == "y" || key == "Y" || key == "e") {
+			allowed[card.prompt.ID] = true
+			for _, id := range alike {
+				allowed[id] = allowed[id] || key == "Y"
+			}
+		}
+		k.check()
+		for _, id := range s.answered(drivers.Approved) {
+			if !allowed[id] {
+				k.fail("prompt %s was approved, though no key for that was pressed on its card", id)
+			}
+		}
+	}
+}
+
+func TestAMonkeyBreaksNothingAndApprovesOnlyByTheKey(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir()) // for the files of pagers that never run
+	for seed := range *monkeys {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				random := rand.New(rand.NewPCG(uint64(seed), 0))
+				live, s := startRun(t, 3)
+				newMonkey(live, random).supervise(s, 600)
+
+				player := must(replay.Open(live.runner.Dir()))
+				t.Cleanup(player.Close)
+				k := newMonkey(newRig(t, player, func(m *model) { m.player = player }), random)
+				for range 300 {
+					k.gesture()
+					k.check()
+					k.pause()
+				}
+			})
+		})
+	}
+}

@@ -1,0 +1,216 @@
+package ui
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/host"
+	"github.com/fanloft/fanloft/runner"
+	"github.com/fanloft/fanloft/runner/suite"
+	"github.com/fanloft/fanloft/ui/internal/keys"
+	"github.com/fanloft/fanloft/ui/internal/screentest/console"
+)
+
+// The stories in ui/stories cannot say to the millisecond when a key comes. The
+// tests here can: they drive the model itself, on synctest's clock.
+
+// A rig does for a model what Bubble Tea does.
+type rig struct {
+	*model
+	tb       testing.TB
+	frame    string
+	tasks    chan task
+	commands sync.WaitGroup
+}
+
+func newRig(tb testing.TB, from source, attach func(*model)) *rig {
+	tb.Helper()
+	settings := must(LoadSettings(tb.TempDir(), ""))
+	r := &rig{model: newModel(from, settings), tb: tb, tasks: make(chan task)}
+	r.ctx, r.terminal = tb.Context(), &terminal{File: must(os.OpenFile(os.DevNull, os.O_WRONLY, 0))}
+	attach(r.model)
+	tb.Cleanup(func() {
+		r.commands.Wait()
+		r.terminal.Close()
+	})
+	r.start(r.Init())
+	r.send(tea.WindowSizeMsg{Width: 100, Height: 30})
+	return r
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func (r *rig) send(msg tea.Msg) {
+	_, cmd := r.Update(msg)
+	r.start(cmd)
+	r.frame = r.View()
+}
+
+func (r *rig) start(cmd tea.Cmd) {
+	if cmd == nil {
+		return
+	}
+	r.commands.Go(func() {
+		switch msg := cmd().(type) {
+		case tea.BatchMsg:
+			for _, cmd := range msg {
+				r.start(cmd)
+			}
+		case task:
+			select {
+			case r.tasks <- msg:
+			case <-r.ctx.Done():
+			}
+		}
+	})
+}
+
+// wait lets time pass.
+func (r *rig) wait(d time.Duration) {
+	for over := time.After(d); ; {
+		select {
+		case next := <-r.tasks:
+			r.send(next)
+		case <-over:
+			synctest.Wait()
+			return
+		}
+	}
+}
+
+// keyNamed is the opposite of [keys.Name].
+func keyNamed(name string) tea.KeyMsg {
+	for t := tea.KeyF20; t <= tea.KeyBackspace; t++ {
+		if msg := (tea.KeyMsg{Type: t, Runes: []rune{' '}}); t != tea.KeyRunes && keys.Name(msg) == name {
+			return msg
+		}
+	}
+	return tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(name)}
+}
+
+// press has keys arrive in one read, and takes so long over the frame of each.
+func (r *rig) press(frameTime time.Duration, names ...string) {
+	var input string
+	for _, name := range names {
+		input += console.Key(name)
+	}
+	r.keyboard.note([]byte(input), false)
+	for _, name := range names {
+		r.send(keyNamed(name))
+		r.wait(frameTime)
+	}
+}
+
+func (r *rig) shows(words string) bool { return strings.Contains(ansi.Strip(r.frame), words) }
+
+// A stage is a driver whose agents do what the test makes them.
+type stage struct {
+	mu     sync.Mutex
+	actors []*actor
+	// answers are by the id of the prompt.
+	answers map[string]drivers.Answer
+}
+
+type actor struct {
+	drivers.Sink
+	stage  *stage
+	closed bool
+}
+
+var allCapabilities = drivers.Capabilities{
+	DenyReason: true, EditCommand: true, Steer: true, FollowUp: true, Interrupt: true, StopAgent: true, Resume: true,
+	Approvals: true, Questions: true, Subagents: true, Usage: true,
+}
+
+func (s *stage) Describe() drivers.Description {
+	return drivers.Description{Name: "stage", Program: "stage", Capabilities: allCapabilities}
+}
+
+func (s *stage) Start(_ context.Context, _ drivers.Spec, sink drivers.Sink) (drivers.Session, error) {
+	sink.Emit(drivers.Main, &drivers.Identity{Session: "session"})
+	sink.Emit(drivers.Main, &drivers.Ready{Capabilities: allCapabilities})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.actors = append(s.actors, &actor{Sink: sink, stage: s})
+	return s.actors[len(s.actors)-1], nil
+}
+
+// playing returns the agents that have not been closed.
+func (s *stage) playing() (actors []*actor) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, a := range s.actors {
+		if !a.closed {
+			actors = append(actors, a)
+		}
+	}
+	return actors
+}
+
+// answered returns the ids of the prompts that have had an outcome.
+func (s *stage) answered(outcome drivers.Outcome) (ids []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for id, answer := range s.answers {
+		if answer.Outcome == outcome {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+func (a *actor) Answer(id string, answer drivers.Answer) error {
+	a.stage.mu.Lock()
+	defer a.stage.mu.Unlock()
+	a.stage.answers[id] = answer
+	return nil
+}
+
+func (a *actor) Close() {
+	a.stage.mu.Lock()
+	defer a.stage.mu.Unlock()
+	a.closed = true
+}
+
+func (a *actor) Send(string) error      { return nil }
+func (a *actor) Interrupt() error       { return nil }
+func (a *actor) StopAgent(string) error { return nil }
+
+func askToRun(id, command string) *drivers.Prompt {
+	return &drivers.Prompt{ID: id, Type: drivers.Approve, Editable: true, Call: runCall("", command)}
+}
+
+func runCall(id, command string) *drivers.ToolCall {
+	return &drivers.ToolCall{ID: id, Name: "Bash", Action: drivers.Action{Kind: drivers.Run, Command: command}}
+}
+
+// startRun starts so many cases on a stage, and a screen on them.
+func startRun(tb testing.TB, cases int) (*rig, *stage) {
+	tb.Helper()
+	s, file := &stage{answers: map[string]drivers.Answer{}}, filepath.Join(tb.TempDir(), "fanloft.yaml")
+	if err := os.WriteFile(file, []byte("cases:\n"+strings.Repeat("- {agent: stage, prompt: Act., idle_timeout: 0}\n", cases)), 0o600); err != nil {
+		tb.Fatal(err)
+	}
+	plan := must(suite.Load(file, []drivers.Driver{s}, suite.Overrides{}))
+	run := must(runner.Start(plan, runner.Options{RunsDir: tb.TempDir(), ConfigDir: tb.TempDir(), Operator: true, Local: host.NewLocal}))
+	tb.Cleanup(func() { run.Close(context.Background()) })
+	for len(s.playing()) < cases {
+		time.Sleep(time.Millisecond)
+	}
+	return newRig(tb, run, func(m *model) { m.runner = run }), s
+}

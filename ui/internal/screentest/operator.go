@@ -246,7 +246,6 @@ func (op *Operator) Exits(status int) *Operator {
 func (op *Operator) Restored() *Operator {
 	op.t.Helper()
 	return op.Expect("the terminal to be restored", func(s console.Screen) bool {
-		mouse := s.Modes[ansi.ModeMouseButtonEvent] || s.Modes[ansi.ModeMouseExtSgr]
-		return !s.Alternate && !s.CursorHidden && !mouse && !s.Modes[ansi.ModeBracketedPaste] && op.Cooked()
+		return !s.Alternate && !s.CursorHidden && !s.ReportsMouse() && !s.Modes[ansi.ModeBracketedPaste] && op.Cooked()
 	})
 }

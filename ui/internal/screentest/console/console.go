@@ -45,6 +45,9 @@ type Screen struct {
 	Notifications, Copied []string
 }
 
+// ReportsMouse tells whether the program, not the terminal, has the mouse.
+func (s Screen) ReportsMouse() bool { return s.Modes[ansi.ModeMouseButtonEvent] }
+
 // A Console is a running program and its terminal. It is safe for concurrent use.
 type Console struct {
 	cmd     *exec.Cmd

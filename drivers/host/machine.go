@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/host/e2b"
+	"github.com/fanloft/fanloft/drivers/host/internal/e2b"
 	"github.com/fanloft/fanloft/drivers/host/internal/tree"
 )
 

@@ -17,7 +17,7 @@ import (
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/drivers/host"
-	"github.com/fanloft/fanloft/drivers/host/e2b/e2btest"
+	"github.com/fanloft/fanloft/drivers/host/internal/e2b/e2btest"
 )
 
 // Every place is really this machine, so a test can look behind a host's back.

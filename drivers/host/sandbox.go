@@ -12,7 +12,7 @@ import (
 	"path"
 	"time"
 
-	"github.com/fanloft/fanloft/drivers/host/e2b"
+	"github.com/fanloft/fanloft/drivers/host/internal/e2b"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/fanloft/fanloft/drivers/host"
-	"github.com/fanloft/fanloft/drivers/host/e2b/e2btest"
+	"github.com/fanloft/fanloft/drivers/host/internal/e2b/e2btest"
 )
 
 func withSetup(t *testing.T, script string) host.Config {

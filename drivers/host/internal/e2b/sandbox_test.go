@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fanloft/fanloft/drivers/host/e2b"
-	"github.com/fanloft/fanloft/drivers/host/e2b/e2btest"
+	"github.com/fanloft/fanloft/drivers/host/internal/e2b"
+	"github.com/fanloft/fanloft/drivers/host/internal/e2b/e2btest"
 )
 
 func open(t *testing.T, config e2b.Config) (sandbox *e2b.Sandbox, notes string) {

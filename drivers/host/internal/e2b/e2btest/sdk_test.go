@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/fanloft/fanloft/drivers/drivertest"
-	"github.com/fanloft/fanloft/drivers/host/e2b/e2btest"
+	"github.com/fanloft/fanloft/drivers/host/internal/e2b/e2btest"
 )
 
 // A stand-in that only our own client had met could share its mistakes.

@@ -23,8 +23,8 @@ import (
 	"github.com/fanloft/fanloft/drivers"
 )
 
-// A Relay is a reverse proxy for one session.
-type Relay struct {
+// A relay is a reverse proxy for one session.
+type relay struct {
 	sink      drivers.Sink
 	address   *net.TCPAddr
 	server    *http.Server
@@ -38,8 +38,8 @@ type Relay struct {
 	workers sync.WaitGroup
 }
 
-// Start relays to upstream, a base URL, and reports to sink as [drivers.Main].
-func Start(upstream string, sink drivers.Sink) (*Relay, error) {
+// listen relays to upstream, a base URL, and reports to sink as [drivers.Main].
+func listen(upstream string, sink drivers.Sink) (*relay, error) {
 	target, err := url.Parse(upstream)
 	// The message does not quote the URL, which might hold a key.
 	if err != nil || target.Scheme != "http" && target.Scheme != "https" || target.Hostname() == "" || target.User != nil {
@@ -52,7 +52,7 @@ func Start(upstream string, sink drivers.Sink) (*Relay, error) {
 
 	ctx, cancel := context.WithCancel(context.Background())
 	quiet := log.New(io.Discard, "", 0) // The default would write over the screen.
-	r := &Relay{sink: sink, address: listener.Addr().(*net.TCPAddr), cancel: cancel}
+	r := &relay{sink: sink, address: listener.Addr().(*net.TCPAddr), cancel: cancel}
 	r.transport = http.DefaultTransport.(*http.Transport).Clone()
 	r.transport.DisableCompression = true
 	r.proxy = &httputil.ReverseProxy{
@@ -78,14 +78,14 @@ func Start(upstream string, sink drivers.Sink) (*Relay, error) {
 }
 
 // URL takes the upstream's place in the agent's settings.
-func (r *Relay) URL() string { return "http://" + r.address.String() }
+func (r *relay) URL() string { return "http://" + r.address.String() }
 
 // Port is the loopback port that the agent dials.
-func (r *Relay) Port() int { return r.address.Port }
+func (r *relay) Port() int { return r.address.Port }
 
 // Close cuts off the calls in progress, and returns once nothing more will be
 // emitted. It may be called more than once.
-func (r *Relay) Close() {
+func (r *relay) Close() {
 	r.mu.Lock()
 	r.closed = true
 	r.mu.Unlock()
@@ -95,7 +95,7 @@ func (r *Relay) Close() {
 	r.transport.CloseIdleConnections()
 }
 
-func (r *Relay) serve(w http.ResponseWriter, request *http.Request) {
+func (r *relay) serve(w http.ResponseWriter, request *http.Request) {
 	r.mu.Lock()
 	if r.closed {
 		r.mu.Unlock()
@@ -126,7 +126,7 @@ func narrowEncodings(header http.Header) {
 	}
 }
 
-func (r *Relay) watch(reply *http.Response) error {
+func (r *relay) watch(reply *http.Response) error {
 	switch status := reply.StatusCode; {
 	case status == http.StatusSwitchingProtocols:
 		r.warnOnce("the agent has switched to a WebSocket")
@@ -141,7 +141,7 @@ func (r *Relay) watch(reply *http.Response) error {
 	return nil
 }
 
-func (r *Relay) meter(reply *http.Response, body io.Reader) {
+func (r *relay) meter(reply *http.Response, body io.Reader) {
 	spend, err := readSpend(reply.Header, body)
 	if spend != nil {
 		r.sink.Emit(drivers.Main, spend)
@@ -159,7 +159,7 @@ func isModelCall(path string) bool {
 	return strings.HasSuffix(path, "/chat/completions") || strings.HasSuffix(path, "/responses") || strings.HasSuffix(path, "/messages")
 }
 
-func (r *Relay) unreachable(w http.ResponseWriter, request *http.Request, err error) {
+func (r *relay) unreachable(w http.ResponseWriter, request *http.Request, err error) {
 	text := "the relay cannot reach its upstream: " + err.Error()
 	if request.Context().Err() == nil {
 		r.warn(text)
@@ -167,13 +167,13 @@ func (r *Relay) unreachable(w http.ResponseWriter, request *http.Request, err er
 	http.Error(w, text, http.StatusBadGateway)
 }
 
-func (r *Relay) warn(text string) {
+func (r *relay) warn(text string) {
 	r.sink.Emit(drivers.Main, &drivers.Notice{Warning: true, Text: text})
 }
 
 // warnOnce says why the figures may be too low. The same cause tends to hold for
 // every call.
-func (r *Relay) warnOnce(cause string) {
+func (r *relay) warnOnce(cause string) {
 	if _, repeated := r.warned.LoadOrStore(cause, true); !repeated {
 		r.warn("the relay's token counts may be too low: " + cause)
 	}

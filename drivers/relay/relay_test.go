@@ -20,9 +20,9 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 const key = "dummy-key-7f3a"
 
-func start(t *testing.T, upstream string) (*Relay, *drivertest.Sink) {
+func start(t *testing.T, upstream string) (*relay, *drivertest.Sink) {
 	sink := &drivertest.Sink{}
-	relay, err := Start(upstream, sink)
+	relay, err := listen(upstream, sink)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -44,7 +44,7 @@ func (w wrapped) Start(ctx context.Context, spec drivers.Spec, sink drivers.Sink
 	} else if upstream == "" {
 		return w.driver.Start(ctx, spec, sink)
 	}
-	relay, err := Start(upstream, sink)
+	relay, err := listen(upstream, sink)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", upstreamOption.Name, err)
 	}
@@ -118,7 +118,7 @@ func (s meteredSink) Emit(agentID string, body drivers.Body) {
 
 type relayedSession struct {
 	drivers.Session
-	relay *Relay
+	relay *relay
 }
 
 func (s relayedSession) Close() {

@@ -27,7 +27,7 @@ func Narrowest(r Request) ([]Rule, error) {
 }
 
 func (s *subject) toolPattern() string {
-	return cmp.Or(Literal(s.call.Name), string(s.call.Action.Kind))
+	return cmp.Or(literal(s.call.Name), string(s.call.Action.Kind))
 }
 
 func (s *subject) commandRules() ([]Rule, error) {
@@ -56,7 +56,7 @@ func (s *subject) pathRules() ([]Rule, error) {
 		} else if place == "/" {
 			place = "/." // A final slash would take in all below.
 		}
-		rules = appendNew(rules, Rule{Effect: Allow, Tool: s.toolPattern(), Path: Literal(place)})
+		rules = appendNew(rules, Rule{Effect: Allow, Tool: s.toolPattern(), Path: literal(place)})
 	}
 	return rules, nil
 }

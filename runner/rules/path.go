@@ -175,10 +175,10 @@ func (d folder) allowsPlace(pattern, place string) bool {
 		pattern += "**"
 	}
 	if strings.HasPrefix(pattern, "~/") {
-		pattern = Literal(expandHome("~")) + pattern[1:]
+		pattern = literal(expandHome("~")) + pattern[1:]
 	}
 	if !path.IsAbs(pattern) {
-		pattern = Literal(d.real) + "/" + pattern
+		pattern = literal(d.real) + "/" + pattern
 	}
 	return doublestar.MatchUnvalidated(path.Clean(pattern), place)
 }
@@ -210,7 +210,7 @@ func (d folder) fence(pattern string) fence {
 	}
 	base, rest := doublestar.SplitPattern(strings.TrimSuffix(pattern, "/**") + "/**")
 	for _, place := range d.locate(unescape(base, "")).places() {
-		f.absolute = append(f.absolute, strings.ToLower(path.Join(Literal(place), rest)))
+		f.absolute = append(f.absolute, strings.ToLower(path.Join(literal(place), rest)))
 	}
 	return f
 }

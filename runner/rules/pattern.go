@@ -2,12 +2,12 @@ package rules
 
 import "strings"
 
-// Literal returns a pattern, for any key of a rule, that matches just text.
-func Literal(text string) string {
+// literal returns a pattern, for any key of a rule, that matches just text.
+func literal(text string) string {
 	return escape(text, `\*?[]{}~"'`)
 }
 
-// literalCommand is [Literal] without the escapes that only paths need.
+// literalCommand is [literal] without the escapes that only paths need.
 func literalCommand(text string) string {
 	return escape(text, `\*"'`)
 }

@@ -51,8 +51,8 @@ func TestLiteralMatchesJustItsText(t *testing.T) {
 		text, other := texts.Draw(t, "text"), texts.Draw(t, "other")
 		for _, candidate := range []string{text, other, text + other} {
 			want := candidate == text
-			if matchCommand(Literal(text), candidate) != want || matchCommand(literalCommand(text), candidate) != want ||
-				doublestar.MatchUnvalidated(Literal(text), candidate) != want {
+			if matchCommand(literal(text), candidate) != want || matchCommand(literalCommand(text), candidate) != want ||
+				doublestar.MatchUnvalidated(literal(text), candidate) != want {
 				t.Fatalf("the literal of %q is wrong about %q", text, candidate)
 			}
 		}

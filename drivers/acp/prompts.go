@@ -1,14 +1,10 @@
 package acp
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/rpc"
 )
 
 const carryOn = "Carry on without it."
@@ -104,90 +100,6 @@ func (s *session) cancelPrompts(matches func(*prompt) bool) {
 	}
 }
 
-// A permission is a session/request_permission.
-type permission struct {
-	Call    callUpdate `json:"toolCall"`
-	Options []struct {
-		ID   string `json:"optionId"`
-		Kind string `json:"kind"`
-	} `json:"options"`
-
-	request rpc.Request
-	// withReason returns the _meta that gives a denial its reason, for agents
-	// that take one.
-	withReason func(reason string) drivers.JSON
-}
-
-type permissionReply struct {
-	Outcome outcome           `json:"outcome"`
-	Answers map[string]string `json:"answers,omitempty"`
-	Meta    drivers.JSON      `json:"_meta,omitzero"`
-}
-
-type outcome struct {
-	Outcome  string `json:"outcome"`
-	OptionID string `json:"optionId,omitempty"`
-	Reason   string `json:"reason,omitempty"`
-}
-
-var cancelled = permissionReply{Outcome: outcome{Outcome: "cancelled"}}
-
-// choosePermission picks the option that settles this one call. An option that the agent
-// would remember is never picked: the request is cancelled instead.
-func (s *session) choosePermission(agent string, p *permission, allow bool) permissionReply {
-	kind := "reject_once"
-	if allow {
-		kind = "allow_once"
-	}
-	for _, option := range p.Options {
-		if option.Kind == kind {
-			return permissionReply{Outcome: outcome{Outcome: "selected", OptionID: option.ID}}
-		}
-	}
-	s.warn(agent, "the agent offered no %s option, so its request was cancelled", kind)
-	s.stalled = true
-	return cancelled
-}
-
-// promptFor starts the prompt of a permission, on the agent whose call it is.
-func (s *session) promptFor(p *permission) *prompt {
-	// A request only describes its call: it neither feeds nor ends it.
-	c := s.ownerOf(p.Call.ID, p.Call.Input)
-	if c == nil || p.Call.ID == "" {
-		c = &call{id: p.Call.ID}
-		c.merge(&p.Call)
-	} else {
-		c.merge(&p.Call)
-		s.show(c)
-	}
-	return &prompt{agent: c.agent, call: c, cancel: func() { s.peer.Reply(p.request.ID, cancelled) }}
-}
-
-func (s *session) askPermission(p *permission) {
-	approval := s.promptFor(p)
-	approval.Prompt = s.approvalOf(approval.call)
-	approval.reply = func(answer drivers.Answer) bool {
-		reply := s.choosePermission(approval.agent, p, answer.Outcome == drivers.Approved)
-		if answer.Outcome == drivers.Denied && p.withReason != nil && reply.Outcome.OptionID != "" {
-			reply.Meta = p.withReason(cmp.Or(answer.Reason, carryOn))
-		}
-		s.peer.Reply(p.request.ID, reply)
-		return reply.Meta != nil
-	}
-	s.ask(approval)
-}
-
-// approvalOf describes a call to the operator. Where the neutral form says
-// little, the agent's own words must.
-func (s *session) approvalOf(c *call) drivers.Prompt {
-	neutral := s.neutral(c)
-	text := c.arguments().text("description")
-	if neutral.Action.Kind == drivers.Other {
-		text = strings.TrimSpace(c.title + "\n" + c.note)
-	}
-	return drivers.Prompt{Type: drivers.Approve, Text: text, Call: &neutral}
-}
-
 // promptAbout starts the prompt of a dialect's own request about a call.
 func (s *session) promptAbout(callID string, about drivers.Prompt) *prompt {
 	p := &prompt{Prompt: about, call: s.ownerOf(callID, nil)}
@@ -201,33 +113,4 @@ func (s *session) promptAbout(callID string, about drivers.Prompt) *prompt {
 func proposal(callID, tool, markdown string) drivers.Prompt {
 	action := drivers.Action{Kind: drivers.Propose, Text: markdown}
 	return drivers.Prompt{Type: drivers.Approve, Call: &drivers.ToolCall{ID: callID, Name: tool, Action: action}}
-}
-
-// A question has nearly the same shape in Grok, OpenCode and Qwen Code.
-type question struct {
-	Text        string           `json:"question"`
-	Header      string           `json:"header"`
-	Options     []drivers.Choice `json:"options"`
-	MultiSelect bool             `json:"multiSelect"`
-	Multiple    bool             `json:"multiple"`
-}
-
-var errNoQuestions = errors.New("it holds no question")
-
-func askOf(questions []question) drivers.Prompt {
-	ask := drivers.Prompt{Type: drivers.Ask}
-	for _, q := range questions {
-		ask.Questions = append(ask.Questions, drivers.Question{
-			Header: q.Header, Text: q.Text, Choices: q.Options, Multiple: q.MultiSelect || q.Multiple,
-		})
-	}
-	return ask
-}
-
-// replyTo returns the answer to the question with that index, if there is one.
-func replyTo(answer drivers.Answer, index int) []string {
-	if index >= len(answer.Replies) {
-		return nil
-	}
-	return answer.Replies[index]
 }

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -78,21 +76,4 @@ With no command, it runs %s or, if there is none, opens an empty screen to start
 New here? Try fanloft demo.
 `, strings.Join(report.Table(rows), "\n"), defaultFile)
 	return err
-}
-
-// release is set by the linker in a release build.
-var release string
-
-func version() string {
-	if release != "" {
-		return release
-	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
-}
-
-func printVersion([]string) error {
-	return printLines(fmt.Sprintf("fanloft %s %s/%s %s", version(), runtime.GOOS, runtime.GOARCH, runtime.Version()))
 }

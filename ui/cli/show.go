@@ -1,26 +1,17 @@
 package cli
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/pflag"
 
-	"github.com/fanloft/fanloft/runner/replay"
 	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/runner/suite"
-	"github.com/fanloft/fanloft/ui"
 	"github.com/fanloft/fanloft/ui/internal/text"
 	"github.com/fanloft/fanloft/ui/report"
 )
-
-// standardOutput is the name of a report's file that stands for stdout.
-const standardOutput = "-"
 
 func defineShow(flags *pflag.FlagSet) action {
 	var runs runsFlag
@@ -81,77 +72,4 @@ func selectCases(run *state.Run, globs []string) (*state.Run, error) {
 		}
 	}
 	return part, nil
-}
-
-// checkReportPath finds out before a run, rather than after it, that its
-// report has nowhere to go. It makes the file's folder.
-func checkReportPath(file string) error {
-	if file == "" || file == standardOutput {
-		return nil
-	}
-	if info, err := os.Stat(file); err == nil && info.IsDir() {
-		return mistakef("--junit needs a file, and %s is a folder", file)
-	} else if err == nil {
-		return nil
-	}
-	if err := checkWritable(filepath.Dir(file), 0o777); err != nil {
-		return mistakef("cannot write the report %s: %w", file, err)
-	}
-	return nil
-}
-
-func checkWritable(dir string, mode os.FileMode) error {
-	if err := os.MkdirAll(dir, mode); err != nil {
-		return err
-	}
-	probe, err := os.CreateTemp(dir, ".fanloft-")
-	if err != nil {
-		return err
-	}
-	return errors.Join(probe.Close(), os.Remove(probe.Name()))
-}
-
-func writeReport(file string, write func(io.Writer) error) error {
-	if file == standardOutput {
-		return write(os.Stdout)
-	}
-	var whole bytes.Buffer
-	if err := write(&whole); err != nil {
-		return err
-	}
-	if err := os.WriteFile(file, whole.Bytes(), 0o666); err != nil {
-		return fmt.Errorf("cannot write the report: %w", err)
-	}
-	return nil
-}
-
-func defineReplay(flags *pflag.FlagSet) action {
-	var runs runsFlag
-	var theme string
-	declareTheme(flags, &theme)
-	runs.declare(flags)
-	return func(operands []string) error {
-		dir, err := runs.find(first(operands))
-		if err != nil {
-			return err
-		}
-		settings, err := ui.LoadSettings(configDir(), theme)
-		if err != nil {
-			return mistake{err}
-		}
-		if !onTerminal() {
-			return mistakef("replay needs a terminal; fanloft show prints a run")
-		}
-		player, err := replay.Open(dir)
-		if err != nil {
-			return mistake{err}
-		}
-		defer player.Close()
-		signals := catchSignals()
-		defer signals.release()
-		if err := ui.Replay(signals.first, player, settings); signals.caught() == 0 {
-			return err
-		}
-		return statusAfter(signals.caught())
-	}
 }

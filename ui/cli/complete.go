@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/fanloft/fanloft/runner/answerer"
 	"github.com/fanloft/fanloft/runner/suite"
 	"github.com/fanloft/fanloft/theme"
 	"github.com/fanloft/fanloft/ui/internal/text"
@@ -50,7 +51,7 @@ var (
 		"rerun-failed": runNames,
 		"theme":        oneOf(theme.Names()...),
 		"workspace":    oneOf("here", "worktree", "copy", "empty"),
-		"answerer":     oneOf("operator", "approve", "deny", "read-only", "workspace-write", "scripted:", "persona:"),
+		"answerer":     answererNames,
 	}
 )
 
@@ -75,6 +76,17 @@ func commandNames(*pflag.FlagSet) (all []suggestion) {
 func agentNames(*pflag.FlagSet) (all []suggestion) {
 	for _, about := range agentsWithPrograms() {
 		all = append(all, suggestion{about.Name, about.Title})
+	}
+	return all
+}
+
+func answererNames(*pflag.FlagSet) (all []suggestion) {
+	for _, kind := range answerer.Kinds() {
+		word := string(kind)
+		if kind == answerer.Scripted || kind == answerer.Persona {
+			word += ":" // a file or an agent must follow
+		}
+		all = append(all, suggestion{word: word})
 	}
 	return all
 }

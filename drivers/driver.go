@@ -6,7 +6,8 @@
 // belongs to the [Host].
 //
 // Later releases may add struct fields, constants and event bodies. Use keyed
-// struct literals, and ignore bodies that you do not know.
+// struct literals, and ignore bodies that you do not know. The interfaces will
+// gain no methods: a new ability comes as a further, optional interface.
 package drivers
 
 import (
@@ -58,8 +59,8 @@ var ErrUnsupported = errors.New("this agent cannot do that")
 // A Sink receives what a session produces. It is safe for concurrent use and
 // never waits for the operator.
 type Sink interface {
-	// Emit reports an event of the agent with that id. The sink may keep the
-	// body, so it must not share memory that the driver reuses.
+	// Emit reports an event of the agent with that id. The sink may keep and
+	// change the body, so it must not share memory that the driver reuses.
 	Emit(agentID string, body Body)
 
 	// Wire records one raw message, before the events that come of it. The

@@ -56,7 +56,7 @@ type Exit struct {
 }
 
 // Success reports whether the command exited with code 0.
-func (e Exit) Success() bool { return e == Exit{} }
+func (e Exit) Success() bool { return e.Code == 0 && e.Signal == "" && e.Lost == nil }
 
 func (e Exit) String() string {
 	switch {

@@ -13,6 +13,10 @@ import (
 // warnShare is the part of a budget at which the operator is warned.
 const warnShare = 0.8
 
+// costOverdue is after how many calls an agent that can report its cost is
+// taken not to.
+const costOverdue = 3
+
 // A meter holds spending against a budget.
 type meter struct {
 	budget suite.Budget
@@ -74,7 +78,8 @@ func (a *attempt) spend(record journal.Record) {
 	a.spending.last = now
 	r.spending.last.Usage = r.spending.last.Usage.Plus(now.Usage).Since(before.Usage)
 	r.spending.last.USD += now.USD - before.USD
-	if (a.Budget.USD > 0 || r.suite.Budget.USD > 0) && !now.Priced && !a.c.Capabilities.Cost && !a.spending.blind {
+	overdue := !a.c.Capabilities.Cost || now.Unpriced >= costOverdue
+	if (a.Budget.USD > 0 || r.suite.Budget.USD > 0) && !now.Priced && overdue && !a.spending.blind {
 		a.spending.blind = true
 		r.warn(a.index, "this agent's cost is unknown, so a budget in dollars cannot stop it; set `prices`, or a budget in tokens")
 	}

@@ -58,6 +58,12 @@ func TestADollarBudgetSaysWhenItIsBlind(t *testing.T) {
 		w.ready("a").emit(spend(1), spend(1))
 		equal(w.t, strings.Count(w.notices(), "cost is unknown"), 1)
 	})
+	story(t, "cases: [{id: a, budget: {usd: 1}}]", func(w *world) {
+		a := w.ready("a", drivers.Capabilities{Cost: true}).emit(spend(1))
+		lacks(w.t, w.notices(), "cost is unknown")
+		a.emit(spend(1), spend(1))
+		holds(w.t, w.notices(), "cost is unknown")
+	})
 }
 
 func TestPrices(t *testing.T) {

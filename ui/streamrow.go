@@ -202,8 +202,7 @@ func (p *rowPainter) call(call *drivers.ToolCall) (string, []string) {
 	case p.entry.State == state.Bad:
 		lines = append(lines, p.excerpt(output, asideLines, p.plainIn(p.th.Failed), false)...)
 	case kind == drivers.Edit && weight(call.Action.Changes) < previewBytes:
-		diff := p.r.Changes(call.Action.Changes, p.w)
-		lines = append(lines, p.clip(diff[min(len(diff), 1):], diffLines)...)
+		lines = append(lines, p.clip(p.r.Preview(call.Action.Changes, p.w), diffLines)...)
 	case kind == drivers.Delegate:
 		lines = append(lines, p.excerpt(output, outputLines, p.r.Markdown, false)...)
 	case kind == drivers.Read:

@@ -28,6 +28,14 @@ func (r Renderer) Changes(changes []drivers.Change, w int) []string {
 	return r.within(lines, w)
 }
 
+// Preview is Changes for beneath a summary, which has already named a lone file.
+func (r Renderer) Preview(changes []drivers.Change, w int) []string {
+	if len(changes) != 1 {
+		return r.Changes(changes, w)
+	}
+	return r.within(r.diff(diffRows(changes[0]), w), w)
+}
+
 func (r Renderer) fileHeader(change drivers.Change, rows []row) string {
 	th := r.Theme
 	header := r.exactLine(th.Strong, r.relative(change.Path))

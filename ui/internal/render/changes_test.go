@@ -81,3 +81,8 @@ func TestRowsRebuildTheFile(t *testing.T) {
 		}
 	})
 }
+
+func TestPreviewLeavesOutTheWholeHeaderOfALoneFile(t *testing.T) {
+	change := drivers.Change{Path: "a/path/that/is/long/enough/to/wrap", Old: "a", New: "b", Fragment: true}
+	expect(t, renderer(t, "").Preview([]drivers.Change{change}, 30), "1   - a", "  1 + b")
+}

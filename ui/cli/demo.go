@@ -25,6 +25,7 @@ func defineDemo(flags *pflag.FlagSet) action {
 			return mistake{err}
 		}
 		defer cleanUp()
+		l.rulesDir = plan.Dir // they would outlive the project that they are for
 		return l.start(plan)
 	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,6 +35,8 @@ type launch struct {
 	headless, json, failFast, exitWhenDone bool
 	junit, theme                           string
 	runs                                   runsFlag
+	// rulesDir, if set, takes the saved rules in place of the config folder.
+	rulesDir string
 }
 
 func (l *launch) declare(flags *pflag.FlagSet) {
@@ -74,12 +77,12 @@ func (l *launch) start(plan *suite.Suite) error {
 		return err
 	}
 	options := runner.Options{
-		RunsDir: runsDir, ConfigDir: configDir(), Version: version(), FailFast: l.failFast,
+		RunsDir: runsDir, ConfigDir: cmp.Or(l.rulesDir, configDir()), Version: version(), FailFast: l.failFast,
 		Operator: !l.headless && !l.json && onTerminal(),
 	}
 	var settings ui.Settings
 	if options.Operator || l.theme != "" {
-		if settings, err = ui.LoadSettings(options.ConfigDir, l.theme); err != nil {
+		if settings, err = ui.LoadSettings(configDir(), l.theme); err != nil {
 			return mistake{err}
 		}
 	}

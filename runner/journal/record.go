@@ -91,7 +91,11 @@ func parseRecord(line []byte) (Record, error) {
 		r.Body = &drivers.Unknown{Name: string(kind), Payload: bytes.Clone(body)}
 		return r, nil
 	}
-	r.Body = reflect.New(bodyType).Interface().(drivers.Body)
+	fresh := reflect.New(bodyType)
+	if r.Body = fresh.Interface().(drivers.Body); parseShorthand(body, r.Body) {
+		return r, nil
+	}
+	fresh.Elem().SetZero()
 	if err := json.Unmarshal(body, r.Body, options); err != nil {
 		return Record{}, fmt.Errorf("%w: %w", errDamaged, err)
 	}

@@ -70,6 +70,10 @@ func (w *Writer) Append(r *Record) {
 
 func (w *Writer) encode(body drivers.Body, how json.Options) bool {
 	w.body.Reset()
+	if short, ok := appendShorthand(w.body.AvailableBuffer(), body); ok {
+		w.body.Write(short)
+		return true
+	}
 	return json.MarshalWrite(&w.body, body, how) == nil
 }
 

@@ -1,0 +1,94 @@
+package journal
+
+import (
+	"reflect"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+	"pgregory.net/rapid"
+
+	"github.com/fanloft/fanloft/drivers"
+)
+
+var usualBodies = []drivers.Body{
+	&drivers.Message{ID: "m", Delta: true, Text: "say \"é\"\n\\"},
+	&drivers.ToolCall{ID: "c", Name: "Bash", Action: drivers.Action{Kind: drivers.Run, Command: "ls"}, Input: drivers.JSON(`{"command":"ls"}`)},
+	&drivers.ToolCall{Name: "Read", Action: drivers.Action{Kind: drivers.Read, Paths: []string{"a"}}},
+	&drivers.ToolResult{ID: "c", Failed: true, DurationMs: 10, Text: "no"},
+	&drivers.Spend{Usage: drivers.Usage{Input: 1, CacheRead: 200}, Model: "m"},
+}
+
+func emptyLike(body drivers.Body) drivers.Body {
+	return reflect.New(reflect.TypeOf(body).Elem()).Interface().(drivers.Body)
+}
+
+func TestShorthandTakesTheUsualBodies(t *testing.T) {
+	for _, body := range usualBodies {
+		line, written := appendShorthand(nil, body)
+		if read := emptyLike(body); !written || !parseShorthand(line, read) || !reflect.DeepEqual(read, body) {
+			t.Errorf("%+v became %s, and then %+v", body, line, read)
+		}
+	}
+}
+
+// scatter sets some of the fields, whichever there are: one that is added to a
+// body and not to the shorthand fails the test.
+func scatter(t *rapid.T, v reflect.Value) {
+	switch {
+	case v.Kind() == reflect.Struct:
+		for _, field := range v.Fields() {
+			if rapid.Bool().Draw(t, "set") {
+				scatter(t, field)
+			}
+		}
+	case v.Type() == reflect.TypeFor[drivers.JSON]():
+		v.SetBytes([]byte(rapid.SampledFrom([]string{"", "null", "{ \"a\":\n[1.0, \"\\u00e9<\xff\"], \"a\":2}", "{", "1 2"}).Draw(t, "JSON")))
+	case v.Kind() == reflect.String:
+		v.SetString(rapid.String().Draw(t, "text") + rapid.SampledFrom([]string{"", `"`, `\`, "\xff", "\u2028<"}).Draw(t, "end"))
+	case v.Kind() == reflect.Bool:
+		v.SetBool(true)
+	case v.CanInt():
+		v.SetInt(rapid.Int64().Draw(t, "number"))
+	case v.Kind() == reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+	case v.Kind() == reflect.Slice:
+		n := rapid.IntRange(0, 2).Draw(t, "length")
+		v.Set(reflect.MakeSlice(v.Type(), n, n))
+	default:
+		t.Fatalf("teach this test to make a %s", v.Type())
+	}
+}
+
+func TestShorthandWritesWhatTheLibraryWould(t *testing.T) {
+	for _, like := range usualBodies {
+		rapid.Check(t, func(t *rapid.T) {
+			body := emptyLike(like)
+			scatter(t, reflect.ValueOf(body).Elem())
+			want, err := json.Marshal(body, options)
+			if got, ok := appendShorthand(nil, body); ok && (err != nil || string(got) != string(want)) {
+				t.Fatalf("wrote %s, and the library %s (%v)", got, want, err)
+			}
+			readsAsTheLibrary(t, want)
+		})
+	}
+}
+
+func FuzzShorthand(f *testing.F) {
+	for _, body := range usualBodies {
+		line, _ := appendShorthand(nil, body)
+		f.Add(line)
+	}
+	for _, odd := range []string{`{"id":"c","durationMs":01}`, `{"text":"\ud83d"}`, `{"input":1,"x":2}`, `{"input":null}`, `{,"text":""}`, `{"text":"\"}`} {
+		f.Add([]byte(odd))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) { readsAsTheLibrary(t, data) })
+}
+
+func readsAsTheLibrary(t rapid.TB, data []byte) {
+	for _, like := range usualBodies {
+		got, want := emptyLike(like), emptyLike(like)
+		if err := json.Unmarshal(data, want, options); parseShorthand(data, got) && (err != nil || !reflect.DeepEqual(got, want)) {
+			t.Fatalf("read %q as %+v, and the library as %+v (%v)", data, got, want, err)
+		}
+	}
+}

@@ -142,3 +142,18 @@ func TestACardIsReadAfreshOnceItHasBeenOutOfSight(t *testing.T) {
 		})
 	}
 }
+
+func TestEnterAfterAPasteThatFillsARead(t *testing.T) {
+	for after, sends := range map[time.Duration]bool{100 * ms: false, time.Second: true} {
+		synctest.Test(t, func(t *testing.T) {
+			r, _ := withCards(t, 0, []stroke{{time.Second, "m"}})
+			r.keyboard.note([]byte("one\rtwo"), true)
+			r.send(keyNamed("one\rtwo"))
+			r.wait(after)
+			r.press(time.Second, "enter")
+			if sent := r.form == nil; sent != sends {
+				t.Errorf("after %v, sent: %t", after, sent)
+			}
+		})
+	}
+}

@@ -8,6 +8,9 @@ import (
 	"unicode/utf8"
 )
 
+// pasteLag is how far apart the reads of one long paste can be.
+const pasteLag = 300 * time.Millisecond
+
 // An arrival is how a key reached us.
 type arrival struct {
 	at time.Time
@@ -21,10 +24,9 @@ type arrival struct {
 type keyboard struct {
 	*os.File
 
-	mu     sync.Mutex
-	latest arrival
-	// more is set when the latest read filled its buffer.
-	more bool
+	mu             sync.Mutex
+	latest         arrival
+	continuesUntil time.Time
 }
 
 func (k *keyboard) Read(buffer []byte) (int, error) {
@@ -35,18 +37,21 @@ func (k *keyboard) Read(buffer []byte) (int, error) {
 	return n, err
 }
 
-func (k *keyboard) note(input []byte, more bool) {
+// note takes in one read. If that filled its buffer, the next may continue it.
+func (k *keyboard) note(input []byte, full bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if !k.more {
-		k.latest = arrival{at: time.Now()}
+	now := time.Now()
+	if now.After(k.continuesUntil) {
+		// An escape sequence is one key, and whatever follows it has the same time.
+		k.latest = arrival{at: now, together: utf8.RuneCount(input) > 1 && input[0] != '\x1b'}
 	}
-	// An escape sequence is one key, and whatever follows it has the same time.
-	k.latest.together = k.more || utf8.RuneCount(input) > 1 && input[0] != '\x1b'
-	if !more {
+	if k.continuesUntil = (time.Time{}); full {
+		k.continuesUntil = now.Add(pasteLag)
+	} else {
 		input = bytes.TrimRight(input, "\r\n")
 	}
-	k.latest.amidLines, k.more = k.latest.amidLines || bytes.ContainsAny(input, "\r\n"), more
+	k.latest.amidLines = k.latest.amidLines || bytes.ContainsAny(input, "\r\n")
 }
 
 // arrival describes the key being handled: Bubble Tea reads again only once it

@@ -45,8 +45,29 @@ func TestAPanicInAViewCostsOnlyThatView(t *testing.T) {
 	}
 }
 
-// BenchmarkFrame shows that a frame costs the same however long the run is. Each
-// one has a new event to lay out.
+func TestAQuietAgentIsFlaggedUnlessItWaitsForUs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, s := startRun(t, 1)
+		r.send(tea.WindowSizeMsg{Width: 80, Height: 24})
+		for _, step := range []struct {
+			event   drivers.Body
+			silence time.Duration
+			flagged bool
+		}{
+			{runCall("1", "sleep 1000"), quietAfter - 2*time.Second, false},
+			{&drivers.Message{Text: "Still here."}, quietAfter + 2*time.Second, true},
+			{askToRun("2", "make"), 2 * quietAfter, false},
+		} {
+			s.playing()[0].Emit(drivers.Main, step.event)
+			if r.wait(step.silence); r.shows("quiet for") != step.flagged {
+				t.Errorf("%v after a %s:\n%s", step.silence, step.event.Kind(), r.frame)
+			}
+		}
+	})
+}
+
+// BenchmarkFrame compares what a frame costs in a short run and in a long one.
+// Each frame has a new event to lay out.
 func BenchmarkFrame(b *testing.B) {
 	for _, events := range []int{1_000, 1_000_000} {
 		b.Run(fmt.Sprint(events, " events"), func(b *testing.B) {

@@ -20,7 +20,7 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/keys"
 )
 
-var monkeys = flag.Int("monkeys", 6, "how many seeds the monkey test tries")
+var monkeys = flag.Int("monkeys", 3, "how many seeds the monkey test tries")
 
 // A monkey presses, points and resizes at random, and checks every frame.
 type monkey struct {

@@ -54,9 +54,10 @@ func show(ctx context.Context, m *model) error {
 	defer m.terminal.restoreTitle()
 
 	// The caller owns the signals, since it has processes to end.
-	_, err := tea.NewProgram(m,
-		tea.WithContext(ctx), tea.WithAltScreen(), tea.WithInput(&m.keyboard), tea.WithOutput(m.terminal), tea.WithoutSignalHandler(),
-	).Run()
+	program := tea.NewProgram(m, tea.WithAltScreen(), tea.WithInput(&m.keyboard), tea.WithOutput(m.terminal), tea.WithoutSignalHandler())
+	// Given the context itself, Bubble Tea would close its input while it reads it.
+	defer context.AfterFunc(ctx, program.Quit)()
+	_, err := program.Run()
 	if ctx.Err() != nil && !errors.Is(err, tea.ErrProgramPanic) {
 		return nil
 	}

@@ -169,8 +169,11 @@ func (m *model) copyResumeCommand() {
 		m.tell("This agent has named no session to resume.")
 		return
 	}
-	m.copy(report.ResumeCommand(c))
-	m.tell("Sent to the terminal's clipboard: " + report.ResumeCommand(c))
+	command := report.ResumeCommand(c)
+	m.later(func() {
+		m.copy(command)
+		m.tell("Sent to the terminal's clipboard: " + command)
+	})
 }
 
 func canContinue(c *state.Case) bool { return c.Capabilities.Resume && c.Session != "" }

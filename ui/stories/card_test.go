@@ -129,7 +129,7 @@ func TestTheEndOfALongCommandIsReachable(t *testing.T) {
 	request := agent.AsksToRun(numbered("echo step-%02d", 60))
 
 	op.See("$ echo step-01", "↓ * more", "y approve").SeeNo("step-60")
-	op.Press(strings.Split(strings.Repeat("J", 14), "")...).See("echo step-60", "↑ * above", "y approve").Answer("y")
+	op.Burst(strings.Repeat("J", 14)).See("echo step-60", "↑ * above", "y approve").Answer("y")
 	request.Approved()
 }
 
@@ -174,6 +174,15 @@ func TestTheInboxListsWhatWaits(t *testing.T) {
 	op.See("3 need you").Press("i").SeeInOrder("Inbox", "fix › main * echo oldest", "fix › scout * date -u", "Which branch?")
 	op.Press("down").See("2 of 3", "$ date -u").Press("o").See("I need the date.").SeeNo("Inbox").Answer("y")
 	middle.Approved()
+}
+
+func TestAPromptThatWaitsTooLongIsDenied(t *testing.T) {
+	op, agent := start(project(t, "cases: [{id: fix, prompt_timeout: 300ms}]"))
+
+	if reply := agent.AsksToRun("make").Reply(); reply.Type != "deny" {
+		t.Errorf("the agent received %+v", reply)
+	}
+	op.See("denied by timeout make").SeeNo("wants to run")
 }
 
 func TestAnAgentThatDiesTakesItsPromptsAlong(t *testing.T) {

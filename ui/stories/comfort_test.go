@@ -25,11 +25,24 @@ func TestRemappedKeys(t *testing.T) {
 	op, agent := start(p)
 	first, second := agent.AsksToRun("echo first"), agent.AsksToRun("echo second")
 
-	op.See("$ echo first", "ctrl+y approve").Answer("y").Answer("b")
+	op.See("$ echo first", "ctrl+y approve").Answer("y").Press("t").See("Timeline").Answer("b")
 	first.Denied("")
 	op.See("$ echo second").Answer("ctrl+y")
 	second.Approved()
 	op.SeeNo("$ echo").Press("?").See("ctrl+y approve this one request", "n b deny the request")
+}
+
+func TestAQuietConfigKeepsOnlyTheTitle(t *testing.T) {
+	p := project(t, oneCase)
+	p.Configure("quiet: true")
+	op, agent := start(p)
+
+	agent.AsksToRun("make")
+	titled(op, "(1) fanloft")
+	op.See("$ make").Answer("y").SeeNo("$ make")
+	if s := op.Screen(); s.Bells+len(s.Notifications) > 0 {
+		t.Errorf("%d bells and the notifications %q", s.Bells, s.Notifications)
+	}
 }
 
 func TestABadConfigStartsNothing(t *testing.T) {
@@ -60,7 +73,9 @@ var colour = regexp.MustCompile(`\x1b\[(\d+;)*([34][0-8]|9[0-7]|10[0-7])(;\d+)*m
 
 func TestThemes(t *testing.T) {
 	t.Parallel()
-	ascii := func(s string) bool { return !strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII }) }
+	ascii := func(s string) bool {
+		return !strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII })
+	}
 	for name, test := range map[string]struct {
 		env, config string
 		holds       func(written string) bool
@@ -113,7 +128,7 @@ func TestTheMouseScrollsAndSelectsButNeverAnswers(t *testing.T) {
 	op.Point(console.Click, "● scout").See("╭ fix › scout", "note-59")
 	op.Point(console.WheelUp, "note-59").See("paused").SeeNo("note-59")
 	op.Point(console.WheelDown, "note-50").See("following", "note-59")
-	op.Point(console.Click, "y approve").Answer("n")
+	op.Point(console.Click, "y approve").Press("t").See("Timeline").Answer("n")
 	request.Denied("")
 	op.SeeNo("$ make").Press("M")
 	reported(false)

@@ -59,7 +59,7 @@ func TestDeclineAQuestion(t *testing.T) {
 	op, agent := begin(t)
 	request := agent.Asks(question{Text: "Shall I go on?", Choices: []string{"yes", "no"}})
 
-	op.See("Shall I go on?").Answer("y").Answer("n")
+	op.See("Shall I go on?").Answer("y").Press("t").See("Timeline").Answer("n")
 	request.Answered("The question was declined.")
 }
 

@@ -70,6 +70,6 @@ rules:
 	agent.AsksToRun("git log && git push").Denied("not from here")
 	op.See("approved by rule git log", "denied by rule", "reason: not from here")
 	op.Press("A").SeeInOrder("hits", `1 * allow command="git *"`, `1 * deny command="git push*"`)
-	op.Press("down").Answer("D").See("The case file keeps it.").Press("enter").SeeNo("deny command")
+	op.Press("down", "?").See("Keys").Press("esc").See("hits").Press("D").See("The case file keeps it.").Press("enter").SeeNo("deny command")
 	agent.AsksToRun("git push").Approved()
 }

@@ -22,7 +22,6 @@ func TestAKeyThatComesTooSoonAnswersNothing(t *testing.T) {
 			request.Denied("")
 			return
 		}
-		op.Answer("z")
 	}
 	t.Fatal("every key that came with the card approved it")
 }

@@ -1,11 +1,10 @@
 package stories
 
 import (
-	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/fanloft/fanloft/ui/internal/screentest"
-	"github.com/fanloft/fanloft/ui/internal/screentest/console"
 )
 
 func TestTheTimeline(t *testing.T) {
@@ -15,9 +14,7 @@ func TestTheTimeline(t *testing.T) {
 	agent.Spawns("asker", "").AsksToRun("git push")
 
 	op.See("$ git push").Press("t").SeeInOrder("Timeline", "thinker * ■■■", "builder * ━━━", "asker * ╌╌╌")
-	cell := func(s console.Screen) string { return regexp.MustCompile(`\S+ a cell`).FindString(s.Text) }
-	op.Press("+", "+", "+", "+", "+", "+", "+", "+", "+", "+", "+", "+").Expect("the closest zoom", func(s console.Screen) bool { return cell(s) == "1ms a cell" })
-	op.Press("-").See("2ms a cell")
+	op.Burst(strings.Repeat("+", 12)).See("· 1ms a cell").Press("-").See("· 2ms a cell")
 	op.Press("down", "down", "left").See("thinker * ┼").Press("enter").See("fix › thinker", "Think it over.", "paused").SeeNo("Timeline")
 }
 
@@ -55,12 +52,16 @@ func inWorktree(t *testing.T) (*screentest.Operator, *screentest.Agent) {
 	return op, agent
 }
 
+func finishAndLookAgain(op *screentest.Operator, agent *screentest.Agent) {
+	agent.Finishes()
+	op.See("1 done").Press("d").SeeNo("Changes of").Press("d").See("2 files")
+}
+
 func TestApplyTheChangesOfACase(t *testing.T) {
 	op, agent := inWorktree(t)
 	op.Press("W").See("The case has not ended")
-	agent.Finishes()
+	finishAndLookAgain(op, agent)
 
-	op.See("1 done").Press("d").SeeNo("Changes of").Press("d").See("2 files")
 	op.Press("W").See("Write these changes to").Press("y").SeeNo("Are you sure?")
 	if op.Exists("NOTES") {
 		t.Fatal("y confirmed, which it must never do")
@@ -74,9 +75,8 @@ func TestApplyTheChangesOfACase(t *testing.T) {
 func TestAConflictChangesNothing(t *testing.T) {
 	op, agent := inWorktree(t)
 	op.Write("retry.go", "attempts = 9\n")
-	agent.Finishes()
+	finishAndLookAgain(op, agent)
 
-	op.See("1 done").Press("d").SeeNo("Changes of").Press("d").See("2 files")
 	op.Press("W").See("Are you sure?").Press("enter").See("▲ * retry.go")
 	if op.Exists("NOTES") || op.Read("retry.go") != "attempts = 9\n" {
 		t.Error("the checkout has changed")
@@ -85,11 +85,9 @@ func TestAConflictChangesNothing(t *testing.T) {
 
 func TestRemovingAWorkspaceNamesWhatIsLost(t *testing.T) {
 	op, agent := inWorktree(t)
-	notes := op.Read(op.Home + "/workspace")
-	notes = notes[:len(notes)-1] + "/NOTES"
-	agent.Finishes()
+	notes := strings.TrimSpace(op.Read(op.Home+"/workspace")) + "/NOTES"
+	finishAndLookAgain(op, agent)
 
-	op.See("1 done").Press("d").SeeNo("Changes of").Press("d").See("2 files")
 	op.Press("D").SeeInOrder("Are you sure?", "NOTES", "retry.go").Press("esc").SeeNo("Are you sure?")
 	if !op.Exists(notes) {
 		t.Fatal("the workspace went without a confirmation")

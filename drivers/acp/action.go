@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/internal/scope"
 )
 
 // arguments is the input of a tool call. The protocol leaves its names to the
@@ -40,6 +41,9 @@ func (c *call) action(dir string) drivers.Action {
 		// With arguments apart, the command is not the whole of what would run.
 		if command := args.text("command"); command != "" && args["args"] == nil {
 			return drivers.Action{Kind: drivers.Run, Command: command, Dir: args.text("workdir", "cwd", "directory")}
+		} else if words := scope.Words(args["command"], args["args"]); words.Command != "" {
+			words.Paths = paths
+			return words
 		}
 	case "read":
 		if len(paths) > 0 {
@@ -47,7 +51,7 @@ func (c *call) action(dir string) drivers.Action {
 		}
 	case "search":
 		if pattern := args.text("pattern"); pattern != "" || len(paths) > 0 {
-			return drivers.Action{Kind: drivers.Search, Paths: paths, Text: cmp.Or(pattern, args.text("query"))}
+			return scope.Search(c.name, cmp.Or(pattern, args.text("query")), paths)
 		}
 	case "fetch":
 		if target := args.text("url", "query"); target != "" {

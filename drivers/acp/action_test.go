@@ -14,7 +14,8 @@ func TestActionsDoNotUnderstate(t *testing.T) {
 	for _, test := range []struct{ driver, call, want string }{
 		{"acp", `"kind":"execute","rawInput":{"command":"ls","cwd":"/d"}`, `{"kind":"run","command":"ls","dir":"/d"}`},
 		{"acp", `"kind":"execute","title":"ls"`, `{}`},
-		{"acp", `"kind":"execute","rawInput":{"command":"ls","args":["-l"]}`, `{}`},
+		{"acp", `"kind":"execute","rawInput":{"command":"ls","args":["-l"]}`, `{"command":"ls -l"}`},
+		{"acp", `"kind":"search","rawInput":{"pattern":"/etc/**"}`, `{"kind":"search","paths":["/etc/**"],"text":"/etc/**"}`},
 		{"acp", `"kind":"other","rawInput":{"command":"ls"}`, `{}`},
 		{"acp", `"kind":"read","locations":[{"path":"/w/a"}],"rawInput":{"path":"a"}`, `{"kind":"read","paths":["/w/a"]}`},
 		{"acp", `"kind":"read","locations":[{"path":"/w/a"}],"rawInput":{"path":"link/../a"}`, `{"kind":"read","paths":["/w/a","link/../a"]}`},

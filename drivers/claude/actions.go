@@ -2,12 +2,11 @@ package claude
 
 import (
 	"cmp"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/internal/scope"
 )
 
 // toolInput has the arguments of the built-in tools.
@@ -55,7 +54,9 @@ func toolCall(id, name string, input drivers.JSON) *drivers.ToolCall {
 func (in toolInput) action(tool string) drivers.Action {
 	switch tool {
 	case "Bash", "Monitor":
-		if in.Command != "" && in.Socket == nil {
+		if in.Unsandboxed {
+			return drivers.Action{Command: in.Command} // it asks for more than the command
+		} else if in.Command != "" && in.Socket == nil {
 			return drivers.Action{Kind: drivers.Run, Command: in.Command}
 		}
 	case "Read":
@@ -71,7 +72,7 @@ func (in toolInput) action(tool string) drivers.Action {
 	case "Grep":
 		return drivers.Action{Kind: drivers.Search, Text: in.Pattern, Paths: []string{cmp.Or(in.Path, ".")}}
 	case "Glob":
-		return drivers.Action{Kind: drivers.Search, Text: in.Pattern, Paths: []string{globScope(cmp.Or(in.Path, "."), in.Pattern)}}
+		return drivers.Action{Kind: drivers.Search, Text: in.Pattern, Paths: []string{cmp.Or(scope.Beyond(in.Path, in.Pattern), in.Path, ".")}}
 	case "WebFetch":
 		return drivers.Action{Kind: drivers.Fetch, Text: in.URL}
 	case "WebSearch":
@@ -92,15 +93,4 @@ func edit(file string, replacements ...replacement) drivers.Action {
 		action.Changes = append(action.Changes, drivers.Change{Path: file, Old: r.Old, New: r.New, Fragment: r.Old != "", Everywhere: r.All})
 	}
 	return action
-}
-
-// globScope is where a pattern looks, which need not be inside its folder.
-func globScope(dir, pattern string) string {
-	switch {
-	case path.IsAbs(pattern) || strings.HasPrefix(pattern, "~"):
-		return pattern
-	case strings.Contains(pattern, ".."):
-		return dir + "/" + pattern
-	}
-	return dir
 }

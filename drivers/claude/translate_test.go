@@ -142,6 +142,7 @@ func TestActions(t *testing.T) {
 		want        action
 	}{
 		{"Bash", `{"command":"ls"}`, action{Kind: drivers.Run, Command: "ls"}},
+		{"Bash", `{"command":"ls","dangerouslyDisableSandbox":true}`, action{Command: "ls"}},
 		{"Bash", `{"command":["ls"]}`, action{}},
 		{"Monitor", `{"command":"tail -f log"}`, action{Kind: drivers.Run, Command: "tail -f log"}},
 		{"Monitor", `{"command":"ls","ws":{}}`, action{}},

@@ -6,12 +6,13 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/internal/scope"
 )
 
 // toolInput holds the members of a call's input that tell what it does,
 // whatever the tool is called.
 type toolInput struct {
-	command, cwd, filePath, path              field
+	command, args, cwd, filePath, path        field
 	oldString, newString, replaceAll, content field
 }
 
@@ -20,6 +21,8 @@ func inputOf(input field) (in toolInput) {
 		switch f := field(value); string(name) {
 		case "command":
 			in.command = f
+		case "args":
+			in.args = f
 		case "cwd":
 			in.cwd = f
 		case "file_path":
@@ -54,9 +57,11 @@ func actionOf(name string, input field) drivers.Action {
 		}
 	}
 	switch command := in.command.text(); {
+	case in.command.isOdd() || command != "" && (in.args.isOdd() || in.args.text() != ""):
+		return scope.Words(drivers.JSON(in.command), drivers.JSON(in.args))
 	case command != "":
 		return drivers.Action{Kind: drivers.Run, Command: command, Dir: in.cwd.text(), Paths: paths}
-	case in.command.isOdd() || in.filePath.isOdd() || in.path.isOdd():
+	case in.filePath.isOdd() || in.path.isOdd():
 		return drivers.Action{} // the rest would understate the call
 	case len(paths) == 1 && in.newString.isString():
 		return editOf(drivers.Change{
@@ -72,7 +77,7 @@ func actionOf(name string, input field) drivers.Action {
 			action.Kind = drivers.Read
 		}
 	case "grep", "glob", "search", "ls":
-		action.Kind, action.Text = drivers.Search, input.firstText("pattern", "query")
+		return scope.Search(name, input.firstText("pattern", "query"), paths)
 	case "fetch", "webfetch", "websearch":
 		action.Kind, action.Text = drivers.Fetch, input.firstText("url", "query")
 	case "agent", "task":

@@ -343,7 +343,11 @@ func TestActions(t *testing.T) {
 	for _, test := range []struct{ name, input, want string }{
 		{"any", `{"command":"ls","cwd":"sub","path":"p"}`, `{"kind":"run","command":"ls","dir":"sub","paths":["p"]}`},
 		{"any", `{"command":"rm -r x","description":5,"content":[],"path":{}}`, `{"kind":"run","command":"rm -r x"}`},
-		{"any", `{"command":["ls"],"path":"p","content":""}`, `{}`},
+		{"any", `{"command":["ls"],"path":"p","content":""}`, `{"command":"ls"}`},
+		{"any", `{"command":"git","args":["push","--force"]}`, `{"command":"git push --force"}`},
+		{"Glob", `{"pattern":"/etc/**"}`, `{"kind":"search","paths":["/etc/**"],"text":"/etc/**"}`},
+		{"Glob", `{"pattern":"../*","path":"a"}`, `{"kind":"search","paths":["a","a/../*"],"text":"../*"}`},
+		{"Grep", `{"pattern":"/api/.."}`, `{"kind":"search","text":"/api/.."}`},
 		{"any", `{"file_path":"f","old_string":"a","new_string":"","replace_all":true,"name":1}`, `{"kind":"edit","changes":[{"path":"f","old":"a","fragment":true,"everywhere":true}]}`},
 		{"any", `{"path":"f","content":"all"}`, `{"kind":"edit","changes":[{"path":"f","new":"all"}]}`},
 		{"any", `{"file_path":"f","path":"g","content":""}`, `{"paths":["f","g"]}`},

@@ -155,11 +155,7 @@ func (a *attempt) serve(session drivers.Session) {
 	timer := time.NewTimer(time.Hour)
 	defer timer.Stop()
 	for due := never; ; {
-		a.r.mu.Lock()
-		due = a.watchClocks(due)
-		calls, over := a.calls, a.ending != nil
-		a.calls = nil
-		a.r.mu.Unlock()
+		calls, over := a.takeCalls(&due)
 		if over {
 			return
 		}
@@ -174,6 +170,15 @@ func (a *attempt) serve(session drivers.Session) {
 		case <-timer.C:
 		}
 	}
+}
+
+// takeCalls enforces the timeouts, moves due to the next, and empties the queue.
+func (a *attempt) takeCalls(due *time.Duration) (calls []func(drivers.Session) error, over bool) {
+	a.r.mu.Lock()
+	defer a.r.mu.Unlock()
+	*due = a.watchClocks(*due)
+	calls, a.calls = a.calls, nil
+	return calls, a.ending != nil
 }
 
 // call has the attempt's goroutine use the session, outside the lock.

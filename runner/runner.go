@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
@@ -68,7 +69,7 @@ type Runner struct {
 	rulebook   rulebook
 	spending   meter
 	alerts     []Alert
-	chores     int
+	chores     atomic.Int64
 }
 
 // A job is a case across its attempts.

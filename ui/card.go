@@ -89,10 +89,10 @@ func (c *card) step(run *state.Run, by int) {
 // identical reports whether approving one allows just what approving the other does.
 func identical(a, b *state.Prompt) bool {
 	switch {
-	case a.Case != b.Case || a.Type != drivers.Approve || b.Type != drivers.Approve:
+	case a.Case != b.Case || a.Type != drivers.Approve || b.Type != drivers.Approve, a.Text != b.Text || !bytes.Equal(a.Payload, b.Payload):
 		return false
 	case a.Call == nil || b.Call == nil:
-		return a.Call == b.Call && a.Text == b.Text && bytes.Equal(a.Payload, b.Payload)
+		return a.Call == b.Call
 	}
 	return a.Call.Name == b.Call.Name && bytes.Equal(a.Call.Input, b.Call.Input) && reflect.DeepEqual(a.Call.Action, b.Call.Action)
 }

@@ -3,6 +3,7 @@ package ui
 import (
 	"slices"
 	"strings"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -38,6 +39,10 @@ type form struct {
 	// apart is set once a key has come apart from the one that opened the form,
 	// and pasting while the lines of a paste come in as plain keys.
 	apart, pasting bool
+	// typedInto is set if the form was opened by the first letter of a word, as
+	// by someone who types "exit" into the wrong window.
+	typedInto bool
+	openedAt  time.Time
 }
 
 // open starts a form on its draft, if it has one.
@@ -45,7 +50,7 @@ func (m *model) open(f *form, start string) {
 	if draft := m.drafts[f.draft]; draft != "" {
 		start = draft
 	}
-	f.field, f.recalled = newField(start), len(f.history)
+	f.field, f.recalled, f.openedAt = newField(start), len(f.history), time.Now()
 	m.form, m.card.full = f, m.card.full && f.prompt != nil
 }
 
@@ -61,6 +66,9 @@ func (f *form) orphan() {
 
 func (f *form) key(m *model, msg tea.KeyMsg, p press) {
 	afterEnter := f.pasting && p.chained && p.after == "enter"
+	if f.grants && !f.apart && !msg.Paste && isLetter(p.name) && p.at.Sub(f.openedAt) < readingTime {
+		f.typedInto = true
+	}
 	if !p.chained {
 		f.apart, f.pasting, f.problem = true, false, ""
 	}
@@ -124,6 +132,8 @@ func (f *form) enter(m *model, p press) {
 	case p.amidLines, p.burst && f.grants, p.chained && (f.pasting || !f.apart):
 		lineBreak()
 	case p.held, f.prompt != nil && m.card.shownAt.IsZero():
+	case f.typedInto:
+		f.typedInto, f.problem = false, "That looked like a word typed into the wrong window. If you do mean it, press Enter again."
 	default:
 		m.decide(p, func() { f.send(m) }, lineBreak)
 	}

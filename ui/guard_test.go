@@ -74,6 +74,9 @@ func TestWhichKeysApprove(t *testing.T) {
 		{name: "lines pasted into an edit, and slow frames", strokes: []stroke{{time.Second, "e"}, {time.Second, "enter x"}}, frameTime: 200 * ms},
 		{name: "an edit that is sent", strokes: []stroke{{time.Second, "e"}, {time.Second, "enter"}}, approved: 1},
 
+		{name: "exit, typed", strokes: []stroke{{time.Second, "e"}, {150 * ms, "x"}, {150 * ms, "i"}, {150 * ms, "t"}, {150 * ms, "enter"}}},
+		{name: "a hasty edit, confirmed", strokes: []stroke{{time.Second, "e"}, {150 * ms, "x"}, {150 * ms, "enter"}, {time.Second, "enter"}}, approved: 1},
+		{name: "an unhurried edit", strokes: []stroke{{time.Second, "e"}, {400 * ms, "x"}, {150 * ms, "enter"}}, approved: 1},
 		{name: "the end of a typed word", strokes: []stroke{{time.Second, "w"}, {150 * ms, "h"}, {150 * ms, "y"}}},
 		{name: "after one letter", strokes: []stroke{{time.Second, "j"}, {150 * ms, "j"}, {150 * ms, "y"}}, approved: 1},
 		{name: "a pause after typing", strokes: []stroke{{time.Second, "w"}, {150 * ms, "h"}, {350 * ms, "y"}}, approved: 1},
@@ -81,7 +84,7 @@ func TestWhichKeysApprove(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				r, s := withCards(t, test.frameTime, test.strokes)
-				approved := slices.Sorted(slices.Values(s.answered(drivers.Approved)))
+				approved := slices.Sorted(slices.Values(s.approved()))
 				if want := []string{"0", "1", "2", "3", "4"}[:test.approved]; !slices.Equal(approved, want) {
 					t.Errorf("approved %v, want %v\n%s", approved, want, r.frame)
 				}
@@ -105,7 +108,7 @@ func TestWhichKeysConfirm(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				r, s := withCards(t, 0, test.strokes)
-				if stopped := len(s.playing()) == 0; stopped != test.stops || len(s.answered(drivers.Approved)) > 0 {
+				if stopped := len(s.playing()) == 0; stopped != test.stops || len(s.approved()) > 0 {
 					t.Errorf("stopped: %t\n%s", stopped, r.frame)
 				}
 			})
@@ -135,7 +138,7 @@ func TestACardIsReadAfreshOnceItHasBeenOutOfSight(t *testing.T) {
 				}
 				r.wait(300 * ms)
 				r.press(time.Second, "y")
-				if len(s.answered(drivers.Approved)) > 0 || !r.shows("only just appeared") {
+				if len(s.approved()) > 0 || !r.shows("only just appeared") {
 					t.Errorf("the key counted:\n%s", r.frame)
 				}
 			})

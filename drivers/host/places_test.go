@@ -126,9 +126,7 @@ func plainWrapper(t *testing.T) host.Config {
 // wrapperWith has another shell run the supervisor, where there is one.
 func wrapperWith(program, option string) func(*testing.T) host.Config {
 	return func(t *testing.T) host.Config {
-		if _, err := exec.LookPath(program); err != nil {
-			t.Skip(program + " is not installed")
-		}
+		drivertest.Require(t, program)
 		config := plainWrapper(t)
 		config.Command = []string{"sh", "-c", "exec " + program + " " + option}
 		return config

@@ -75,9 +75,7 @@ func TestClaudeCodeThroughSSH(t *testing.T) {
 func TestAnyLoginShellWillDo(t *testing.T) {
 	for _, shell := range []string{"sh", "zsh", "fish", "tcsh"} {
 		t.Run(shell, func(t *testing.T) {
-			if _, err := exec.LookPath(shell); err != nil {
-				t.Skip(shell + " is not installed")
-			}
+			drivertest.Require(t, shell)
 			server := startSSH(t, `ForceCommand printf 'Welcome!'; exec `+shell+` -c "$SSH_ORIGINAL_COMMAND"`)
 			checkTextArrives(t, open(t, server.config))
 		})

@@ -68,8 +68,8 @@ func peek(dir string) Entry {
 	return entry
 }
 
-// Latest returns the folder of the newest run that suits, or "" if none does.
-func Latest(runsDir string, suits func(Entry) bool) (string, error) {
+// latest returns the folder of the newest run that suits, or "" if none does.
+func latest(runsDir string, suits func(Entry) bool) (string, error) {
 	entries, err := List(runsDir)
 	if i := slices.IndexFunc(entries, suits); i >= 0 {
 		return entries[i].Dir, nil
@@ -81,7 +81,7 @@ func Latest(runsDir string, suits func(Entry) bool) (string, error) {
 // one, or a folder. No name stands for the latest.
 func Find(runsDir, name string) (string, error) {
 	if name == "" {
-		dir, err := Latest(runsDir, func(Entry) bool { return true })
+		dir, err := latest(runsDir, func(Entry) bool { return true })
 		if err == nil && dir == "" {
 			err = fmt.Errorf("there are no runs in %s yet", runsDir)
 		}

@@ -69,7 +69,7 @@ func (d Driver) Start(_ context.Context, spec drivers.Spec, sink drivers.Sink) (
 func (d Driver) find(name, workspace string) (string, error) {
 	if name == "" {
 		// The very latest is the one that we are part of.
-		dir, err := Latest(d.RunsDir, func(e Entry) bool { return !e.Live })
+		dir, err := latest(d.RunsDir, func(e Entry) bool { return !e.Live })
 		if err == nil && dir == "" {
 			err = fmt.Errorf("there is no finished run to replay in %s", d.RunsDir)
 		}

@@ -10,10 +10,8 @@ import (
 
 // The standard error codes.
 const (
-	InvalidRequest = -32600
 	MethodNotFound = -32601
 	InvalidParams  = -32602
-	InternalError  = -32603
 )
 
 // An Error is a reply that says a call failed.

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -120,7 +121,13 @@ type process struct {
 	exit   drivers.Exit
 }
 
+// starting has processes start one at a time. Go cannot use a core that is in
+// the middle of a fork, so a thousand at once would leave none for the screen.
+var starting sync.Mutex
+
 func (p *process) start() error {
+	starting.Lock()
+	defer starting.Unlock()
 	var ours, theirs [3]*os.File
 	var err error
 	for i := 0; i < len(ours) && err == nil; i++ {

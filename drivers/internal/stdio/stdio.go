@@ -101,7 +101,7 @@ func (c *Conn) Serve(handle func(line []byte), exited ExitFunc) {
 // panics, the agent is stopped and the session fails.
 func (c *Conn) ServeStream(read func(stdout io.Reader) error, exited ExitFunc) {
 	c.workers.Go(func() {
-		err := guard(c.sink, func() error { return read(c.process.Stdout()) })
+		err := guard(c.sink, func() error { return read(newLaneReader(c.process.Stdout(), floodLanes)) })
 		if err != nil {
 			c.sink.Emit(drivers.Main, &drivers.Failure{Reason: err.Error()})
 			c.workers.Go(func() { c.process.Stop(termGrace) })

@@ -1,0 +1,35 @@
+package stdio
+
+import (
+	"bytes"
+	"io"
+	"testing"
+	"testing/iotest"
+	"testing/synctest"
+	"time"
+)
+
+func TestOnlyFloodsWaitForALane(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		lanes, began := make(chan struct{}, 1), time.Now()
+		plenty := func() io.Reader { return bytes.NewReader(make([]byte, 4*floodBytes)) }
+		drain := func(source io.Reader) time.Duration {
+			if _, err := io.Copy(io.Discard, newLaneReader(source, lanes)); err != nil {
+				t.Fatal(err)
+			}
+			return time.Since(began)
+		}
+		// This one takes the lane, and never comes back for more.
+		_, _ = newLaneReader(plenty(), lanes).Read(make([]byte, 2*floodBytes))
+
+		if waited := drain(iotest.OneByteReader(plenty())); waited != 0 {
+			t.Errorf("a trickle waited for %v", waited)
+		}
+		if waited := drain(plenty()); waited != laneTime {
+			t.Errorf("a flood waited for %v, want %v", waited, laneTime)
+		}
+		if len(lanes) > 0 {
+			t.Error("the lane was not given back")
+		}
+	})
+}

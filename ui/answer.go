@@ -112,8 +112,8 @@ func (c *card) askReason(m *model) {
 	n := c.prompt.N
 	f := &form{label: "Reason", verb: "deny", history: m.reasons, submit: func(reason string) error {
 		if reason = strings.TrimSpace(reason); reason != "" {
-			others := slices.DeleteFunc(m.reasons, func(earlier string) bool { return earlier == reason })
-			m.reasons = append(others[max(len(others)-remembered, 0):], reason)
+			m.reasons = slices.DeleteFunc(m.reasons, func(earlier string) bool { return earlier == reason })
+			m.reasons = append(m.reasons[max(len(m.reasons)-remembered, 0):], reason)
 		}
 		m.send(drivers.Answer{Outcome: drivers.Denied, Reason: reason}, n)
 		return nil

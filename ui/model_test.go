@@ -37,7 +37,7 @@ func TestAPanicInAViewCostsOnlyThatView(t *testing.T) {
 					t.Errorf("the screen is\n%s", r.frame)
 				}
 				r.press(time.Second, "y")
-				if len(s.answered(drivers.Approved)) != 1 {
+				if len(s.approved()) != 1 {
 					t.Errorf("the card no longer works:\n%s", r.frame)
 				}
 			})

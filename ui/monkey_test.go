@@ -151,7 +151,7 @@ func (k *monkey) supervise(s *stage, steps int) {
 			}
 		}
 		k.check()
-		for _, id := range s.answered(drivers.Approved) {
+		for _, id := range s.approved() {
 			if !allowed[id] {
 				k.fail("prompt %s was approved, though no key for that was pressed on its card", id)
 			}

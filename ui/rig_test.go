@@ -162,12 +162,12 @@ func (s *stage) playing() (actors []*actor) {
 	return actors
 }
 
-// answered returns the ids of the prompts that have had an outcome.
-func (s *stage) answered(outcome drivers.Outcome) (ids []string) {
+// approved returns the ids of the prompts that were.
+func (s *stage) approved() (ids []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for id, answer := range s.answers {
-		if answer.Outcome == outcome {
+		if answer.Outcome == drivers.Approved {
 			ids = append(ids, id)
 		}
 	}

@@ -121,7 +121,8 @@ func (p treePainter) branches(n node, room int) string {
 		if 2*len(parts)+4 > room {
 			parts = append(parts, fmt.Sprintf("%d%s", n.depth-1, g.Ellipsis))
 			break
-		} else if n.last {
+		}
+		if n.last {
 			parts = append(parts, "  ")
 		} else {
 			parts = append(parts, g.Trunk+" ")
@@ -216,11 +217,11 @@ func (s *scene) pathOf(c *state.Case, a *state.Agent, w int) string {
 	for len(names) > 2 && text.Width(join()) > w {
 		if names[1] != s.th.Glyphs.Ellipsis {
 			names[1] = s.th.Glyphs.Ellipsis
-		} else if len(names) > 3 {
-			names = slices.Delete(names, 2, 3)
-		} else {
+			continue
+		} else if len(names) == 3 {
 			break
 		}
+		names = slices.Delete(names, 2, 3)
 	}
 	if over := text.Width(join()) - w; over > 0 && len(names) > 1 {
 		names[0] = text.Cut(names[0], max(text.Width(names[0])-over, w/2), s.th.Glyphs.Ellipsis)

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"slices"
+	"sort"
 
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
@@ -19,16 +20,18 @@ const (
 	onlyMessages streamFilter = "messages"
 )
 
-func (f streamFilter) keeps(row state.Row) bool {
+func (f streamFilter) sorts() state.Sorts {
 	switch f {
 	case onlyErrors:
-		return row.State == state.Bad
+		return state.Failures
 	case onlyTools:
-		return row.Kind == state.CallRow || row.Kind == state.PromptRow
-	case onlyMessages:
-		return row.Kind == state.MessageRow
+		return state.Tools
 	}
-	return true
+	return state.Messages
+}
+
+func (f streamFilter) keeps(row state.Row) bool {
+	return f == everything || row.Sorts()&f.sorts() != 0
 }
 
 // A rowList is the rows of a case, or of one agent, by position.
@@ -62,8 +65,19 @@ func (l rowList) next(from, step int) int {
 		if l.filter.keeps(l.c.Rows.At(l.index(at))) {
 			return at
 		}
+		// An agent's first row can be out of order, so no leap starts there or passes it.
+		if first, end := l.c.Barren(l.index(at), l.filter.sorts()); at > 0 && first < end && step > 0 {
+			at = l.positionOf(end) - 1
+		} else if at > 0 && first < end {
+			at = l.positionOf(first)
+		}
 	}
 	return -1
+}
+
+// positionOf returns the earliest position but the first whose row is not before index.
+func (l rowList) positionOf(index int) int {
+	return 1 + sort.Search(l.len()-1, func(i int) bool { return l.index(i+1) >= index })
 }
 
 // A spot is a line of the stream: so many lines into the row at a position.

@@ -52,7 +52,8 @@ type Case struct {
 	// behindRelay is set once ByModel holds the relay's figures, not the agents'.
 	behindRelay bool
 
-	byID map[string]int32
+	sorts []Sorts
+	byID  map[string]int32
 	// orphans lists, by the id of a parent that has not appeared, its children.
 	orphans map[string][]int32
 	// partial holds the text of the rows that have only come in pieces so far.

@@ -137,6 +137,7 @@ func (f *fold) cutOff(a *Agent) {
 func (f *fold) addRow(a *Agent, kind RowKind, state RowState) int32 {
 	index := int32(f.c.Rows.add(Row{Offset: f.offset, At: f.now, Agent: a.Index, Kind: kind, State: state}))
 	a.Rows = append(a.Rows, index)
+	f.c.noteSorts(index)
 	return index
 }
 
@@ -298,6 +299,7 @@ func (f *fold) result(a *Agent, result *drivers.ToolResult) {
 		state = Bad
 	}
 	row.close(state, f.offset, f.now)
+	f.c.noteSorts(open.row)
 	if result.DurationMs > 0 {
 		row.tookMs = int32(min(result.DurationMs, math.MaxInt32))
 	}

@@ -21,7 +21,7 @@ func (r *Run) Snapshot() *Run {
 func (c *Case) snapshot() *Case {
 	s := *c
 	s.Rows, s.Decisions = c.Rows.snapshot(), c.Decisions.snapshot()
-	s.Log, s.History = slices.Clip(c.Log), slices.Clone(c.History)
+	s.Log, s.History, s.sorts = slices.Clip(c.Log), slices.Clone(c.History), slices.Clone(c.sorts)
 	s.CallsByName, s.CallsByKind, s.ByModel = maps.Clone(c.CallsByName), maps.Clone(c.CallsByKind), maps.Clone(c.ByModel)
 	s.byID, s.orphans, s.partial = maps.Clone(c.byID), clipped(c.orphans), clipped(c.partial)
 

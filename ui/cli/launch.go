@@ -101,6 +101,8 @@ func (l *launch) start(plan *suite.Suite) error {
 		progress.Close()
 		return mistake{err}
 	}
+	// The agents must end even if the screen cannot, as on a frozen terminal.
+	defer context.AfterFunc(signals.first, func() { signals.shutDown(r) })()
 	var screenErr error
 	if options.Operator {
 		screenErr = ui.Monitor(signals.first, r, settings, l.exitWhenDone)
@@ -155,9 +157,7 @@ func lostRecording(err error) string {
 }
 
 func closeRun(r *runner.Runner, signals *signals, progress *report.Progress) {
-	if caught := signals.caught(); caught != 0 {
-		r.Shutdown("fanloft received " + signalNames[caught])
-	}
+	signals.shutDown(r)
 	slow := time.AfterFunc(time.Second, func() {
 		progress.Say("Waiting for the agents and teardown to end. A second Ctrl+C cuts teardown short.")
 	})

@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/fanloft/fanloft/runner"
 	"github.com/fanloft/fanloft/ui"
 )
 
@@ -62,6 +63,13 @@ func catchSignals() *signals {
 
 // caught returns the first signal, or 0.
 func (s *signals) caught() signalNumber { return signalNumber(s.number.Load()) }
+
+// shutDown stops the run, if a signal has asked for that.
+func (s *signals) shutDown(r *runner.Runner) {
+	if caught := s.caught(); caught != 0 {
+		r.Shutdown("fanloft received " + signalNames[caught])
+	}
+}
 
 // letEnd has the next request to end do so at once, as it would have at first.
 func (s *signals) letEnd() {

@@ -2,9 +2,11 @@ package theme
 
 import (
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/charmbracelet/lipgloss"
+	"github.com/charmbracelet/x/ansi"
 	"github.com/muesli/termenv"
 )
 
@@ -54,11 +56,19 @@ func (l look) with(a attributes) look {
 
 func (l look) compile(renderer *lipgloss.Renderer) Style {
 	style := renderer.NewStyle().
-		Foreground(lipgloss.Color(l.fg)).Background(lipgloss.Color(l.bg)).
+		Foreground(colourFor(renderer, l.fg)).Background(colourFor(renderer, l.bg)).
 		Bold(l.has(bold)).Faint(l.has(faint)).Italic(l.has(italic)).
 		Underline(l.has(underline)).Reverse(l.has(reverse)).Strikethrough(l.has(strike))
 	before, after, _ := strings.Cut(style.Render("x"), "x")
 	return Style{before, after}
+}
+
+// colourFor rounds to 256 colours itself, since Lip Gloss turns some reds black.
+func colourFor(renderer *lipgloss.Renderer, colour string) lipgloss.Color {
+	if strings.HasPrefix(colour, "#") && renderer.ColorProfile() != termenv.TrueColor {
+		colour = strconv.Itoa(int(ansi.Convert256(ansi.HexColor(colour))))
+	}
+	return lipgloss.Color(colour)
 }
 
 // newRenderer takes the depth of colour from the environment alone. It never

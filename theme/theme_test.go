@@ -138,3 +138,15 @@ func TestMistakesAreNamed(t *testing.T) {
 		refused("", "dim", colour, "is no colour for dim")
 	}
 }
+
+func TestNoColourRoundsToGrey(t *testing.T) {
+	grey := regexp.MustCompile(`38;5;(23[2-9]|2[45][0-9])\b`)
+	for _, name := range []string{"dark", "light"} {
+		th := load(t, name, nil)
+		for _, style := range []Style{th.Accent, th.Running, th.Waiting, th.Done, th.Failed, th.Added, th.Removed, th.Keyword} {
+			if grey.MatchString(style.Open) {
+				t.Errorf("%s has the grey %q where it means a colour", name, style.Open)
+			}
+		}
+	}
+}

@@ -259,6 +259,10 @@ func TestInterruptKeepsTheSession(t *testing.T) {
 		r.Until(t, "the model", func() bool { return r.Model.Heard("@@main") })
 		must(t, r.Send("queued, then dropped"))
 		carryOn(t, r)
+		told := slices.ContainsFunc(dt.All[*drivers.Notice](r.Sink), func(n *drivers.Notice) bool { return strings.Contains(n.Text, "dropped a message") })
+		if heard := r.Model.Heard("queued, then dropped"); told == heard {
+			t.Errorf("the model heard the message: %t; the operator was told that it was dropped: %t", heard, told)
+		}
 	})
 	t.Run("background agent", func(t *testing.T) {
 		r := start(t, backgroundScript())

@@ -87,6 +87,9 @@ func (s *session) messageProgressed(line lifecycle) {
 	if line.State == "queued" {
 		return
 	}
+	if s.interrupted && s.cli.queued[line.UUID] && line.State != "started" {
+		s.warn(drivers.Main, "The interrupt dropped a message that the model had not seen yet.")
+	}
 	delete(s.cli.queued, line.UUID)
 	if line.State != "started" {
 		delete(s.cli.pending, line.UUID)

@@ -10,6 +10,7 @@ package rules
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -56,6 +57,9 @@ func (r Rule) hasPattern() bool {
 	return r.Tool != "" || r.Command != "" || r.Path != "" || r.Agent != "" || r.Case != ""
 }
 
+// claudeRule would match no tool, so a deny rule written this way would guard nothing.
+var claudeRule = regexp.MustCompile(`(?i)^(bash|read|edit|write|webfetch)\(.*\)$`)
+
 // Check reports why the rule cannot be used.
 func (r Rule) Check() error {
 	switch {
@@ -65,6 +69,8 @@ func (r Rule) Check() error {
 		return errors.New(`a rule needs a tool, command, path, agent or case; tool "*" means everything`)
 	case r.Effect == Allow && r.Command != "" && r.Path != "":
 		return errors.New("an allow rule takes a command or a path, not both: which files a command touches cannot be known")
+	case claudeRule.MatchString(r.Tool):
+		return fmt.Errorf(`tool %q is Claude Code's way to write a rule; here it is command: "go test *", or path`, r.Tool)
 	case !doublestar.ValidatePattern(r.Path):
 		return fmt.Errorf(`path %q is not a valid pattern: close each [ and {, or put \ before it`, r.Path)
 	}

@@ -139,7 +139,7 @@ func (d decoder) record(node *yaml.Node, line int, target reflect.Value, f field
 		d.value(node, line, s.short.in(target), field{key: f.key, tag: s.short.tag})
 		return
 	}
-	if !d.expect(node, yaml.MappingNode, line, f, "a mapping with keys such as "+s.keys[0]) {
+	if !d.expect(node, yaml.MappingNode, line, f, "a mapping with keys such as "+strings.Join(s.keys[:min(len(s.keys), 3)], ", ")) {
 		return
 	}
 	for _, p := range pairs(node, strings.ToLower, d.problems) {

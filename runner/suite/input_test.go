@@ -15,11 +15,13 @@ import (
 const sound = "cases:\n  - prompt: p\n    agent: codex\n"
 
 var mistakes = map[string]string{
-	"":                         "1: no cases: the file is empty",
-	"concurrency: 1\ncases:\n": "2: no cases: list them",
-	"- prompt: p":              "1: a case file must be a mapping",
-	"cases: {prompt: p}":       "1: cases must be a list",
-	"cases: [fix it]":          `1: an item of cases must be a mapping with keys such as id, not "fix it"`,
+	"":                                   "1: no cases: the file is empty",
+	"concurrency: 1\ncases:\n":           "2: no cases: list them",
+	"- prompt: p":                        "1: a case file must be a mapping",
+	"cases: {prompt: p}":                 "1: cases must be a list",
+	"rules:\n- deny:\n    path: **/.env": "3: unknown anchor '*/.env' referenced; put quotes",
+	"rules: [allow: {tool: 'Bash(go test:*)'}]\n" + sound: "1: tool \"Bash(go test:*)\" is Claude Code's way",
+	"cases: [fix it]":          `1: an item of cases must be a mapping with keys such as id, prompt, turns, not "fix it"`,
 	"cases:\n  - agent: codex": `2: case "case-1" has no prompt`,
 	"cases:\n  - prompt: p":    `2: case "case-1" has no agent`,
 

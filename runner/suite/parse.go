@@ -98,6 +98,8 @@ func syntaxError(err error, data []byte) (line int, why string) {
 		why = `YAML has no surrogate pairs such as \ud83d\ude00; write the character itself`
 	case strings.HasPrefix(text, "\t") && !bytes.HasPrefix(data, []byte("{")): // JSON may have tabs
 		why = "a tab is used to indent; YAML takes only spaces"
+	case strings.HasPrefix(why, "unknown anchor"), strings.Contains(loadErr.ContextMsg, "alias"):
+		why += "; put quotes round a pattern that starts with *"
 	case strings.HasPrefix(why, "mapping values are not allowed"):
 		why = `a key cannot start here; check the indentation, and put quotes round text that holds ": "`
 	case loadErr.ContextMark.Line > 0 && loadErr.ContextMark.Line != line:

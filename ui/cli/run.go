@@ -104,7 +104,7 @@ func (r *request) plan() (*suite.Suite, error) {
 	var plan *suite.Suite
 	switch {
 	case r.fromFlags() && r.file != "":
-		return nil, mistakef("give either the case file %q or -a, -p and a program, not both; a prompt of several words needs quotes", r.file)
+		return nil, mistakef("give either the case file %q or -a, -p and a program, not both; a prompt goes after -p, and one of several words needs quotes", r.file)
 	case r.fromFlags():
 		plan, err = suite.FromFlags(allDrivers(runsDir), r.agents, r.prompts, r.program, r.overrides)
 	default:

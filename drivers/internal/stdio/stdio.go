@@ -64,7 +64,9 @@ type Conn struct {
 // Start launches command on host. One of Serve and ServeStream must follow.
 func Start(ctx context.Context, about drivers.Description, host drivers.Host, command drivers.Command, sink drivers.Sink) (*Conn, error) {
 	missing := fmt.Errorf("%s was not found; check `command` and PATH", command.Program)
-	if about.Install != "" {
+	if strings.Contains(command.Program, " ") {
+		missing = fmt.Errorf("%s was not found; `command` is the program alone, and its arguments go in `args`", command.Program)
+	} else if about.Install != "" {
 		missing = fmt.Errorf("%s was not found; install %s with: %s", command.Program, about.Title, about.Install)
 	}
 	process, err := host.Start(ctx, command)

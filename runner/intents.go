@@ -1,8 +1,10 @@
 package runner
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"os/exec"
 	"slices"
 
 	"github.com/fanloft/fanloft/drivers"
@@ -152,7 +154,22 @@ func (r *Runner) StopAgent(index int, agentID string) error {
 }
 
 // AgentNames lists the agents that a new case can have.
-func (r *Runner) AgentNames() []string { return r.suite.AgentNames() }
+// Those whose programs are not installed here come last.
+func (r *Runner) AgentNames() []string {
+	var installed, missing []string
+	for _, name := range r.suite.AgentNames() {
+		c, err := r.suite.NewCase(name, name, name)
+		if err == nil {
+			_, err = exec.LookPath(cmp.Or(c.Agent.Config.Command, c.Agent.Driver.Describe().Program))
+		}
+		if err == nil {
+			installed = append(installed, name)
+		} else {
+			missing = append(missing, name)
+		}
+	}
+	return append(installed, missing...)
+}
 
 // Add queues a new case with the suite's defaults, and returns its index.
 func (r *Runner) Add(agent, prompt string) (int, error) {

@@ -200,9 +200,14 @@ func (c *card) foot(m *model, w, most int) []string {
 	if m.form != nil && m.form.prompt != nil {
 		return m.form.lines(&m.scene, w, clamp(most/2, min(most, 3), most))
 	}
-	hints := m.hintLines(c.hints(m), w)
-	hints = hints[:clamp(most-1, 1, len(hints))]
-	return append(c.sheet().choiceLines(&m.scene, c.prompt.Prompt, w, most-len(hints)), hints...)
+	// The hints tell of the choices that do not fit, and so take room from them.
+	var choices, hints []string
+	for range 2 {
+		choices = c.sheet().choiceLines(&m.scene, c.prompt.Prompt, w, most-max(len(hints), 1))
+		hints = m.hintLines(c.hints(m), w)
+		hints = hints[:clamp(most-1, 1, len(hints))]
+	}
+	return append(choices, hints[:min(len(hints), most-len(choices))]...)
 }
 
 func (c *card) title(m *model, w int) string {

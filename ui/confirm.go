@@ -27,6 +27,7 @@ func (c *confirmation) key(m *model, p press, action keys.Action) {
 	switch {
 	case p.name != "enter" && action != c.action:
 		m.question = nil
+		m.tell("Cancelled. It takes enter to " + c.verb + ".")
 	case p.name == "ctrl+c":
 		accept()
 	case !p.burst && !p.held:

@@ -115,6 +115,8 @@ func (d *document) act(m *model, action keys.Action) bool {
 		m.later(func() { m.page(d.text(&m.scene)) })
 	case action == keys.Raw && len(d.wire) > 0:
 		m.push(rawMessages(d.title, d.wire))
+	case action == keys.Raw:
+		m.tell("No message from the agent lies behind this.")
 	case action == keys.NextHit:
 		return d.seek(m.query, d.window.cursor, 1)
 	case action == keys.PreviousHit:

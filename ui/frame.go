@@ -34,8 +34,8 @@ func (m *model) frame() []string {
 		m.card.hide()
 		return text.Wrap(fmt.Sprintf("%s%d waiting. Enlarge the window.", m.th.Glyphs.Waiting, len(m.run.Inbox)), w)
 	}
-	header := m.header()
-	room := m.height - len(header) - 1
+	header, footer := m.header(), m.footer()
+	room := m.height - len(header) - len(footer)
 
 	var dialog []string
 	switch {
@@ -48,7 +48,7 @@ func (m *model) frame() []string {
 	card := m.card.draw(m, w, room)
 	room -= len(card)
 	m.cardTop = len(header) + room
-	return slices.Concat(header, m.body(w, room), card, dialog, []string{m.footer()})
+	return slices.Concat(header, m.body(w, room), card, dialog, footer)
 }
 
 // body draws the view. If that breaks, the card beneath it still works.

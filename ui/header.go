@@ -89,11 +89,22 @@ func (m *model) counts(counts map[journal.Status]int, words bool) string {
 	return strings.Join(parts, "  ")
 }
 
-func (m *model) footer() string {
+// footer is one line, unless a warning needs more.
+func (m *model) footer() []string {
+	if m.toast.text == "" || !m.toast.warning {
+		return []string{m.footerLine()}
+	}
+	lines := text.Wrap(m.th.Warning.Paint(m.th.Glyphs.Warning+" "+text.Line(m.toast.text)), m.width-1)
+	lines = lines[:min(len(lines), m.height/6)]
+	for i, line := range lines {
+		lines[i] = " " + line
+	}
+	return lines
+}
+
+func (m *model) footerLine() string {
 	w := m.width - 1
 	switch {
-	case m.toast.text != "" && m.toast.warning:
-		return " " + m.th.Warning.Paint(text.Cut(m.th.Glyphs.Warning+" "+text.Line(m.toast.text), w, m.th.Glyphs.Ellipsis))
 	case m.toast.text != "":
 		return " " + text.Cut(text.Line(m.toast.text), w, m.th.Glyphs.Ellipsis)
 	case m.quitting:

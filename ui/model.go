@@ -20,8 +20,9 @@ import (
 const (
 	// frameGap is the least time between two frames that events cause.
 	frameGap = 50 * time.Millisecond
-	// toastTime is how long a passing message stays in the footer.
-	toastTime = 4 * time.Second
+	// toastTime is how long a passing message stays in the footer, and
+	// warningTime how long a warning does. Any key clears either.
+	toastTime, warningTime = 4 * time.Second, 20 * time.Second
 )
 
 // A scene is what drawing needs. Its run is only there while the source lends it.
@@ -296,7 +297,11 @@ func (m *model) warn(text string) { m.showToast(text, true) }
 func (m *model) showToast(text string, warning bool) {
 	serial := m.toast.serial + 1
 	m.toast = toast{text, warning, serial}
-	m.after(toastTime, func(m *model) {
+	stay := toastTime
+	if warning {
+		stay = warningTime
+	}
+	m.after(stay, func(m *model) {
 		if m.toast.serial == serial {
 			m.toast.text = ""
 		}

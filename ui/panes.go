@@ -7,8 +7,9 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/keys"
 )
 
-// sideBySide is the width from which the panes no longer stack.
-const sideBySide = 100
+// sideBySide is the width from which the panes no longer stack. Below
+// stackedHeight, only the one that has the keys shows.
+const sideBySide, stackedHeight = 100, 10
 
 // panes is the main view: the tree, and the stream of what is selected in it.
 type panes struct {
@@ -62,9 +63,9 @@ func (p *panes) draw(s *scene, w, h int) []string {
 			lines[i] += line
 		}
 		return lines
-	case h < 8 && p.inStream:
+	case h < stackedHeight && p.inStream:
 		return p.stream.draw(s, rows, w, h, true)
-	case h < 8:
+	case h < stackedHeight:
 		p.streamY = h
 		return p.tree.draw(s, w, h, true)
 	}
@@ -90,7 +91,7 @@ func (p *panes) act(m *model, action keys.Action) bool {
 		if doc := p.document(m); doc != nil {
 			m.push(doc)
 		}
-	case keys.Copy, keys.Pager:
+	case keys.Copy, keys.Pager, keys.Raw:
 		doc := p.document(m)
 		return doc != nil && doc.act(m, action)
 	case keys.Left:

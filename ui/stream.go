@@ -277,6 +277,9 @@ func (st *stream) visible(s *scene, rows rowList, focused bool) []string {
 		if start := (spot{position: cursor}); start.before(top) {
 			top = start
 		}
+		if tail := st.ending(s, rows, rows.next(rows.len(), -1)); tail.before(top) {
+			top = tail // rather than leave the pane half empty
+		}
 		st.top, st.seeking = top, false
 	}
 	var body []string

@@ -234,7 +234,7 @@ func (p *rowPainter) prompt(asked *journal.Asked) (string, []string) {
 	}
 	words, style := p.outcome(settled)
 	lines := p.headline(style.Paint(words)+"  "+p.th.Dim.Paint(gist), p.took())
-	return style.Paint(p.th.Glyphs.Waiting), append(lines, p.aside(strings.Join(answerNotes(settled), "\n"))...)
+	return style.Paint(p.th.Glyphs.Message), append(lines, p.aside(strings.Join(answerNotes(settled), "\n"))...)
 }
 
 // gistOf puts a prompt on one safe line.

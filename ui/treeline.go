@@ -154,7 +154,9 @@ func (p treePainter) activity(n node, c *state.Case, a *state.Agent) string {
 	if a != nil {
 		return hidden + p.doing(c, a)
 	}
-	switch {
+	switch warning := p.runWarning(c); {
+	case warning != "":
+		return p.th.Warning.Paint(p.th.Glyphs.Warning + " " + short(warning))
 	case c.Status == journal.Done && !c.Passed():
 		return hidden + p.th.Failed.Paint("checks failed")
 	case c.WantsReply:
@@ -170,6 +172,19 @@ func (p treePainter) activity(n node, c *state.Case, a *state.Agent) string {
 		return hidden
 	}
 	return hidden + p.th.Dim.Paint(short(c.Agent))
+}
+
+// runWarning returns a recent warning about the whole run, if c stands for that.
+func (p treePainter) runWarning(c *state.Case) string {
+	const recent = 20
+	for i := c.Rows.Len() - 1; c == p.run.Own && i >= max(c.Rows.Len()-recent, 0); i-- {
+		if row := c.Rows.At(i); row.Kind == state.NoteRow {
+			if notice, ok := p.reader.At(row.Offset).Body.(*drivers.Notice); ok && notice.Warning {
+				return notice.Text
+			}
+		}
+	}
+	return ""
 }
 
 func (p treePainter) doing(c *state.Case, a *state.Agent) string {
@@ -190,7 +205,7 @@ func (p treePainter) doing(c *state.Case, a *state.Agent) string {
 	}
 	switch call := p.reader.At(c.Rows.At(int(row)).Offset).Body.(type) {
 	case *drivers.ToolCall:
-		return p.th.Dim.Paint(short(call.Name) + " " + p.renderer(c).Summary(call))
+		return p.th.Dim.Paint(short(call.Name) + ": " + p.renderer(c).Summary(call))
 	case *journal.Chore:
 		return p.th.Dim.Paint(short(call.Phase + " " + call.Command))
 	}

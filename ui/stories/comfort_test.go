@@ -155,3 +155,13 @@ func TestACardThatCannotBeSeenCannotBeAnswered(t *testing.T) {
 	op.ResizeTo(80, 24).See("Timeline", "$ make").Answer("n")
 	request.Denied("")
 }
+
+func TestAConfirmationThatIsDeclinedSaysSo(t *testing.T) {
+	op, _ := begin(t)
+
+	op.Press("x").See("Are you sure?").Press("y").See("Cancelled", "1 running")
+}
+
+func TestAWarningAboutTheRunShowsInTheTree(t *testing.T) {
+	project(t, "cases: [{id: a, workspace: here}, {id: b, workspace: here}]").Start("run").See("run ▲ ")
+}

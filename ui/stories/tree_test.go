@@ -15,7 +15,7 @@ func TestTheTreeFoldsAndSumsWhatItHides(t *testing.T) {
 	explore.Spawns("grep", "").Spends(2, 1).Runs("rg retry")
 	agent.Spawns("docs", "").Spends(300, 100).Finishes()
 
-	op.SeeInOrder("523 tok", "▾ ● fix * 523", "▾ ● main 100", "├ ▾ ● explore 20", "│ └ ● grep Bash rg* 3", "└ ✓ docs 400")
+	op.SeeInOrder("523 tok", "▾ ● fix * 523", "▾ ● main 100", "├ ▾ ● explore 20", "│ └ ● grep Bash: rg* 3", "└ ✓ docs 400")
 	op.Press("down", "down", "left").See("▸ ● explore +1 23").SeeNo("● grep")
 	op.Press("right").See("▾ ● explore 20", "● grep")
 	op.Press("z").See("▸ ● fix +3 * 523").SeeNo("● main")

@@ -26,6 +26,14 @@ func (f field) isOdd() bool { return len(f) > 0 && f.kind() != 'n' && !f.isStrin
 // text is empty unless the value is a string.
 func (f field) text() string { return jsonx.String(drivers.JSON(f)) }
 
+// word is text that is only to be compared, which seldom needs a copy.
+func (f field) word() []byte {
+	if f.isString() && bytes.IndexByte(f, '\\') < 0 {
+		return f[1 : len(f)-1]
+	}
+	return []byte(f.text())
+}
+
 // kept returns a copy that outlives the line, or nil for a null.
 func (f field) kept() drivers.JSON {
 	if f.kind() == 'n' {

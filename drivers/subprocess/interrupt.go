@@ -43,11 +43,11 @@ func promptOf(e *envelope) (*drivers.Prompt, error) {
 		return approvalOf(request.text(), context), nil
 	case kind == "ask" && question.isString():
 		return askOf(question.text(), context), nil
-	case kind == "custom" && e.payload.member("type").text() == conversationTurn:
-		questions := []drivers.Question{{Text: e.payload.member("message").text()}}
+	case kind == "custom" && e.payload.whole.member("type").text() == conversationTurn:
+		questions := []drivers.Question{{Text: e.payload.whole.member("message").text()}}
 		return &drivers.Prompt{Type: drivers.Ask, EndOfTurn: true, Questions: questions}, nil
-	case kind == "custom" && len(e.payload) > 0:
-		return &drivers.Prompt{Type: drivers.Custom, Payload: bytes.Clone(e.payload)}, nil
+	case kind == "custom" && len(e.payload.whole) > 0:
+		return &drivers.Prompt{Type: drivers.Custom, Payload: bytes.Clone(e.payload.whole)}, nil
 	}
 	return nil, errors.New("an interrupt is an approve with a request, an ask with a question, or a custom with a payload")
 }

@@ -19,33 +19,35 @@ type payload struct {
 
 func payloadOf(whole field) (p payload) {
 	p.whole = whole
-	jsonx.Members(whole, func(name []byte, value drivers.JSON) {
-		switch f := field(value); string(name) {
-		case "text":
-			p.text = f
-		case "parentToolUseId":
-			p.parentToolUseID = f
-		case "name":
-			p.name = f
-		case "toolUseId":
-			p.toolUseID = f
-		case "content":
-			p.content = f
-		case "isError":
-			p.isError = f
-		case "durationMs":
-			p.durationMs = f
-		case "input":
-			p.input = f
-		case "output":
-			p.output = f
-		case "cacheRead":
-			p.cacheRead = f
-		case "cacheCreation":
-			p.cacheCreation = f
-		}
-	})
+	jsonx.Members(whole, p.take)
 	return p
+}
+
+func (p *payload) take(name []byte, value drivers.JSON) {
+	switch f := field(value); string(name) {
+	case "text":
+		p.text = f
+	case "parentToolUseId":
+		p.parentToolUseID = f
+	case "name":
+		p.name = f
+	case "toolUseId":
+		p.toolUseID = f
+	case "content":
+		p.content = f
+	case "isError":
+		p.isError = f
+	case "durationMs":
+		p.durationMs = f
+	case "input":
+		p.input = f
+	case "output":
+		p.output = f
+	case "cacheRead":
+		p.cacheRead = f
+	case "cacheCreation":
+		p.cacheCreation = f
+	}
 }
 
 // progress keeps an unknown kind, or a known one whose payload is amiss, as it is.
@@ -55,13 +57,13 @@ func (t *Translator) progress(e *envelope) error {
 		return err
 	case len(e.ts) > 0 && e.ts.kind() != '0':
 		return errors.New("ts must be a number")
-	case len(e.payload) == 0:
+	case len(e.payload.whole) == 0:
 		return errors.New("progress needs a payload")
 	}
-	kind, p := e.kind.text(), payloadOf(e.payload)
+	p := &e.payload
 	agent, err := t.tree.agentOf(e.agent, p.parentToolUseID)
-	if err == nil && !t.emitKnown(agent, kind, &p) {
-		t.sink.Emit(agent, &drivers.Unknown{Name: kind, Payload: bytes.Clone(e.payload)})
+	if err == nil && !t.emitKnown(agent, string(e.kind.word()), p) {
+		t.sink.Emit(agent, &drivers.Unknown{Name: e.kind.text(), Payload: bytes.Clone(p.whole)})
 	}
 	return err
 }

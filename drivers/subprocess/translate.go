@@ -29,14 +29,15 @@ func NewTranslator(sink drivers.Sink) *Translator {
 
 // An envelope is a line, with the members that most lines have.
 type envelope struct {
-	line                              field
-	typ, id, kind, ts, agent, payload field
+	line                     field
+	typ, id, kind, ts, agent field
+	payload                  payload
 }
 
-// envelopeOf returns as much as comes before the flaw, if the line has one.
-func envelopeOf(line []byte) (e envelope, sound bool) {
+// read takes in as much as comes before the flaw, if the line has one.
+func (e *envelope) read(line []byte) (sound bool) {
 	e.line = line
-	sound = jsonx.Members(line, func(name []byte, value drivers.JSON) {
+	return jsonx.MembersWithin(line, func(name []byte, value drivers.JSON) {
 		switch f := field(value); string(name) {
 		case "type":
 			e.typ = f
@@ -49,10 +50,12 @@ func envelopeOf(line []byte) (e envelope, sound bool) {
 		case "agent":
 			e.agent = f
 		case "payload":
-			e.payload = f
+			if e.payload.whole != nil {
+				e.payload = payloadOf(f) // the last one counts, and only that
+			}
+			e.payload.whole = f
 		}
-	})
-	return e, sound
+	}, "payload", e.payload.take)
 }
 
 // Line translates one line. What is not protocol goes to the log, and what is
@@ -61,7 +64,8 @@ func (t *Translator) Line(line []byte) {
 	if t.ended {
 		return
 	}
-	if e, sound := envelopeOf(line); !e.typ.isString() {
+	var e envelope
+	if sound := e.read(line); !e.typ.isString() {
 		t.sink.Emit(drivers.Main, &drivers.Log{Text: string(line)})
 	} else if !sound {
 		t.ignore(&e, jsonx.Explain(jsonx.Decode(line, new(struct{}))))
@@ -82,7 +86,7 @@ func (t *Translator) ignore(e *envelope, why string) {
 }
 
 func (t *Translator) translate(e *envelope) error {
-	switch typ := e.typ.text(); typ {
+	switch string(e.typ.word()) {
 	case "ready":
 		return t.becomeReady(e.line)
 	case "progress":
@@ -100,7 +104,7 @@ func (t *Translator) translate(e *envelope) error {
 		}
 		t.end(e.line, &drivers.Failure{Reason: cmp.Or(reason.text(), "the agent reported an error, and gave no reason")})
 	default:
-		return fmt.Errorf("unknown type %.40q", typ)
+		return fmt.Errorf("unknown type %.40q", e.typ.text())
 	}
 	return nil
 }

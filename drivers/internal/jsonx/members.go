@@ -3,6 +3,7 @@ package jsonx
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"strings"
 	"unicode/utf8"
@@ -19,12 +20,18 @@ const maxDepth = 10_000
 //
 // It is for a million lines a run, on which reflection would be most of the
 // cost. FuzzMembers holds it to the library's results.
-func Members(data []byte, visit func(name []byte, value jsontext.Value)) bool {
-	s := scanner{data: data}
-	s.space()
-	ok := s.take('{') && s.object(1, visit)
-	s.space()
-	return ok && s.at == len(data)
+func Members(data []byte, visit Visitor) bool {
+	return MembersWithin(data, visit, "", nil)
+}
+
+// A Visitor is given the members of an object.
+type Visitor = func(name []byte, value jsontext.Value)
+
+// MembersWithin is [Members] that also goes through the object in one member,
+// on the same pass. Its members are visited before it is.
+func MembersWithin(data []byte, visit Visitor, member string, visitWithin Visitor) bool {
+	start := skip(data, skipSpace(data, 0), '{')
+	return skipSpace(data, skipObject(data, start, 1, visit, member, visitWithin)) == len(data)
 }
 
 // String returns the content of a string from [Members], and "" for any other value.
@@ -56,163 +63,184 @@ func String(value jsontext.Value) string {
 
 var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
-// A scanner's methods each consume what they name, or report that it is not there.
-type scanner struct {
-	data []byte
-	at   int
-	// escapes counts those seen so far.
-	escapes int
+// Each of the functions below returns the place after what it names, or flawed
+// if that is not there. Nothing is found at flawed, so a flaw passes through.
+const flawed = math.MaxInt / 2
+
+func has(data []byte, at int, c byte) bool { return uint(at) < uint(len(data)) && data[at] == c }
+
+func hasAny(data []byte, at int, set string) bool {
+	return at < len(data) && strings.IndexByte(set, data[at]) >= 0
 }
 
-func (s *scanner) take(c byte) bool {
-	if s.at < len(s.data) && s.data[s.at] == c {
-		s.at++
-		return true
+func skip(data []byte, at int, c byte) int {
+	if has(data, at, c) {
+		return at + 1
 	}
-	return false
+	return flawed
 }
 
-func (s *scanner) takeAny(set string) bool {
-	if s.at < len(s.data) && strings.IndexByte(set, s.data[s.at]) >= 0 {
-		s.at++
-		return true
-	}
-	return false
-}
-
-func (s *scanner) space() {
-	for s.at < len(s.data) && isSpace[s.data[s.at]] {
-		s.at++
-	}
-}
-
-var isSpace = [256]bool{' ': true, '\t': true, '\r': true, '\n': true}
-
-func (s *scanner) value(depth int) bool {
-	switch {
-	case s.take('"'):
-		return s.string()
-	case s.take('{'):
-		return depth < maxDepth && s.object(depth+1, nil)
-	case s.take('['):
-		return depth < maxDepth && s.array(depth+1)
-	}
-	return s.word("true") || s.word("false") || s.word("null") || s.number()
-}
-
-// object, array and string start after their opening byte.
-func (s *scanner) object(depth int, visit func([]byte, jsontext.Value)) bool {
-	if s.space(); s.take('}') {
-		return true
-	}
-	for {
-		start, escapes := s.at, s.escapes
-		if !s.take('"') || !s.string() {
-			return false
-		}
-		name := s.data[start+1 : s.at-1]
-		if s.escapes > escapes {
-			name = []byte(String(s.data[start:s.at]))
-		}
-		if s.space(); !s.take(':') {
-			return false
-		}
-		s.space()
-		if start = s.at; !s.value(depth) {
-			return false
-		}
-		if visit != nil {
-			visit(name, s.data[start:s.at])
-		}
-		if s.space(); !s.take(',') {
-			return s.take('}')
-		}
-		s.space()
-	}
-}
-
-func (s *scanner) array(depth int) bool {
-	if s.space(); s.take(']') {
-		return true
-	}
-	for s.value(depth) {
-		if s.space(); !s.take(',') {
-			return s.take(']')
-		}
-		s.space()
-	}
-	return false
-}
-
-func (s *scanner) string() bool {
-	for {
-		if s.at = endOfPlain(s.data, s.at); !s.take('\\') {
-			return s.take('"')
-		}
-		if s.escapes++; !s.escape() {
-			return false
-		}
-	}
-}
-
-// endOfPlain finds the next quote, backslash or control byte, eight bytes at a
-// time. Subtracting sets the high bit of the first byte that was smaller.
-func endOfPlain(data []byte, at int) int {
-	const each, high = 0x0101010101010101, 0x8080808080808080
-	for ; at+8 <= len(data); at += 8 {
-		word := binary.LittleEndian.Uint64(data[at:])
-		quotes, backslashes := word^'"'*each, word^'\\'*each
-		if found := ((word - ' '*each) | (quotes - each) | (backslashes - each)) &^ word & high; found != 0 {
-			return at + bits.TrailingZeros64(found)/8
-		}
-	}
-	for at < len(data) && data[at] >= ' ' && data[at] != '"' && data[at] != '\\' {
+func skipSpace(data []byte, at int) int {
+	for uint(at) < uint(len(data)) && isSpace[data[at]] {
 		at++
 	}
 	return at
 }
 
-func (s *scanner) escape() bool {
-	if s.at < len(s.data) && unescaped[s.data[s.at]] != 0 {
-		s.at++
-		return true
+var isSpace = [256]bool{' ': true, '\t': true, '\r': true, '\n': true}
+
+func skipValue(data []byte, at, depth int) int {
+	if at >= len(data) {
+		return flawed
 	}
-	if !s.take('u') {
-		return false
+	switch data[at] {
+	case '"':
+		at, _ = skipString(data, at+1)
+		return at
+	case '{':
+		return skipObject(data, at+1, depth+1, nil, "", nil)
+	case '[':
+		return skipArray(data, at+1, depth+1)
+	case 't':
+		return skipWord(data, at, "true")
+	case 'f':
+		return skipWord(data, at, "false")
+	case 'n':
+		return skipWord(data, at, "null")
 	}
-	for range 4 {
-		if !s.takeAny("0123456789abcdefABCDEF") {
-			return false
+	return skipNumber(data, at)
+}
+
+// An object, an array and a string are skipped from after their opening byte.
+func skipObject(data []byte, at, depth int, visit Visitor, member string, visitWithin Visitor) int {
+	if at = skipSpace(data, at); depth > maxDepth {
+		return flawed
+	} else if has(data, at, '}') {
+		return at + 1
+	}
+	for has(data, at, '"') {
+		end, escaped := skipString(data, at+1)
+		if end == flawed {
+			break
+		}
+		name := data[at+1 : end-1]
+		if escaped {
+			name = []byte(String(data[at:end]))
+		}
+		switch at = skipSpace(data, skip(data, skipSpace(data, end), ':')); {
+		case has(data, at, '"'): // the usual, with one call less
+			end, _ = skipString(data, at+1)
+		case visitWithin != nil && has(data, at, '{') && string(name) == member:
+			end = skipObject(data, at+1, depth+1, visitWithin, "", nil)
+		default:
+			end = skipValue(data, at, depth)
+		}
+		if visit != nil && end != flawed {
+			visit(name, data[at:end])
+		}
+		if at = skipSpace(data, end); !has(data, at, ',') {
+			return skip(data, at, '}')
+		}
+		at = skipSpace(data, at+1)
+	}
+	return flawed
+}
+
+func skipArray(data []byte, at, depth int) int {
+	if at = skipSpace(data, at); depth > maxDepth {
+		return flawed
+	} else if has(data, at, ']') {
+		return at + 1
+	}
+	for {
+		if at = skipSpace(data, skipValue(data, at, depth)); !has(data, at, ',') {
+			return skip(data, at, ']')
+		}
+		at = skipSpace(data, at+1)
+	}
+}
+
+func skipString(data []byte, at int) (end int, escaped bool) {
+	for at < len(data) {
+		if at+8 <= len(data) {
+			found := specials(binary.LittleEndian.Uint64(data[at : at+8]))
+			if found == 0 {
+				at += 8
+				continue
+			}
+			at += bits.TrailingZeros64(found) / 8
+		}
+		switch c := data[at]; {
+		case c == '"':
+			return at + 1, escaped
+		case c == '\\':
+			at, escaped = skipEscape(data, at+1), true
+		case c < ' ':
+			return flawed, escaped
+		default:
+			at++
 		}
 	}
-	return true
+	return flawed, escaped
 }
 
-func (s *scanner) word(word string) bool {
-	end := s.at + len(word)
-	if end > len(s.data) || string(s.data[s.at:end]) != word {
-		return false
-	}
-	s.at = end
-	return true
+// specials marks the first quote, backslash or control among eight bytes.
+// Subtracting sets the high bit of the first byte that was smaller.
+func specials(word uint64) uint64 {
+	const each, high = 0x0101010101010101, 0x8080808080808080
+	quotes, backslashes := word^'"'*each, word^'\\'*each
+	return ((word - ' '*each) | (quotes - each) | (backslashes - each)) &^ word & high
 }
 
-func (s *scanner) number() bool {
-	s.take('-')
-	if !s.take('0') && !s.digits() || s.take('.') && !s.digits() {
-		return false
+func skipEscape(data []byte, at int) int {
+	if at < len(data) && unescaped[data[at]] != 0 {
+		return at + 1
 	}
-	if !s.take('e') && !s.take('E') {
-		return true
+	at = skip(data, at, 'u')
+	for range 4 {
+		if !hasAny(data, at, "0123456789abcdefABCDEF") {
+			return flawed
+		}
+		at++
 	}
-	s.takeAny("+-")
-	return s.digits()
+	return at
 }
 
-func (s *scanner) digits() bool {
-	start := s.at
-	for s.at < len(s.data) && '0' <= s.data[s.at] && s.data[s.at] <= '9' {
-		s.at++
+func skipWord(data []byte, at int, word string) int {
+	if end := at + len(word); end <= len(data) && string(data[at:end]) == word {
+		return end
 	}
-	return s.at > start
+	return flawed
+}
+
+func skipNumber(data []byte, at int) int {
+	if has(data, at, '-') {
+		at++
+	}
+	if has(data, at, '0') {
+		at++
+	} else {
+		at = skipDigits(data, at)
+	}
+	if has(data, at, '.') {
+		at = skipDigits(data, at+1)
+	}
+	if has(data, at, 'e') || has(data, at, 'E') {
+		if at++; hasAny(data, at, "+-") {
+			at++
+		}
+		at = skipDigits(data, at)
+	}
+	return at
+}
+
+func skipDigits(data []byte, at int) int {
+	end := at
+	for end < len(data) && data[end]-'0' <= 9 {
+		end++
+	}
+	if end == at {
+		return flawed
+	}
+	return end
 }

@@ -2,7 +2,10 @@ package journal
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/hex"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -117,9 +120,10 @@ func (s *shorthand) close() { s.literal("}"); s.opening = false }
 
 // member passes a name, and reports whether its value is to follow.
 func (s *shorthand) member(name string, wanted bool) bool {
-	if s.gaveUp || !s.reading && !wanted {
-		return false
-	}
+	return (wanted || s.reading) && !s.gaveUp && s.name(name)
+}
+
+func (s *shorthand) name(name string) bool {
 	before := s.line
 	if !s.opening {
 		s.literal(",")
@@ -171,7 +175,7 @@ func (s *shorthand) single(name string, list *[]string) {
 
 func (s *shorthand) quoted(text *string) {
 	if !s.reading {
-		s.line, _ = jsontext.AppendQuote(s.line, *text) // bad UTF-8 is replaced
+		s.line = appendQuoted(s.line, *text)
 		return
 	}
 	end := endOfString(s.line)
@@ -179,6 +183,33 @@ func (s *shorthand) quoted(text *string) {
 	content, err := jsontext.AppendUnquote(buffer[:0], s.line[:end])
 	s.need(err == nil)
 	*text, s.line = string(content), s.line[end:]
+}
+
+// escapes has the letter that follows the backslash, for the bytes that need one.
+var escapes = func() [256]byte {
+	letters := [256]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
+	for control := range ' ' {
+		letters[control] = cmp.Or(letters[control], 'u')
+	}
+	return letters
+}()
+
+// appendQuoted replaces bad UTF-8. Unlike the library, it does not decode the good.
+func appendQuoted(line []byte, text string) []byte {
+	if !utf8.ValidString(text) {
+		line, _ = jsontext.AppendQuote(line, text)
+		return line
+	}
+	line, plain := append(line, '"'), 0
+	for i := range len(text) {
+		if letter := escapes[text[i]]; letter != 0 {
+			line, plain = append(append(line, text[plain:i]...), '\\', letter), i+1
+			if letter == 'u' {
+				line = hex.AppendEncode(line, []byte{0, text[i]})
+			}
+		}
+	}
+	return append(append(line, text[plain:]...), '"')
 }
 
 // endOfString finds the first quote past the opening one that is not escaped.

@@ -44,7 +44,7 @@ func scatter(t *rapid.T, v reflect.Value) {
 	case v.Type() == reflect.TypeFor[drivers.JSON]():
 		v.SetBytes([]byte(rapid.SampledFrom([]string{"", "null", "{ \"a\":\n[1.0, \"\\u00e9<\xff\"], \"a\":2}", "{", "1 2"}).Draw(t, "JSON")))
 	case v.Kind() == reflect.String:
-		v.SetString(rapid.String().Draw(t, "text") + rapid.SampledFrom([]string{"", `"`, `\`, "\xff", "\u2028<"}).Draw(t, "end"))
+		v.SetString(rapid.String().Draw(t, "text") + rapid.SampledFrom([]string{"", `"`, `\`, "\xff", "\u2028<", "\x1b\x00\x7f\b\f"}).Draw(t, "end"))
 	case v.Kind() == reflect.Bool:
 		v.SetBool(true)
 	case v.CanInt():

@@ -43,6 +43,9 @@ func String(value jsontext.Value) string {
 	if !utf8.Valid(rest) {
 		return Text(value)
 	}
+	if bytes.IndexByte(rest, '\\') < 0 {
+		return string(rest)
+	}
 	var text strings.Builder
 	text.Grow(len(rest))
 	for {

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -84,9 +85,14 @@ func findCommand(name string) (command, error) {
 	return command{}, mistakef("unknown command %q; fanloft help lists them", name)
 }
 
+// collectorSlack is memory that is never touched, so that the garbage collector
+// runs less often while the heap is small. GOGC would also inflate a large one.
+const collectorSlack = 16 << 20
+
 // Main runs fanloft with these arguments, and returns its exit status.
 func Main(args []string) int {
 	quietterm.Restore()
+	defer runtime.KeepAlive(make([]byte, collectorSlack))
 	var status exitStatus
 	switch err := dispatch(args); {
 	case err == nil:

@@ -33,3 +33,13 @@ func TestOnlyFloodsWaitForALane(t *testing.T) {
 		}
 	})
 }
+
+func TestALongFloodArrivesWhole(t *testing.T) {
+	flood := bytes.Repeat([]byte("0123456"), longFlood/3)
+	var got bytes.Buffer
+	reader := newLaneReader(bytes.NewReader(flood), make(chan struct{}, 1))
+	_, err := io.CopyBuffer(struct{ io.Writer }{&got}, reader, make([]byte, 10_000))
+	if err != nil || !bytes.Equal(got.Bytes(), flood) {
+		t.Errorf("%d of %d bytes came, or not in order (%v)", got.Len(), len(flood), err)
+	}
+}

@@ -109,7 +109,7 @@ func (b *bench) crowded(what string, loads ...load.Load) []finding {
 		p.holdAgents()
 		t := p.open(p.host...)
 		defer t.stop()
-		t.see("helper-1")
+		t.see(firstCaseBranches)
 		for ended := regexp.MustCompile(`^ fanloft[^●○\n]* (done|failed) [^●○\n]*\n`); !ended.MatchString(t.Screen().Text); {
 			if slowest = max(slowest, t.move()); len(p.reports()) == p.cases || time.Since(t.started) > patience {
 				p.releaseAgents()
@@ -138,7 +138,7 @@ func tail(measure string, samples []time.Duration, limit time.Duration) []findin
 
 func keysInFlood(b *bench) []finding {
 	samples := onScreen(b, b.copies(50, b.flood()), func(t *terminal) []time.Duration {
-		t.see("helper-1")
+		t.see(firstCaseBranches)
 		return repeated(b.sized(400), t.move)
 	})
 	return tail("Key to screen while 50 cases flood", samples, 50*time.Millisecond)
@@ -146,7 +146,10 @@ func keysInFlood(b *bench) []finding {
 
 // cardInFlood counts every prompt: one that never shows leaves it waiting in vain.
 func cardInFlood(b *bench) []finding {
-	asker := load.Load{Prompts: b.sized(100), Patience: 150 * time.Millisecond * time.Duration(b.shrink)}
+	asker := load.Load{Prompts: b.sized(100), Patience: 200 * time.Millisecond}
+	if asker.Prompts == 1 {
+		asker.Patience = 0 // it need not make room for another
+	}
 	stamp, last := regexp.MustCompile(load.Stamp+`(\d{16})`), ""
 	samples := onScreen(b, []load.Load{b.flood(), asker}, func(t *terminal) []time.Duration {
 		return repeated(asker.Prompts, func() time.Duration {
@@ -195,7 +198,8 @@ func trivialCase(b *bench) []finding {
 
 // frameCost reads a benchmark, since a frame cannot be timed from outside.
 func frameCost(b *bench) []finding {
-	text := output(exec.CommandContext(b.ctx, "go", "test", "-run=^$", "-bench=^BenchmarkFrame$//panes", "-count="+strconv.Itoa(b.repeat), module+"/ui"))
+	text := output(exec.CommandContext(b.ctx, "go", "test", module+"/ui", "-run=^$", "-bench=^BenchmarkFrame$//panes",
+		fmt.Sprint("-count=", b.repeat), fmt.Sprintf("-benchtime=%dx", b.sized(2000))))
 	took := func(events int) time.Duration {
 		var samples []time.Duration
 		for _, found := range regexp.MustCompile(fmt.Sprintf(`/%d_events/.*\s(\d+) ns/op`, events)).FindAllStringSubmatch(text, -1) {

@@ -13,7 +13,7 @@ import (
 )
 
 // patience is how long anything may take to show.
-const patience = 2 * time.Minute
+const patience = time.Minute
 
 // A terminal is a program of a project on an emulated screen.
 type terminal struct {
@@ -56,6 +56,9 @@ func (t *terminal) press(key string, effect func(screen string) bool) time.Durat
 	check(t.Send(console.Key(key)))
 	return t.until("the effect of "+key, effect).Sub(pressed)
 }
+
+// firstCaseBranches shows once there is somewhere to move.
+const firstCaseBranches = `▾ . c1 `
 
 // move takes the cursor from the first case to its main agent, or back, which
 // redraws both panes.

@@ -19,7 +19,7 @@ import (
 
 const (
 	// frameGap is the least time between two frames that events cause.
-	frameGap = 50 * time.Millisecond
+	frameGap = 2 * time.Second / frameRate
 	// toastTime is how long a passing message stays in the footer, and
 	// warningTime how long a warning does. Any key clears either.
 	toastTime, warningTime = 4 * time.Second, 20 * time.Second

@@ -20,6 +20,10 @@ import (
 	"github.com/fanloft/fanloft/runner/state"
 )
 
+// frameRate trades how soon a key shows against the cost of sitting idle, most
+// of which is Bubble Tea waking for each frame, changed or not.
+const frameRate = 50
+
 // A source is a run to look at, live or stored.
 type source interface {
 	View(func(*state.Run))
@@ -54,7 +58,8 @@ func show(ctx context.Context, m *model) error {
 	defer m.terminal.restoreTitle()
 
 	// The caller owns the signals, since it has processes to end.
-	program := tea.NewProgram(m, tea.WithAltScreen(), tea.WithInput(&m.keyboard), tea.WithOutput(m.terminal), tea.WithoutSignalHandler())
+	program := tea.NewProgram(m, tea.WithAltScreen(), tea.WithFPS(frameRate),
+		tea.WithInput(&m.keyboard), tea.WithOutput(m.terminal), tea.WithoutSignalHandler())
 	// Given the context itself, Bubble Tea would close its input while it reads it.
 	defer context.AfterFunc(ctx, program.Quit)()
 	_, err := program.Run()

@@ -70,7 +70,7 @@ func (b *bench) print(out io.Writer, names []string) (err error) {
 	if b.lux != "" {
 		b.lux = must(filepath.Abs(must(exec.LookPath(b.lux))))
 	}
-	build := exec.CommandContext(b.ctx, "go", "build", "-buildvcs=false", "-o", b.dir, module, module+"/ui/internal/bench/loadagent")
+	build := exec.CommandContext(b.ctx, "go", "build", "-race=false", "-buildvcs=false", "-o", b.dir, module, module+"/ui/internal/bench/loadagent")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0") // as a release is built
 	output(build)
 

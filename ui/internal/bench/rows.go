@@ -198,19 +198,26 @@ func trivialCase(b *bench) []finding {
 
 // frameCost reads a benchmark, since a frame cannot be timed from outside.
 func frameCost(b *bench) []finding {
-	text := output(exec.CommandContext(b.ctx, "go", "test", module+"/ui", "-run=^$", "-bench=^BenchmarkFrame$//panes",
+	text := output(exec.CommandContext(b.ctx, "go", "test", module+"/ui", "-run=^$", "-bench=^BenchmarkFrame$",
 		fmt.Sprint("-count=", b.repeat), fmt.Sprintf("-benchtime=%dx", b.sized(2000))))
-	took := func(events int) time.Duration {
+	took := func(view string, events int) time.Duration {
 		var samples []time.Duration
-		for _, found := range regexp.MustCompile(fmt.Sprintf(`/%d_events/.*\s(\d+) ns/op`, events)).FindAllStringSubmatch(text, -1) {
+		for _, found := range regexp.MustCompile(fmt.Sprintf(`/%d_events/%s\b.*\s(\d+) ns/op`, events, view)).FindAllStringSubmatch(text, -1) {
 			samples = append(samples, must(time.ParseDuration(found[1]+"ns")))
 		}
 		if len(samples) == 0 {
-			fail("BenchmarkFrame has no figure for %d events:\n%s", events, text)
+			fail("BenchmarkFrame has no figure for %s at %d events:\n%s", view, events, text)
 		}
 		return percentile(samples, 50)
 	}
-	return []finding{times("Drawing a frame at 1,000,000 events, against 1,000", took(1_000_000), took(1000), 1.1)}
+	growth := func(measure, view string) finding {
+		return times(measure, took(view, 1_000_000), took(view, 1000), 1.1)
+	}
+	return []finding{
+		growth("Drawing a frame at 1,000,000 events, against 1,000", "panes"),
+		growth("The same, in the usage view", "usage"),
+		growth("The same, in the timeline", "timeline"),
+	}
 }
 
 func replayMillion(b *bench) []finding {

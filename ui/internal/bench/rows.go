@@ -175,11 +175,13 @@ func approvalByRule(b *bench) []finding {
 func idleCases(b *bench) []finding {
 	l := b.work(100)
 	l.Prompts = 1
-	percent := onScreen(b, b.copies(20, l), func(t *terminal) float64 {
-		since, before := t.see(fmt.Sprintf(" %d needs? you", t.project.cases)), t.cpu()
-		time.Sleep(15 * time.Second / time.Duration(b.shrink))
-		return 100 * (t.cpu() - before).Seconds() / time.Since(since).Seconds()
-	})
+	percent := percentile(repeated(b.repeat, func() float64 {
+		return onScreen(b, b.copies(20, l), func(t *terminal) float64 {
+			since, before := t.see(fmt.Sprintf(" %d needs? you", t.project.cases)), t.cpu()
+			time.Sleep(15 * time.Second / time.Duration(b.shrink))
+			return 100 * (t.cpu() - before).Seconds() / time.Since(since).Seconds()
+		})
+	}), 50)
 	return []finding{{"Idle, with 20 cases waiting on prompts", "under 1.5% of a core", fmt.Sprintf("%.2f%%", percent), "", verdict(percent < 1.5)}}
 }
 

@@ -22,6 +22,10 @@ var (
 
 func (s *session) failCall(err *rpc.Error) {
 	problem := err.Error()
+	// Qwen Code adds its ways to log in, as JSON that would bury the advice.
+	if notLoggedIn.MatchString(err.Message) && strings.HasPrefix(err.Detail(), "{") {
+		problem = err.Message
+	}
 	// Gemini CLI uses the provider's HTTP status as the code.
 	if err.Code >= 400 && err.Code < 600 && !strings.Contains(problem, strconv.Itoa(err.Code)) {
 		problem = fmt.Sprintf("%s (HTTP %d)", problem, err.Code)

@@ -213,6 +213,7 @@ func TestTurnsThatAreNoSuccess(t *testing.T) {
 func TestErrorsSayWhatToDo(t *testing.T) {
 	for refusal, want := range map[string]string{
 		`"code":-32000,"message":"Sign in first"`:                                "Gemini CLI is not logged in; run: gemini",
+		`"code":-32000,"message":"Authenticate","data":{"authMethods":[]}`:       "run: gemini (Authenticate)",
 		`"code":401,"message":"No."`:                                             "not logged in",
 		`"code":-32603,"message":"Internal error","data":"429 for this API key"`: "rate limited",
 		`"code":-32603,"message":"x","data":{"details":"insufficient_quota"}`:    "out of quota",

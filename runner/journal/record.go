@@ -63,7 +63,7 @@ func appendRecord(line []byte, r *Record, body []byte) []byte {
 	line = strconv.AppendInt(append(line, `{"t":`...), r.At.Milliseconds(), 10)
 	line = strconv.AppendInt(append(line, `,"c":`...), int64(r.Case), 10)
 	line = strconv.AppendInt(append(line, `,"w":`...), r.Wire, 10)
-	line = appendQuoted(append(line, `,"a":`...), r.Agent)
+	line, _ = jsontext.AppendQuote(append(line, `,"a":`...), r.Agent) // bad UTF-8 is replaced
 	line = append(append(append(line, `,"k":"`...), r.Body.Kind()...), `","d":`...)
 	return append(append(line, body...), "}\n"...)
 }

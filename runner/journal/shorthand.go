@@ -2,10 +2,7 @@ package journal
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/hex"
 	"strconv"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -175,7 +172,7 @@ func (s *shorthand) single(name string, list *[]string) {
 
 func (s *shorthand) quoted(text *string) {
 	if !s.reading {
-		s.line = appendQuoted(s.line, *text)
+		s.line, _ = jsontext.AppendQuote(s.line, *text) // bad UTF-8 is replaced
 		return
 	}
 	end := endOfString(s.line)
@@ -183,33 +180,6 @@ func (s *shorthand) quoted(text *string) {
 	content, err := jsontext.AppendUnquote(buffer[:0], s.line[:end])
 	s.need(err == nil)
 	*text, s.line = string(content), s.line[end:]
-}
-
-// escapes has the letter that follows the backslash, for the bytes that need one.
-var escapes = func() [256]byte {
-	letters := [256]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
-	for control := range ' ' {
-		letters[control] = cmp.Or(letters[control], 'u')
-	}
-	return letters
-}()
-
-// appendQuoted replaces bad UTF-8. Unlike the library, it does not decode the good.
-func appendQuoted(line []byte, text string) []byte {
-	if !utf8.ValidString(text) {
-		line, _ = jsontext.AppendQuote(line, text)
-		return line
-	}
-	line, plain := append(line, '"'), 0
-	for i := range len(text) {
-		if letter := escapes[text[i]]; letter != 0 {
-			line, plain = append(append(line, text[plain:i]...), '\\', letter), i+1
-			if letter == 'u' {
-				line = hex.AppendEncode(line, []byte{0, text[i]})
-			}
-		}
-	}
-	return append(append(line, text[plain:]...), '"')
 }
 
 // endOfString finds the first quote past the opening one that is not escaped.

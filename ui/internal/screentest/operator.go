@@ -191,12 +191,6 @@ func (op *Operator) Burst(input string) *Operator {
 	return op.send(readingPause, input)
 }
 
-// Paste pastes text, in brackets.
-func (op *Operator) Paste(text string) *Operator {
-	op.t.Helper()
-	return op.send(keyPause, console.Paste(text))
-}
-
 // Type writes into the open field, and waits until the text stands there.
 func (op *Operator) Type(text string) *Operator {
 	op.t.Helper()

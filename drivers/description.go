@@ -20,6 +20,8 @@ type Description struct {
 	Program string
 	// VersionArgs make Program print its version.
 	VersionArgs []string
+	// OldestTested is the oldest version of Program that the driver is tested with.
+	OldestTested string
 	// Install and Login are the commands that fix a missing program and
 	// missing credentials.
 	Install string

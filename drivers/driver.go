@@ -91,6 +91,10 @@ type Spec struct {
 	// still counts from zero.
 	Resume string
 
+	// KeepOpen marks a conversation. [Done] then comes at the end of each turn
+	// without waiting for background commands, which live until Close and are
+	// counted by [Background]. The agent may start a turn by itself after Done.
+	KeepOpen bool
 	// NoTools asks for a plain reply. The driver turns the agent's tools off
 	// as far as it can; the caller denies whatever is still requested.
 	NoTools bool
@@ -132,6 +136,11 @@ type Capabilities struct {
 	Interrupt   bool `json:"interrupt,omitzero"`
 	StopAgent   bool `json:"stopAgent,omitzero"`
 	Resume      bool `json:"resume,omitzero"`
+
+	// What a [Configurable] session can change.
+	SetMode   bool `json:"setMode,omitzero"`
+	SetModel  bool `json:"setModel,omitzero"`
+	SetEffort bool `json:"setEffort,omitzero"`
 
 	// What the agent can report.
 	Approvals bool `json:"approvals,omitzero"`

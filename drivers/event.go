@@ -32,6 +32,9 @@ type Identity struct {
 	Session string `json:"session,omitempty"`
 	// ResumeCommand reopens the session in the agent's own interface.
 	ResumeCommand []string `json:"resumeCommand,omitempty"`
+	Effort        string   `json:"effort,omitempty"`
+	// Mode is the ID of the permission [Mode] that is in force.
+	Mode string `json:"mode,omitempty"`
 }
 
 // Message is speech or thought. Deltas extend the agent's open message with
@@ -50,6 +53,9 @@ type ToolCall struct {
 	Name   string `json:"name"`
 	Action Action `json:"action,omitzero"`
 	Input  JSON   `json:"input,omitzero"`
+	// Unasked marks a call for which the agent never asks, though it would for
+	// the same action by another tool. The caller flags one that a rule denies.
+	Unasked bool `json:"unasked,omitzero"`
 }
 
 // ToolOutput is more output of an open call. Its result's Text, unless empty,
@@ -130,6 +136,19 @@ type Unknown struct {
 	Payload JSON   `json:"payload,omitzero"`
 }
 
+// Activity names a slow phase that is no tool call, such as compacting the
+// context. It lasts until the agent's next Activity, message or call, or the
+// end of its turn. An empty Text ends it.
+type Activity struct {
+	Text string `json:"text,omitempty"`
+}
+
+// Background counts the commands and subagents that go on between turns, such
+// as a dev server. It replaces the last count.
+type Background struct {
+	Tasks int `json:"tasks"`
+}
+
 // Alive is a sign of life that has nothing to show. It is not recorded.
 type Alive struct{}
 
@@ -164,6 +183,9 @@ func (*Withdrawn) Kind() string  { return "withdrawn" }
 func (*Notice) Kind() string     { return "notice" }
 func (*Log) Kind() string        { return "log" }
 func (*Unknown) Kind() string    { return "unknown" }
+func (*Activity) Kind() string   { return "activity" }
+func (*Background) Kind() string { return "background" }
+func (*Menu) Kind() string       { return "menu" }
 func (*Alive) Kind() string      { return "alive" }
 func (*Done) Kind() string       { return "done" }
 func (*Failure) Kind() string    { return "failure" }

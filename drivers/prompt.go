@@ -14,6 +14,11 @@ type Prompt struct {
 	// Editable is set when [Answer.Command] can replace the call's command.
 	Editable bool `json:"editable,omitzero"`
 
+	// Extra names, in words, what an approval grants beyond the call itself,
+	// such as network access. No rule for a command or a path covers that.
+	Extra []string `json:"extra,omitempty"`
+	// AcceptEdits is set when the approval can take [Answer.AcceptEdits].
+	AcceptEdits bool `json:"acceptEdits,omitzero"`
 	// Questions has at least one entry in an Ask.
 	Questions []Question `json:"questions,omitempty"`
 	// EndOfTurn marks an Ask for the next message. Declining ends the talk.
@@ -55,13 +60,16 @@ type Withdrawn struct {
 }
 
 // An Answer settles a prompt. A driver grants nothing unless the outcome is
-// Approved, and then only the one call.
+// Approved, and then only the one call, unless AcceptEdits is set.
 type Answer struct {
 	Outcome Outcome `json:"outcome"`
 	// Reason tells the agent why it was denied.
 	Reason string `json:"reason,omitempty"`
 	// Command, if set, is approved in place of the one that was asked for.
 	Command string `json:"command,omitempty"`
+	// AcceptEdits also lets the agent edit its workspace without asking, for
+	// the rest of the session. Only the operator sets it.
+	AcceptEdits bool `json:"acceptEdits,omitzero"`
 	// Replies has, for each question in order, the labels that were chosen
 	// or one free text.
 	Replies [][]string `json:"replies,omitempty"`

@@ -50,6 +50,8 @@ type Spend struct {
 	Model string `json:"model,omitempty"`
 	// Amends is set when this adds to a call that was already reported.
 	Amends bool `json:"amends,omitzero"`
+	// Partial is set when the true figures may be higher.
+	Partial bool `json:"partial,omitzero"`
 	// Relayed figures were read from the agent's HTTP traffic. Where a case
 	// has any, they stand in for the agent's own; the two are never added.
 	Relayed bool  `json:"relayed,omitzero"`

@@ -141,9 +141,9 @@ func (a *attempt) launch() (drivers.Spec, bool) {
 	}
 	spec := a.place.spec(&a.Case)
 	if a.resume {
-		spec.Resume, spec.Prompt = a.c.Session, a.c.Held[0]
+		spec.Resume, spec.Prompt = a.c.Session, a.c.QueuedMessages[0]
 	}
-	a.r.record(a.index, &journal.Said{Text: spec.Prompt, WasHeld: a.resume})
+	a.r.record(a.index, &journal.UserMessage{Text: spec.Prompt, WasQueued: a.resume})
 	now := a.r.Now()
 	a.launched, a.awaited, a.lastSign = now, now, now
 	return spec, true
@@ -201,7 +201,7 @@ func (a *attempt) end(ending *journal.CaseEnded) {
 	}
 	a.ending = ending
 	a.withdrawAll()
-	a.r.record(a.index, &journal.Halted{Status: ending.Status})
+	a.r.record(a.index, &journal.AgentExited{Status: ending.Status})
 	a.poke()
 }
 
@@ -226,7 +226,7 @@ func (a *attempt) turnOver(done *drivers.Done) {
 		return
 	}
 	followUp := a.c.Capabilities.FollowUp
-	if done.Interrupted && followUp && len(a.c.Held) == 0 {
+	if done.Interrupted && followUp && len(a.c.QueuedMessages) == 0 {
 		a.askWhatNext()
 		return
 	}
@@ -242,7 +242,7 @@ func (a *attempt) turnOver(done *drivers.Done) {
 	case len(a.turns) > 0:
 		a.end(failed("the agent ended without taking all of the case's turns"))
 	default:
-		last := strings.TrimRight(a.c.FinalMessage(a.r.Reader()), " \t\r\n*_)\"")
+		last := strings.TrimRight(a.c.FinalMessage(), " \t\r\n*_)\"")
 		a.end(&journal.CaseEnded{Status: journal.Done, WantsReply: strings.HasSuffix(last, "?") || strings.HasSuffix(last, "？")})
 	}
 }
@@ -261,10 +261,10 @@ func (a *attempt) followUp(text string) {
 
 // nextMessage takes and records what the operator held, or else the next turn.
 func (a *attempt) nextMessage() (string, bool) {
-	var said journal.Said
+	var said journal.UserMessage
 	switch {
-	case len(a.c.Held) > 0:
-		said = journal.Said{Text: a.c.Held[0], WasHeld: true}
+	case len(a.c.QueuedMessages) > 0:
+		said = journal.UserMessage{Text: a.c.QueuedMessages[0], WasQueued: true}
 	case len(a.turns) > 0:
 		said.Text, a.turns = a.turns[0], a.turns[1:]
 	default:
@@ -276,7 +276,7 @@ func (a *attempt) nextMessage() (string, bool) {
 
 // steer sends the held messages into the running turn, if the agent allows.
 func (a *attempt) steer() {
-	for a.ready && a.ending == nil && a.c.Capabilities.Steer && len(a.c.Held) > 0 {
+	for a.ready && a.ending == nil && a.c.Capabilities.Steer && len(a.c.QueuedMessages) > 0 {
 		text, _ := a.nextMessage()
 		a.steering++
 		a.call(func(s drivers.Session) error {

@@ -47,7 +47,7 @@ func (r *Runner) tearDown(ctx context.Context, index int, at site, commands []st
 // chore runs one shell command, with its output in the stream.
 func (r *Runner) chore(ctx context.Context, index int, at site, phase, command string) error {
 	output := &choreOutput{r: r, index: index, id: fmt.Sprintf("fanloft-%s-%d", phase, r.chores.Add(1))}
-	r.note(index, &journal.Chore{ID: output.id, Phase: phase, Command: command})
+	r.note(index, &journal.SetupCommand{ID: output.id, Phase: phase, Command: command})
 
 	exit, err := host.Run(ctx, at.host, drivers.Command{Program: "sh", Args: []string{"-c", command}, Dir: at.dir, Env: at.env}, nil, output, output)
 	if err == nil && !exit.Success() {

@@ -68,7 +68,7 @@ func (a *attempt) ask(record journal.Record, prompt *drivers.Prompt) {
 		r.settle(p, settled)
 		return
 	}
-	if prompt.EndOfTurn && len(a.c.Held)+len(a.turns) > 0 {
+	if prompt.EndOfTurn && len(a.c.QueuedMessages)+len(a.turns) > 0 {
 		announce(journal.ByFanloft)
 		a.replyWithNextMessage(p)
 		return

@@ -114,10 +114,10 @@ func (r *Runner) Send(index int, text string) error {
 			}
 			r.requeue(j, true)
 		}
-		r.record(index, &journal.Held{Text: text})
+		r.record(index, &journal.MessageQueued{Text: text})
 		if a := j.attempt; a != nil {
 			for _, p := range a.openInOrder() {
-				if p.EndOfTurn && len(c.Held) > 0 {
+				if p.EndOfTurn && len(c.QueuedMessages) > 0 {
 					a.replyWithNextMessage(p)
 				}
 			}

@@ -24,7 +24,7 @@ func TestSteering(t *testing.T) {
 		w.do(w.StopAgent(1, "child"))
 		a.heard("send now", "stop child").emit(done)
 		w.are("done")
-		equal(w.t, joined(recorded[*journal.Said](w), " ", func(s *journal.Said) any { return s.Text }), "go early now")
+		equal(w.t, joined(recorded[*journal.UserMessage](w), " ", func(s *journal.UserMessage) any { return s.Text }), "go early now")
 	})
 }
 
@@ -46,7 +46,7 @@ func TestHeldMessagesGoBeforeTheNextTurn(t *testing.T) {
 	story(t, "cases: [{id: a, turns: [second, third]}]", func(w *world) {
 		a := w.ready("a", turnByTurn)
 		w.do(w.Send(1, "mine"))
-		equal(w.t, len(w.caseNamed("a").Held), 1)
+		equal(w.t, len(w.caseNamed("a").QueuedMessages), 1)
 		a.heard().emit(done).heard("send mine").emit(done).heard("send second").emit(done).heard("send third")
 		w.are("running")
 		a.emit(done)

@@ -43,7 +43,7 @@ func (p *place) locate(runDir string, j *job, c *state.Case) {
 	if !j.resume {
 		j.folder = filepath.Join(runDir, "cases", folderName(j.index, j.ID, c.Attempts))
 	}
-	p.folder, p.runDir, p.scratch, p.workspace = j.folder, j.folder, filepath.Join(j.folder, "persona"), c.Workspace
+	p.folder, p.runDir, p.scratch, p.workspace = j.folder, j.folder, filepath.Join(j.folder, "persona"), workspace.Info(c.Workspace)
 }
 
 // prepare makes the workspace, takes it to the host and runs the setup there.
@@ -94,7 +94,7 @@ func (a *attempt) prepare() error {
 func (a *attempt) moveTo(info workspace.Info) {
 	if info != a.place.workspace {
 		a.place.workspace = info
-		a.r.note(a.index, &journal.Placed{Workspace: info})
+		a.r.note(a.index, &journal.WorkspaceReady{Workspace: journal.Workspace(info)})
 	}
 }
 

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/runner/check"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/runner/workspace"
 )
 
 // shellAgent makes each case's prompt the script of a real lux-jsonl agent.
@@ -49,7 +49,7 @@ func (w *world) printed(text string, times int) {
 }
 
 func verdicts(c *state.Case) string {
-	return joined(c.Checks, " ", func(r check.Result) any {
+	return joined(c.Checks, " ", func(r journal.CheckResult) any {
 		return map[[2]bool]string{{true, false}: "pass", {false, false}: "fail", {false, true}: "fault"}[[2]bool{r.Passed, r.Fault}]
 	})
 }
@@ -228,7 +228,7 @@ cases:
 			equal(t, w.artifact("a", "report"), "seed "+kind)
 			equal(t, w.artifact("a", "pwd") == c.Workspace.Dir, kind == "local")
 
-			changes, err := c.Workspace.Changes(t.Context())
+			changes, err := workspace.Info(c.Workspace).Changes(t.Context())
 			must(t, err)
 			equal(t, joined(changes, " ", func(c drivers.Change) any { return c.Path }), "in/seed link report")
 			left, _ := os.ReadDir(there)

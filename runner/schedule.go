@@ -114,11 +114,11 @@ func (r *Runner) finish(j *job, ended *journal.CaseEnded) {
 	defer r.mu.Unlock()
 	c := r.state.Case(j.index)
 	// A message that came as the agent finished still reaches it, in a new attempt.
-	if held := c.Held; len(held) > 0 && ended.Status == journal.Done && r.mayContinue(j) == nil {
+	if held := c.QueuedMessages; len(held) > 0 && ended.Status == journal.Done && r.mayContinue(j) == nil {
 		r.record(j.index, ended)
 		r.requeue(j, true)
 		for _, text := range held {
-			r.record(j.index, &journal.Held{Text: text})
+			r.record(j.index, &journal.MessageQueued{Text: text})
 		}
 	} else {
 		r.endCase(j, ended)
@@ -136,7 +136,7 @@ func (r *Runner) finish(j *job, ended *journal.CaseEnded) {
 
 // endCase writes a terminal record, which drops the messages that are held.
 func (r *Runner) endCase(j *job, ended *journal.CaseEnded) {
-	for _, text := range r.state.Case(j.index).Held {
+	for _, text := range r.state.Case(j.index).QueuedMessages {
 		r.warn(j.index, "the case ended before it could take this message: %s", text)
 	}
 	r.record(j.index, ended)

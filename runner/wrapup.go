@@ -63,7 +63,7 @@ func (a *attempt) facts() (check.Facts, bool) {
 	}
 	tally := c.Tally()
 	facts := check.Facts{
-		Host: at.host, Dir: at.dir, Env: at.env, Message: c.FinalMessage(a.r.Reader()),
+		Host: at.host, Dir: at.dir, Env: at.env, Message: c.FinalMessage(),
 		Tools: maps.Clone(c.CallsByName), Actions: maps.Clone(c.CallsByKind), CostPartial: tally.PartlyPriced(),
 		Time: c.Main().Clock.Last - a.launched, Subagents: len(c.Agents) - 1, Prompts: c.Decisions.Len(), Metrics: c.Metrics,
 	}

@@ -14,7 +14,7 @@ import (
 
 // changes shows what a case did to its workspace, once git has said.
 func changes(m *model, c *state.Case) *document {
-	info, index, title := c.Workspace, c.Index, "Changes of "+short(c.ID)
+	info, index, title := workspace.Info(c.Workspace), c.Index, "Changes of "+short(c.ID)
 	saying := func(words string) page {
 		return page{title: title, lay: func(s *scene, w int) []string { return text.Wrap(s.th.Dim.Paint(text.Clean(words)), w) }}
 	}
@@ -41,7 +41,7 @@ func changes(m *model, c *state.Case) *document {
 			return func() {
 				if c := m.run.Case(index); c == nil || !c.Status.Ended() || m.position.Following {
 					m.warn("The case has not ended, or its run goes on elsewhere.")
-				} else if c.Workspace != info {
+				} else if workspace.Info(c.Workspace) != info {
 					m.warn("The case has gone on since. Open its changes again.")
 				} else {
 					do(m, info)

@@ -77,7 +77,7 @@ func callOf(entry state.Entry) *drivers.ToolCall {
 		return b
 	case *drivers.ToolResult:
 		return &drivers.ToolCall{Name: cmp.Or(b.Name, "result")}
-	case *journal.Chore:
+	case *journal.SetupCommand:
 		return &drivers.ToolCall{Name: b.Phase, Action: drivers.Action{Kind: drivers.Run, Command: b.Command}}
 	}
 	return nil
@@ -104,7 +104,7 @@ func rowContent(entry state.Entry) (name, content string) {
 			return "Thinking", textOf(b, entry)
 		}
 		return "Message", textOf(b, entry)
-	case *journal.Said:
+	case *journal.UserMessage:
 		return "Sent to the agent", b.Text
 	case *journal.Asked:
 		if b.Prompt == nil {
@@ -222,7 +222,7 @@ func agentPage(s *scene, c *state.Case, a *state.Agent) page {
 		task, outcome = taskAndReport(s, c, a)
 		checks = nil
 	} else if c.Status.Ended() {
-		outcome = c.FinalMessage(s.reader)
+		outcome = c.FinalMessage()
 	}
 	facts := factsOf(s, c, a)
 	return page{title: s.pathOf(c, a, 200), lay: func(s *scene, w int) []string {

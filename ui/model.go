@@ -66,7 +66,7 @@ type model struct {
 	ctx      context.Context
 	source   source
 	runner   *runner.Runner // nil in a replay
-	player   *replay.Player // nil otherwise
+	player   *replay.Legacy // nil otherwise
 	terminal *terminal
 	keyboard keyboard
 	settings Settings

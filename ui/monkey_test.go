@@ -168,7 +168,7 @@ func TestAMonkeyBreaksNothingAndApprovesOnlyByTheKey(t *testing.T) {
 				live, s := startRun(t, 3)
 				newMonkey(live, random).supervise(s, 600)
 
-				player := must(replay.Open(live.runner.Dir()))
+				player := must(replay.OpenLegacy(live.runner.Dir()))
 				t.Cleanup(player.Close)
 				k := newMonkey(newRig(t, player, func(m *model) { m.player = player }), random)
 				for range 300 {

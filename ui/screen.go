@@ -41,7 +41,7 @@ func Monitor(ctx context.Context, r *runner.Runner, settings Settings, exitWhenD
 }
 
 // Replay shows a stored run until the operator quits or ctx is done.
-func Replay(ctx context.Context, p *replay.Player, settings Settings) error {
+func Replay(ctx context.Context, p *replay.Legacy, settings Settings) error {
 	m := newModel(p, settings)
 	m.player = p
 	return show(ctx, m)

@@ -20,7 +20,7 @@ const (
 	onlyMessages streamFilter = "messages"
 )
 
-func (f streamFilter) sorts() state.Sorts {
+func (f streamFilter) sorts() state.RowFilter {
 	switch f {
 	case onlyErrors:
 		return state.Failures
@@ -31,7 +31,7 @@ func (f streamFilter) sorts() state.Sorts {
 }
 
 func (f streamFilter) keeps(row state.Row) bool {
-	return f == everything || row.Sorts()&f.sorts() != 0
+	return f == everything || row.Filters()&f.sorts() != 0
 }
 
 // A rowList is the rows of a case, or of one agent, by position.
@@ -66,7 +66,7 @@ func (l rowList) next(from, step int) int {
 			return at
 		}
 		// An agent's first row can be out of order, so no leap starts there or passes it.
-		if first, end := l.c.Barren(l.index(at), l.filter.sorts()); at > 0 && first < end && step > 0 {
+		if first, end := l.c.SkipRange(l.index(at), l.filter.sorts()); at > 0 && first < end && step > 0 {
 			at = l.positionOf(end) - 1
 		} else if at > 0 && first < end {
 			at = l.positionOf(first)
@@ -313,7 +313,7 @@ func (s *scene) queuedLines(c *state.Case, w, most int) []string {
 	if c.Status.Ended() {
 		label = " not delivered: "
 	}
-	for _, message := range c.Held[:min(len(c.Held), most)] {
+	for _, message := range c.QueuedMessages[:min(len(c.QueuedMessages), most)] {
 		lines = append(lines, text.Cut(s.th.Accent.Paint(s.th.Glyphs.Message+label)+short(message), w, s.th.Glyphs.Ellipsis))
 	}
 	return lines

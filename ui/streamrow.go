@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/runner/check"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/theme"
@@ -121,7 +120,7 @@ func (p *rowPainter) content() (glyph string, lines []string) {
 	switch b := p.entry.Start.Body.(type) {
 	case *drivers.Message:
 		return p.message(b)
-	case *journal.Said:
+	case *journal.UserMessage:
 		return th.Accent.Paint(g.Message), p.excerpt(b.Text, asideLines, p.plainIn(th.Strong), false)
 	case *journal.Asked:
 		return p.prompt(b)
@@ -282,7 +281,7 @@ func answerNotes(settled *journal.Settled) []string {
 	return notes
 }
 
-func (s *scene) checkLines(results []check.Result, w int) []string {
+func (s *scene) checkLines(results []journal.CheckResult, w int) []string {
 	passed := 0
 	var lines []string
 	for _, result := range results {

@@ -164,8 +164,8 @@ func (p treePainter) activity(n node, c *state.Case, a *state.Agent) string {
 	case c.Reason != "":
 		_, style := p.statusLook(c.Status)
 		return hidden + style.Paint(short(c.Reason))
-	case len(c.Held) > 0:
-		return hidden + p.th.Accent.Paint(p.th.Glyphs.Message+" "+text.Count(len(c.Held), "message")+" queued")
+	case len(c.QueuedMessages) > 0:
+		return hidden + p.th.Accent.Paint(p.th.Glyphs.Message+" "+text.Count(len(c.QueuedMessages), "message")+" queued")
 	case !n.branches && p.doing(c, c.Main()) != "":
 		return p.doing(c, c.Main())
 	case strings.Contains(c.ID, "/"+c.Agent):
@@ -195,7 +195,7 @@ func (p treePainter) doing(c *state.Case, a *state.Agent) string {
 	if a.Repeats >= repeatsFlagged {
 		return p.th.Warning.Paint(fmt.Sprintf("%ssame call failed %d times", warning, a.Repeats))
 	}
-	if silent := p.now - a.Heard; silent >= quietAfter && a.Phase() != state.Blocked &&
+	if silent := p.now - a.LastActive; silent >= quietAfter && a.Phase() != state.Blocked &&
 		!slices.ContainsFunc(a.Children, func(child *state.Agent) bool { return child.Status().Active() }) {
 		return p.th.Warning.Paint(warning + "quiet for " + text.Clock(silent))
 	}
@@ -206,7 +206,7 @@ func (p treePainter) doing(c *state.Case, a *state.Agent) string {
 	switch call := p.reader.At(c.Rows.At(int(row)).Offset).Body.(type) {
 	case *drivers.ToolCall:
 		return p.th.Dim.Paint(short(call.Name) + ": " + p.renderer(c).Summary(call))
-	case *journal.Chore:
+	case *journal.SetupCommand:
 		return p.th.Dim.Paint(short(call.Phase + " " + call.Command))
 	}
 	return ""

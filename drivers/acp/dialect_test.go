@@ -36,7 +36,7 @@ func TestOpenCodeListensBehindItsOwnPassword(t *testing.T) {
 	command, err := s.dialect.command()
 	must(t, err)
 	password, _ := strings.CutPrefix(command.Env[len(command.Env)-1], "OPENCODE_SERVER_PASSWORD=")
-	if len(command.Listens) != 1 || len(password) < 20 || password != string(s.sink.secret) || strings.Contains(strings.Join(command.Args, " "), password) {
+	if len(command.Listens) != 1 || len(password) < 20 || password != string(s.sink.Secret) || strings.Contains(strings.Join(command.Args, " "), password) {
 		t.Errorf("the command is %+v", command)
 	}
 }

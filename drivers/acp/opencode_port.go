@@ -39,7 +39,7 @@ func newPort(s *session) (*port, error) {
 		return nil, fmt.Errorf("cannot find a loopback port for OpenCode: %w", err)
 	}
 	p := &port{session: s, number: listener.Addr().(*net.TCPAddr).Port, password: rand.Text()}
-	s.sink.secret = []byte(p.password)
+	s.sink.Secret = []byte(p.password)
 	return p, listener.Close()
 }
 
@@ -109,7 +109,7 @@ func (p *port) readEvents(handle func(event drivers.JSON)) (err error) {
 	lines.Buffer(nil, stdio.MaxLine)
 	for lines.Scan() {
 		if event, found := bytes.CutPrefix(lines.Bytes(), []byte("data:")); found {
-			p.session.react(func() { handle(p.session.sink.redact(bytes.TrimSpace(event))) })
+			p.session.react(func() { handle(p.session.sink.Line(bytes.TrimSpace(event))) })
 		}
 	}
 	return cmp.Or(lines.Err(), io.EOF)

@@ -11,6 +11,7 @@ import (
 	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 	"github.com/fanloft/fanloft/drivers/internal/rpc"
 	"github.com/fanloft/fanloft/drivers/internal/stdio"
+	"github.com/fanloft/fanloft/drivers/redact"
 )
 
 // exitPatience is how long an agent has to save its session once stdin closes.
@@ -21,7 +22,7 @@ var errEnded = errors.New("the agent has ended")
 type session struct {
 	preset
 	spec    drivers.Spec
-	sink    *redactor
+	sink    *redact.Sink
 	dialect dialect
 	conn    *stdio.Conn
 
@@ -49,7 +50,7 @@ type session struct {
 
 func newSession(p preset, spec drivers.Spec, sink drivers.Sink) *session {
 	s := &session{
-		preset: p, spec: spec, sink: &redactor{Sink: sink}, capabilities: p.about.Capabilities,
+		preset: p, spec: spec, sink: &redact.Sink{Sink: sink}, capabilities: p.about.Capabilities,
 		turn:   turn{unsent: []string{spec.Prompt}},
 		agents: map[string]*subagent{}, messages: map[string]*message{}, calls: map[string][]*call{},
 	}
@@ -78,7 +79,7 @@ func (s *session) react(change func()) {
 }
 
 func (s *session) handle(line []byte) {
-	s.react(func() { s.peer.Handle(s.sink.redact(line)) })
+	s.react(func() { s.peer.Handle(s.sink.Line(line)) })
 }
 
 func (s *session) routeNotification(method string, params drivers.JSON) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/internal/stdio"
+	"github.com/fanloft/fanloft/drivers/redact"
 )
 
 // Driver starts Codex sessions.
@@ -53,12 +54,12 @@ func (Driver) Describe() drivers.Description {
 // Start implements [drivers.Driver].
 func (d Driver) Start(ctx context.Context, spec drivers.Spec, sink drivers.Sink) (drivers.Session, error) {
 	about := d.Describe()
-	discreet := &discreetSink{Sink: sink}
-	conn, err := stdio.Start(ctx, about, spec.Host, stdio.Command(about, spec, "app-server"), discreet)
+	redacted := &redact.Sink{Sink: sink}
+	conn, err := stdio.Start(ctx, about, spec.Host, stdio.Command(about, spec, "app-server"), redacted)
 	if err != nil {
 		return nil, err
 	}
-	s := newSession(spec, discreet, conn)
+	s := newSession(spec, redacted, conn)
 	s.initialize()
 	conn.Serve(s.handle, s.exited)
 	return s, nil

@@ -91,9 +91,9 @@ func (s *session) readConfig() {
 	params := struct {
 		Dir string `json:"cwd"`
 	}{s.spec.Dir}
-	s.sink.hideIncoming.Store(true)
+	s.sink.Withhold(drivers.FromAgent, true)
 	step(s, "config/read", params, adviceConfig, func(user settings) {
-		s.sink.hideIncoming.Store(false)
+		s.sink.Withhold(drivers.FromAgent, false)
 		s.openThread(user.Config)
 	})
 }

@@ -142,9 +142,9 @@ func (s *session) answer(promptID string, answer drivers.Answer) error {
 			s.deny(p, "")
 			break
 		}
-		s.sink.hideOutgoing.Store(slices.ContainsFunc(p.Questions, func(q drivers.Question) bool { return q.Secret }))
+		s.sink.Withhold(drivers.ToAgent, slices.ContainsFunc(p.Questions, func(q drivers.Question) bool { return q.Secret }))
 		s.peer.Reply(p.request.ID, result)
-		s.sink.hideOutgoing.Store(false)
+		s.sink.Withhold(drivers.ToAgent, false)
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 	"github.com/fanloft/fanloft/drivers/internal/rpc"
+	"github.com/fanloft/fanloft/drivers/redact"
 )
 
 const (
@@ -40,7 +41,7 @@ const (
 
 type session struct {
 	spec drivers.Spec
-	sink *discreetSink
+	sink *redact.Sink
 	conn connection
 
 	mu           sync.Mutex
@@ -56,7 +57,7 @@ type session struct {
 	linger       *time.Timer // runs while only a doubtful turn delays Done
 }
 
-func newSession(spec drivers.Spec, sink *discreetSink, conn connection) *session {
+func newSession(spec drivers.Spec, sink *redact.Sink, conn connection) *session {
 	s := &session{spec: spec, sink: sink, conn: conn, main: newThread(""), threads: map[string]*thread{}}
 	s.peer = rpc.Peer{Conn: conn, OnNotification: s.notified, OnRequest: s.requested}
 	return s

@@ -17,6 +17,7 @@ import (
 	dt "github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 	"github.com/fanloft/fanloft/drivers/internal/rpc"
+	"github.com/fanloft/fanloft/drivers/redact"
 )
 
 // A bench is a session with no process, in the first turn of thread "main".
@@ -33,7 +34,7 @@ func (c benchConn) Close(time.Duration) {}
 
 func coldBench() bench {
 	events := &dt.Sink{}
-	sink := &discreetSink{Sink: events}
+	sink := &redact.Sink{Sink: events}
 	b := bench{newSession(drivers.Spec{}, sink, benchConn{sink}), events}
 	b.initialize()
 	return b

@@ -121,6 +121,20 @@ type relayedSession struct {
 	relay *relay
 }
 
+func (s relayedSession) Configure(settings drivers.Settings) error {
+	if session, ok := s.Session.(drivers.Configurable); ok {
+		return session.Configure(settings)
+	}
+	return drivers.ErrUnsupported
+}
+
+func (s relayedSession) RunCommand(name, args string) error {
+	if session, ok := s.Session.(drivers.CommandRunner); ok {
+		return session.RunCommand(name, args)
+	}
+	return drivers.ErrUnsupported
+}
+
 func (s relayedSession) Close() {
 	s.Session.Close()
 	s.relay.Close()

@@ -2,7 +2,11 @@
 // time and memory, and one that could not be made never passes.
 package check
 
-import "time"
+import (
+	"time"
+
+	"github.com/fanloft/fanloft/runner/journal"
+)
 
 // A Check is one expectation.
 type Check struct {
@@ -36,12 +40,4 @@ type Check struct {
 }
 
 // A Result is the verdict on one check.
-type Result struct {
-	Name     string `json:"name"`
-	Passed   bool   `json:"passed"`
-	Expected string `json:"expected"`
-	Actual   string `json:"actual"`
-	// Fault is set when the check itself could not be made, which says
-	// nothing about the agent.
-	Fault bool `json:"fault,omitzero"`
-}
+type Result journal.CheckResult

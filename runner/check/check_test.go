@@ -10,6 +10,7 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/host"
+	"github.com/fanloft/fanloft/runner/journal"
 )
 
 func finished(t *testing.T) Facts {
@@ -32,7 +33,7 @@ func finished(t *testing.T) Facts {
 	}
 }
 
-func outcome(r Result) string {
+func outcome(r journal.CheckResult) string {
 	switch {
 	case r.Fault && !r.Passed:
 		return "fault"

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/journal"
 )
 
 // Facts is what there is to know about a finished case.
@@ -36,10 +37,10 @@ type Facts struct {
 }
 
 // Run makes the checks in order, and returns a result for each.
-func Run(ctx context.Context, checks []Check, facts Facts) []Result {
-	results := make([]Result, len(checks))
+func Run(ctx context.Context, checks []Check, facts Facts) []journal.CheckResult {
+	results := make([]journal.CheckResult, len(checks))
 	for i, c := range checks {
-		results[i] = c.judge(ctx, facts)
+		results[i] = journal.CheckResult(c.judge(ctx, facts))
 		if c.Name != "" {
 			results[i].Name = c.Name
 		}

@@ -43,8 +43,10 @@ var bodyTypes = typesByKind(
 	&drivers.Ready{}, &drivers.Identity{}, &drivers.Message{}, &drivers.ToolCall{}, &drivers.ToolOutput{},
 	&drivers.ToolResult{}, &drivers.Plan{}, &drivers.Spawn{}, &drivers.Completed{}, &drivers.Spend{},
 	&drivers.Totals{}, &drivers.Context{}, &drivers.Notice{}, &drivers.Log{}, &drivers.Unknown{},
-	&RunStarted{}, &RunEnded{}, &CaseAdded{}, &CaseQueued{}, &CaseStarted{}, &Placed{}, &Chore{}, &Held{}, &Said{},
-	&Asked{}, &Settled{}, &PersonaSpend{}, &Halted{}, &Checked{}, &Collected{}, &CaseEnded{}, &Damaged{},
+	&drivers.Activity{}, &drivers.Background{}, &drivers.Menu{},
+	&RunStarted{}, &RunEnded{}, &CaseAdded{}, &CaseQueued{}, &CaseStarted{}, &WorkspaceReady{}, &SetupCommand{}, &MessageQueued{}, &UserMessage{},
+	&Asked{}, &Settled{}, &PersonaSpend{}, &AgentExited{}, &Checked{}, &Collected{}, &CaseEnded{}, &Damaged{},
+	&TurnEnded{}, &TurnStarted{}, &RulesAdded{}, &RuleRevoked{}, &Alert{}, &MarkedRead{}, &Renamed{}, &Archived{},
 )
 
 func typesByKind(bodies ...drivers.Body) map[string]reflect.Type {
@@ -92,7 +94,7 @@ func parseRecord(line []byte) (Record, error) {
 		return r, nil
 	}
 	fresh := reflect.New(bodyType)
-	if r.Body = fresh.Interface().(drivers.Body); parseShorthand(body, r.Body) {
+	if r.Body = fresh.Interface().(drivers.Body); parseFast(body, r.Body) {
 		return r, nil
 	}
 	fresh.Elem().SetZero()

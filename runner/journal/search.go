@@ -67,9 +67,9 @@ func textsOf(body drivers.Body) []string {
 		return []string{b.Text}
 	case *drivers.Unknown:
 		return append(stringsIn(b.Payload), b.Name)
-	case *Chore:
+	case *SetupCommand:
 		return []string{b.Command}
-	case *Said:
+	case *UserMessage:
 		return []string{b.Text}
 	case *Asked:
 		return promptTexts(b.Prompt)

@@ -70,7 +70,7 @@ func (w *Writer) Append(r *Record) {
 
 func (w *Writer) encode(body drivers.Body, how json.Options) bool {
 	w.body.Reset()
-	if short, ok := appendShorthand(w.body.AvailableBuffer(), body); ok {
+	if short, ok := appendFast(w.body.AvailableBuffer(), body); ok {
 		w.body.Write(short)
 		return true
 	}
@@ -79,7 +79,7 @@ func (w *Writer) encode(body drivers.Body, how json.Options) bool {
 
 // repairing keeps a record, which may be a prompt, that has one value which
 // JSON cannot hold. What is not JSON is kept as text, and NaN becomes a cost
-// that the fold also takes for unknown.
+// that the state also takes for unknown.
 var repairing = json.JoinOptions(options, json.WithMarshalers(json.JoinMarshalers(
 	json.MarshalToFunc(func(e *jsontext.Encoder, value drivers.JSON) error {
 		if e.WriteValue(value) == nil {

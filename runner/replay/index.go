@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/runner/check"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
 )
@@ -19,7 +18,7 @@ const (
 )
 
 // An index is what one pass over the journal learns about going back in it.
-// A position is the number of events that have been folded in.
+// A position is the number of events that have been applied.
 type index struct {
 	whole        *state.Run
 	times        []time.Duration
@@ -27,11 +26,11 @@ type index struct {
 	gap          int
 	nextSnapshot int
 
-	prompts, errors []landmark
+	prompts, errors []marker
 }
 
-// A landmark is the position just after an event worth jumping to.
-type landmark struct{ position, caseIndex int }
+// A marker is the position just after an event worth jumping to.
+type marker struct{ position, caseIndex int }
 
 func newIndex(gap int) *index {
 	return &index{whole: state.New(), snapshots: []*state.Run{state.New()}, gap: gap, nextSnapshot: gap}
@@ -41,9 +40,9 @@ func (x *index) add(record *journal.Record) {
 	x.whole.Apply(record)
 	x.times = append(x.times, x.whole.Now)
 	if _, asked := record.Body.(*journal.Asked); asked {
-		x.prompts = append(x.prompts, landmark{x.end(), record.Case})
+		x.prompts = append(x.prompts, marker{x.end(), record.Case})
 	} else if isError(record.Body) {
-		x.errors = append(x.errors, landmark{x.end(), record.Case})
+		x.errors = append(x.errors, marker{x.end(), record.Case})
 	}
 	if x.end() >= x.nextSnapshot {
 		agents := 0
@@ -62,7 +61,7 @@ func isError(body drivers.Body) bool {
 	case *drivers.Completed:
 		return b.Status == drivers.AgentFailed
 	case *journal.Checked:
-		return slices.ContainsFunc(b.Results, func(r check.Result) bool { return !r.Passed })
+		return slices.ContainsFunc(b.Results, func(r journal.CheckResult) bool { return !r.Passed })
 	case *journal.CaseEnded:
 		return b.Status == journal.Failed
 	case *journal.Damaged:
@@ -87,17 +86,17 @@ func (x *index) nearest(position int) *state.Run {
 	return x.snapshots[sort.Search(len(x.snapshots), func(i int) bool { return x.snapshots[i].Events > position })-1]
 }
 
-// neighbour returns the closest landmark after position, or before it.
-func neighbour(landmarks []landmark, position int, forward bool) (landmark, bool) {
-	i, here := slices.BinarySearchFunc(landmarks, position, func(l landmark, p int) int { return l.position - p })
+// neighbour returns the closest marker after position, or before it.
+func neighbour(markers []marker, position int, forward bool) (marker, bool) {
+	i, here := slices.BinarySearchFunc(markers, position, func(l marker, p int) int { return l.position - p })
 	switch {
 	case !forward:
 		i--
 	case here:
 		i++
 	}
-	if i < 0 || i >= len(landmarks) {
-		return landmark{}, false
+	if i < 0 || i >= len(markers) {
+		return marker{}, false
 	}
-	return landmarks[i], true
+	return markers[i], true
 }

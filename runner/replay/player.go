@@ -1,8 +1,9 @@
+// Package replay shows a run at any of its moments. Each position is the state
+// after a prefix of the journal, so it shows what a screen showed then. A live
+// run is one that is shown at its end while records are added.
 package replay
 
 import (
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/fanloft/fanloft/runner/journal"
@@ -10,14 +11,10 @@ import (
 )
 
 const (
-	// While it plays, a player moves no more often than every shortestBeat,
-	// and at least every longestBeat, since its clock is on show.
-	shortestBeat = 15 * time.Millisecond
-	longestBeat  = 250 * time.Millisecond
-	// pollEvery is how often a live run is looked at.
-	pollEvery = 50 * time.Millisecond
-	// pollLimit bounds the events of one look, so that keys get their turn.
-	pollLimit = 20_000
+	// While it plays, a player moves no more often than every shortestTick,
+	// and at least every longestTick, since its clock is on show.
+	shortestTick = 15 * time.Millisecond
+	longestTick  = 250 * time.Millisecond
 
 	slowest, fastest = 1.0 / 64, 4096
 )
@@ -31,256 +28,173 @@ type Position struct {
 	Event, Events      int
 }
 
-// A Player shows a stored run at any moment. It is safe for concurrent use.
+// A Player does nothing by itself, and is not safe for concurrent use.
 type Player struct {
-	file    *journal.File
-	dir     string
-	changed chan struct{}
-	wake    chan struct{}
-	closing chan struct{}
-	close   sync.Once
-	worker  sync.WaitGroup
-	// reading is kept apart from the lock, so that it can be read inside View.
-	reading atomic.Pointer[reading]
-
-	mu            sync.Mutex
-	index         *index
+	reader journal.Reader
+	index  *index
+	// shown is the index's own state while it follows, and else a copy.
 	shown         *state.Run
 	speed         float64
 	playing, live bool
+	// The clock read at when it was last set, and runs on while it plays.
+	at  time.Duration
+	set time.Time
 }
 
-// A reading is a position, and the moment from which its clock runs on.
-type reading struct {
-	Position
-	taken time.Time
+// New returns a player that follows the records that are added to it. It reads
+// them again from reader when it goes back.
+func New(reader journal.Reader) *Player { return newPlayer(reader, snapshotGap) }
+
+func newPlayer(reader journal.Reader, gap int) *Player {
+	index := newIndex(gap)
+	return &Player{reader: reader, index: index, shown: index.whole, speed: 1, live: true}
 }
 
-// Open opens the run in dir, paused at its end. If it is still going, the
-// player follows it for as long as it is left there.
-func Open(dir string) (*Player, error) { return openPlayer(dir, snapshotGap) }
-
-func openPlayer(dir string, gap int) (*Player, error) {
-	file, err := open(dir)
-	if err != nil {
-		return nil, err
+// Add takes in the next records of the journal.
+func (p *Player) Add(records []journal.Record) {
+	if p.AtEnd() && len(records) > 0 {
+		p.show(p.index.whole)
 	}
-	p := &Player{
-		file: file, dir: dir, index: newIndex(gap), shown: state.New(), speed: 1, live: file.Live(),
-		changed: make(chan struct{}, 1), wake: make(chan struct{}, 1), closing: make(chan struct{}),
+	for i := range records {
+		p.index.add(&records[i])
 	}
-	for record := range file.From(0) {
-		p.index.add(&record)
+}
+
+// SetLive says whether more records may come. If not, what is unfinished at the
+// end shows as interrupted.
+func (p *Player) SetLive(live bool) {
+	if changed := live != p.live; changed {
+		if p.live = live; p.AtEnd() {
+			p.pauseAt(p.index.end())
+		}
 	}
-	p.pauseAt(p.index.end())
-	p.worker.Go(p.keepMoving)
-	return p, nil
 }
 
-// Close stops the player and releases the run's files.
-func (p *Player) Close() {
-	p.close.Do(func() { close(p.closing) })
-	p.worker.Wait()
-	p.file.Close()
-}
+// State returns the run as it is at the player's position. It is not the
+// caller's to change, and is valid until the player moves or takes records.
+func (p *Player) State() *state.Run { return p.shown }
 
-// View lends out the state. Inside it, call nothing on the player but Now,
-// Position, Dir and Reader.
-func (p *Player) View(look func(*state.Run)) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	look(p.shown)
-}
-
-// Changed holds a token whenever the player has moved since one was taken.
-func (p *Player) Changed() <-chan struct{} { return p.changed }
-
-// Dir is the run's folder.
-func (p *Player) Dir() string { return p.dir }
-
-// Reader reads the run's records, until Close.
-func (p *Player) Reader() journal.Reader { return p.file.Reader }
-
-// Now is the time in the run that is on show.
-func (p *Player) Now() time.Duration { return p.Position().At }
+// AtEnd reports whether it shows all that it has been given.
+func (p *Player) AtEnd() bool { return p.shown.Events == p.index.end() }
 
 // Position says where the player is.
 func (p *Player) Position() Position {
-	r := *p.reading.Load()
-	switch passed := time.Since(r.taken); {
-	case r.Following:
-		r.At += passed
-		r.Length = r.At
-	case r.Playing:
-		r.At = min(r.At+time.Duration(float64(passed)*r.Speed), r.Length)
+	position := Position{
+		Playing: p.playing, Following: p.live && p.AtEnd(), Speed: p.speed,
+		At: p.at, Length: p.index.whole.Now, Event: p.shown.Events, Events: p.index.end(),
 	}
-	return r.Position
+	switch {
+	case position.Following && !p.shown.Started.IsZero():
+		position.Length = max(position.Length, time.Since(p.shown.Started))
+		position.At = position.Length
+	case p.AtEnd():
+		position.At = position.Length
+	case p.playing:
+		position.At = min(p.at+time.Duration(float64(time.Since(p.set))*p.speed), position.Length)
+	}
+	return position
+}
+
+// Tick moves a player that is playing up to its clock, and says when to call it again.
+func (p *Player) Tick() (next time.Duration, playing bool) {
+	if !p.playing {
+		return 0, false
+	}
+	at := p.Position().At
+	p.moveTo(max(p.index.positionAt(at), p.shown.Events))
+	if p.setClock(at); !p.playing {
+		return 0, false
+	}
+	next = time.Duration(float64(p.index.times[p.shown.Events]-at) / p.speed)
+	return min(max(next, shortestTick), longestTick), true
 }
 
 // TogglePlay pauses or plays. From the end, it starts over.
 func (p *Player) TogglePlay() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	at := p.Now()
-	if p.atEnd() {
+	at := p.Position().At
+	if p.AtEnd() {
 		at = 0
 	}
-	if p.playing = !p.playing; p.atEnd() || !p.playing {
+	if p.playing = !p.playing; p.AtEnd() || !p.playing {
 		p.moveTo(p.index.positionAt(at))
 	}
-	p.publish(at)
+	p.setClock(at)
 }
 
 // SetSpeed sets how many times faster than life it plays.
 func (p *Player) SetSpeed(speed float64) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	if speed > 0 {
+		p.setClock(p.Position().At)
 		p.speed = min(max(speed, slowest), fastest)
-		p.publish(p.Now())
 	}
 }
 
 // Step pauses n events later or, if n is negative, earlier.
 func (p *Player) Step(n int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	here := p.shown.Events
 	p.pauseAt(here + min(max(n, -here), p.index.end()-here))
 }
 
 // Seek goes to a time in the run, and plays on if it was playing.
 func (p *Player) Seek(at time.Duration) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	at = max(at, 0)
 	p.moveTo(p.index.positionAt(at))
-	p.publish(at)
+	p.setClock(at)
 }
 
 // JumpToPrompt pauses where the next or the previous prompt has just opened.
 func (p *Player) JumpToPrompt(forward bool) (caseIndex int, ok bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	return p.jump(p.index.prompts, forward)
 }
 
 // JumpToError pauses just after the next or the previous failure of a call, a
 // subagent, a check or a case.
 func (p *Player) JumpToError(forward bool) (caseIndex int, ok bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	return p.jump(p.index.errors, forward)
 }
 
-func (p *Player) jump(landmarks []landmark, forward bool) (caseIndex int, ok bool) {
-	target, ok := neighbour(landmarks, p.shown.Events, forward)
+func (p *Player) jump(markers []marker, forward bool) (caseIndex int, ok bool) {
+	target, ok := neighbour(markers, p.shown.Events, forward)
 	if ok {
 		p.pauseAt(target.position)
 	}
 	return target.caseIndex, ok
 }
 
-func (p *Player) atEnd() bool { return p.shown.Events == p.index.end() }
-
 func (p *Player) pauseAt(position int) {
 	p.playing = false
 	p.moveTo(position)
-	p.publish(p.shown.Now)
+	p.setClock(p.shown.Now)
 }
 
-// moveTo folds on from where it is, or from a snapshot if that is nearer.
+func (p *Player) setClock(at time.Duration) {
+	p.at, p.set, p.playing = min(at, p.index.whole.Now), time.Now(), p.playing && !p.AtEnd()
+}
+
+// moveTo applies records from where it is, or from a snapshot if that is nearer.
 func (p *Player) moveTo(position int) {
+	if position == p.index.end() {
+		if p.show(p.index.whole); !p.live {
+			p.show(p.index.whole.Snapshot())
+			p.shown.AbandonUnfinished()
+		}
+		return
+	}
 	if from, here := p.index.nearest(position), p.shown.Events; position < here || from.Events > here {
-		// Every node is a new one, so no shape that was seen before may recur.
-		shape := p.shown.Shape + 1
-		p.shown = from.Snapshot()
-		p.shown.Shape = shape
+		p.show(from.Snapshot())
 	}
 	if p.shown.Events < position {
-		for record := range p.file.From(p.shown.Offset) {
+		for record := range p.reader.From(p.shown.Offset) {
 			if p.shown.Apply(&record); p.shown.Events == position {
 				break
 			}
 		}
 	}
-	if p.atEnd() && !p.live {
-		abandonUnfinished(p.shown)
-	}
 }
 
-// publish sets the clock, and tells the screen and the worker.
-func (p *Player) publish(at time.Duration) {
-	length, following := p.index.whole.Now, p.live && p.atEnd()
-	p.playing = p.playing && !p.atEnd()
-	if at = min(at, length); following && !p.shown.Started.IsZero() {
-		at = max(length, time.Since(p.shown.Started))
+// show keeps Shape rising, since every node of another state is a new one.
+func (p *Player) show(run *state.Run) {
+	if run != p.shown {
+		run.Shape, p.shown = p.shown.Shape+1, run
 	}
-	p.reading.Store(&reading{taken: time.Now(), Position: Position{
-		Playing: p.playing, Following: following, Speed: p.speed,
-		At: at, Length: length, Event: p.shown.Events, Events: p.index.end(),
-	}})
-	for _, signal := range []chan struct{}{p.changed, p.wake} {
-		select {
-		case signal <- struct{}{}:
-		default:
-		}
-	}
-}
-
-// keepMoving plays and follows. Paused on a finished run, it only sleeps.
-func (p *Player) keepMoving() {
-	for {
-		var due <-chan time.Time
-		if rest, moving := p.nextBeat(); moving {
-			due = time.After(rest)
-		}
-		select {
-		case <-p.closing:
-			return
-		case <-p.wake:
-		case <-due:
-			p.beat()
-		}
-	}
-}
-
-func (p *Player) nextBeat() (rest time.Duration, moving bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if !p.playing {
-		return pollEvery, p.live
-	}
-	rest = time.Duration(float64(p.index.times[p.shown.Events]-p.Now()) / p.speed)
-	return min(max(rest, shortestBeat), longestBeat), true
-}
-
-func (p *Player) beat() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	grown := p.live && p.poll()
-	at := p.Now()
-	if p.playing {
-		p.moveTo(max(p.index.positionAt(at), p.shown.Events))
-	}
-	if grown || p.playing {
-		p.publish(at)
-	}
-}
-
-// poll takes in what a live run has written since, and reports any news.
-func (p *Player) poll() bool {
-	following, known, live := p.atEnd(), p.index.end(), p.file.Live()
-	for record := range p.file.From(p.index.whole.Offset) {
-		if p.index.add(&record); following {
-			p.shown.Apply(&record)
-		}
-		if p.index.end() == known+pollLimit {
-			return true
-		}
-	}
-	if p.live = live; following && !live {
-		abandonUnfinished(p.shown)
-	}
-	return !live || p.index.end() > known
 }

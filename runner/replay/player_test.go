@@ -13,36 +13,37 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/internal/runtest"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
 )
 
 // addAnything adds a record of any kind, in no sensible order.
-func addAnything(t *rapid.T, r *recording) {
+func addAnything(t *rapid.T, r *runtest.Recording) {
 	agents := rapid.SampledFrom([]string{drivers.Main, "a", "b"})
 	id, n := rapid.SampledFrom([]string{"x", "y"}).Draw(t, "id"), rapid.IntRange(1, 3).Draw(t, "n")
 	bodies := []drivers.Body{
-		&drivers.Message{ID: id, Delta: true, Text: fmt.Sprint(len(r.records))}, &drivers.Message{ID: id, Text: "whole"},
-		&drivers.ToolCall{ID: id, Name: "Bash"}, &drivers.ToolOutput{ID: id, Text: fmt.Sprint(len(r.records))}, &drivers.ToolResult{ID: id, Failed: n == 1},
+		&drivers.Message{ID: id, Delta: true, Text: fmt.Sprint(len(r.Records))}, &drivers.Message{ID: id, Text: "whole"},
+		&drivers.ToolCall{ID: id, Name: "Bash"}, &drivers.ToolOutput{ID: id, Text: fmt.Sprint(len(r.Records))}, &drivers.ToolResult{ID: id, Failed: n == 1},
 		&drivers.Spawn{Parent: agents.Draw(t, "parent")}, &drivers.Completed{Status: drivers.AgentCompleted},
 		&drivers.Spend{Model: id, Usage: drivers.Usage{Input: int64(n)}}, &drivers.Log{Text: id},
-		asked(n), settled(n, drivers.Denied), &journal.Held{Text: id}, &journal.Said{WasHeld: true},
+		runtest.Asked(n), runtest.Settled(n, drivers.Denied), &journal.MessageQueued{Text: id}, &journal.UserMessage{WasQueued: true},
 		&journal.CaseEnded{Status: journal.Done}, &journal.CaseQueued{Continued: n == 1}, &journal.CaseStarted{},
 	}
-	r.now += time.Duration(rapid.IntRange(0, 2).Draw(t, "pause")) * 70 * time.Millisecond
-	r.add(rapid.IntRange(1, 2).Draw(t, "case"), agents.Draw(t, "agent"), bodies[rapid.IntRange(0, len(bodies)-1).Draw(t, "body")])
+	r.Now += time.Duration(rapid.IntRange(0, 2).Draw(t, "pause")) * 70 * time.Millisecond
+	r.Add(rapid.IntRange(1, 2).Draw(t, "case"), agents.Draw(t, "agent"), bodies[rapid.IntRange(0, len(bodies)-1).Draw(t, "body")])
 }
 
-func TestEveryPositionIsTheFoldOfItsPrefix(t *testing.T) {
+func TestEveryPositionIsTheStateAfterItsPrefix(t *testing.T) {
 	base := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
 		dir, err := os.MkdirTemp(base, "")
 		if err != nil {
 			t.Fatal(err)
 		}
-		r := record(dir)
-		r.begin(1, "one")
-		r.begin(2, "two")
+		r := runtest.Record(dir)
+		r.Begin(1, "one")
+		r.Begin(2, "two")
 		for range rapid.IntRange(20, 150).Draw(t, "events") {
 			addAnything(t, r)
 		}
@@ -50,54 +51,49 @@ func TestEveryPositionIsTheFoldOfItsPrefix(t *testing.T) {
 
 		live := state.New()
 		shownThen := []string{visible(live)}
-		for _, record := range r.records {
-			if live.Apply(&record); live.Events == len(r.records) {
+		for _, record := range r.Records {
+			if live.Apply(&record); live.Events == len(r.Records) {
 				live.Abandon() // the run has no end, and no writer
 			}
 			shownThen = append(shownThen, visible(live))
 		}
 
-		p, err := openPlayer(dir, rapid.IntRange(1, 40).Draw(t, "snapshot gap"))
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer p.Close()
-		position := len(r.records)
+		p, file := playerOf(t, dir, rapid.IntRange(1, 40).Draw(t, "snapshot gap"))
+		defer file.Close()
+		position := len(r.Records)
 		t.Repeat(map[string]func(*rapid.T){
 			"step": func(t *rapid.T) {
 				n := rapid.IntRange(-200, 200).Draw(t, "n")
 				p.Step(n)
-				position = min(max(position+n, 0), len(r.records))
+				position = min(max(position+n, 0), len(r.Records))
 			},
 			"seek": func(t *rapid.T) {
-				at := time.Duration(rapid.Int64Range(0, r.now.Milliseconds()+100).Draw(t, "ms")) * time.Millisecond
+				at := time.Duration(rapid.Int64Range(0, r.Now.Milliseconds()+100).Draw(t, "ms")) * time.Millisecond
 				p.Seek(at)
-				if position = slices.IndexFunc(r.records, func(r journal.Record) bool { return r.At > at }); position < 0 {
-					position = len(r.records)
+				if position = slices.IndexFunc(r.Records, func(r journal.Record) bool { return r.At > at }); position < 0 {
+					position = len(r.Records)
 				}
 			},
 			"": func(t *rapid.T) {
-				p.View(func(run *state.Run) {
-					if got := visible(run); got != shownThen[position] || p.Position().Event != position {
-						t.Fatalf("at %+v it shows\n%s\nbut after %d events the run showed\n%s", p.Position(), got, position, shownThen[position])
-					}
-				})
+				if got := visible(p.State()); got != shownThen[position] || p.Position().Event != position {
+					t.Fatalf("at %+v it shows\n%s\nbut after %d events the run showed\n%s", p.Position(), got, position, shownThen[position])
+				}
 			},
 		})
 	})
 }
 
 func TestStepsStopAtEitherEnd(t *testing.T) {
-	p := play(t, versionOne)
+	p := play(t, runtest.VersionOne)
 	p.Step(math.MaxInt)
-	equal(t, "the position", p.Position().Event, p.Position().Events)
+	runtest.Equal(t, "the position", p.Position().Event, p.Position().Events)
 	p.Step(math.MinInt)
-	equal(t, "the position", p.Position().Event, 0)
+	runtest.Equal(t, "the position", p.Position().Event, 0)
 }
 
-func TestJumpsVisitEachLandmarkOnce(t *testing.T) {
-	p := play(t, versionOne)
-	for name, landmark := range map[string]struct {
+func TestJumpsVisitEachMarkerOnce(t *testing.T) {
+	p := play(t, runtest.VersionOne)
+	for name, marker := range map[string]struct {
 		jump  func(forward bool) (int, bool)
 		cases []int
 	}{
@@ -105,74 +101,85 @@ func TestJumpsVisitEachLandmarkOnce(t *testing.T) {
 		"errors":  {p.JumpToError, []int{1, 4, 2, 1, 4}},
 	} {
 		visit := func(forward bool) (cases []int) {
-			for index, ok := landmark.jump(forward); ok; index, ok = landmark.jump(forward) {
+			for index, ok := marker.jump(forward); ok; index, ok = marker.jump(forward) {
 				cases = append(cases, index)
 			}
 			return cases
 		}
 		p.Step(math.MinInt)
-		equal(t, name+" forward", visit(true), landmark.cases)
+		runtest.Equal(t, name+" forward", visit(true), marker.cases)
 		p.Step(math.MaxInt)
 		backward := visit(false)
 		slices.Reverse(backward)
-		equal(t, name+" backward", backward, landmark.cases)
+		runtest.Equal(t, name+" backward", backward, marker.cases)
 	}
 
 	p.Step(math.MaxInt)
 	p.JumpToPrompt(false)
-	p.View(func(run *state.Run) { equal(t, "the newest prompt in the inbox", run.Inbox[len(run.Inbox)-1].ID, "q") })
+	run := p.State()
+	runtest.Equal(t, "the newest prompt in the inbox", run.Inbox[len(run.Inbox)-1].ID, "q")
 }
 
 func TestPlaysFromTheStartToTheEnd(t *testing.T) {
-	r := record(t.TempDir())
-	r.begin(1, "slow")
-	r.now = 10 * time.Minute
-	r.add(1, drivers.Main, &journal.CaseEnded{Status: journal.Done})
-	r.add(0, drivers.Main, &journal.RunEnded{})
+	r := runtest.Record(t.TempDir())
+	r.Begin(1, "slow")
+	r.Now = 10 * time.Minute
+	r.Add(1, drivers.Main, &journal.CaseEnded{Status: journal.Done})
+	r.Add(0, drivers.Main, &journal.RunEnded{})
 	r.Close()
 
-	p := play(t, r.dir)
-	end := Position{Speed: 1, At: r.now, Length: r.now, Event: 7, Events: 7}
-	equal(t, "the first position", p.Position(), end)
+	p := play(t, r.Dir)
+	end := Position{Speed: 1, At: r.Now, Length: r.Now, Event: 7, Events: 7}
+	runtest.Equal(t, "the first position", p.Position(), end)
 	p.TogglePlay()
-	until(t, p, "the clock to run", func(run *state.Run) bool { return run.Events == 5 && p.Now() > 0 })
+	until(t, p, "the clock to run", func(run *state.Run) bool { return run.Events == 5 && p.Position().At > 0 })
 	p.TogglePlay()
 	paused := p.Position()
 	p.SetSpeed(math.Inf(1))
 	paused.Speed, end.Speed = fastest, fastest
-	equal(t, "the paused position", p.Position(), paused)
+	runtest.Equal(t, "the paused position", p.Position(), paused)
 	p.TogglePlay()
 	until(t, p, "the end", func(run *state.Run) bool { return run.Ended })
-	equal(t, "the last position", p.Position(), end)
+	runtest.Equal(t, "the last position", p.Position(), end)
 }
 
 func TestFollowsALiveRunUntilItsWriterDies(t *testing.T) {
-	r := record(t.TempDir())
-	r.begin(1, "live")
-	p := play(t, r.dir)
-	equal(t, "following", p.Position().Following, true)
-	r.add(1, drivers.Main, asked(1))
-	until(t, p, "the prompt", func(run *state.Run) bool { return len(run.Inbox) == 1 })
+	r := runtest.Record(t.TempDir())
+	defer r.Close()
+	p := New(r.Reader)
+	catchUp := func() { p.Add(r.Records[p.Position().Events:]) }
+	r.Begin(1, "live")
+	r.Add(1, drivers.Main, runtest.Asked(1))
+	catchUp()
+	runtest.Equal(t, "following", p.Position().Following, true)
+	runtest.Equal(t, "the prompts", len(p.State().Inbox), 1)
 
 	// Once moved, it holds still while the run grows.
 	p.Step(-1)
-	r.add(1, drivers.Main, settled(1, drivers.Approved), asked(2))
-	until(t, p, "the run to grow", func(*state.Run) bool { return p.Position().Events == len(r.records) })
-	equal(t, "the position", p.Position().Event, 5)
-	equal(t, "following", p.Position().Following, false)
+	r.Add(1, drivers.Main, runtest.Settled(1, drivers.Approved), runtest.Asked(2))
+	catchUp()
+	runtest.Equal(t, "the position", p.Position().Event, 5)
+	runtest.Equal(t, "following", p.Position().Following, false)
 
 	p.Step(math.MaxInt)
-	equal(t, "following", p.Position().Following, true)
-	r.Close()
-	until(t, p, "the interruption", func(run *state.Run) bool { return run.Cases[0].Status == journal.Interrupted && len(run.Inbox) == 0 })
-	equal(t, "following", p.Position().Following, false)
+	runtest.Equal(t, "following", p.Position().Following, true)
+	p.SetLive(false)
+	runtest.Equal(t, "the status", p.State().Cases[0].Status, journal.Interrupted)
+	runtest.Equal(t, "the prompts", len(p.State().Inbox), 0)
+	runtest.Equal(t, "following", p.Position().Following, false)
+
+	// A later engine takes the run up again.
+	r.Add(1, drivers.Main, &journal.CaseEnded{Status: journal.Interrupted}, &journal.CaseQueued{Continued: true})
+	catchUp()
+	p.SetLive(true)
+	runtest.Equal(t, "the status", p.State().Cases[0].Status, journal.Queued)
 }
 
 // millionEvents stores a run of four subagents that talk, call tools and spend.
 func millionEvents(b *testing.B) string {
-	r := record(b.TempDir())
+	r := runtest.Record(b.TempDir())
 	defer r.Close()
-	r.begin(1, "load")
+	r.Begin(1, "load")
 	words := strings.Repeat("the quick brown fox ", 8)
 	for i := range 1_000_000 / 4 {
 		id := fmt.Sprint("call-", i)
@@ -185,18 +192,15 @@ func millionEvents(b *testing.B) string {
 			r.Append(&journal.Record{At: time.Duration(i) * 4 * time.Millisecond, Case: 1, Agent: fmt.Sprint("agent-", i%4), Body: body})
 		}
 	}
-	return r.dir
+	return r.Dir
 }
 
 func BenchmarkMillionEvents(b *testing.B) {
 	dir := millionEvents(b)
 	b.Run("open", func(b *testing.B) {
 		for b.Loop() {
-			p, err := Open(dir)
-			if err != nil {
-				b.Fatal(err)
-			}
-			p.Close()
+			_, file := playerOf(b, dir, snapshotGap)
+			file.Close()
 		}
 	})
 	b.Run("seek", func(b *testing.B) {
@@ -209,4 +213,58 @@ func BenchmarkMillionEvents(b *testing.B) {
 		}
 		b.ReportMetric(float64(slowest.Milliseconds()), "worst-ms")
 	})
+}
+
+func playerOf(t rapid.TB, dir string, gap int) (*Player, *journal.File) {
+	t.Helper()
+	file, err := journal.Open(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := newPlayer(file.Reader, gap)
+	for record := range file.From(0) {
+		p.Add([]journal.Record{record})
+	}
+	p.SetLive(false)
+	return p, file
+}
+
+func play(t testing.TB, dir string) *Player {
+	t.Helper()
+	p, file := playerOf(t, dir, snapshotGap)
+	t.Cleanup(file.Close)
+	return p
+}
+
+// until ticks when the player asks for it, as the screen does.
+func until(t *testing.T, p *Player, what string, holds func(*state.Run) bool) {
+	t.Helper()
+	for next, playing := p.Tick(); !holds(p.State()); next, playing = p.Tick() {
+		if !playing {
+			t.Fatalf("it stopped before %s, at %+v", what, p.Position())
+		}
+		time.Sleep(next)
+	}
+}
+
+// visible writes down what a screen can show of a state.
+func visible(run *state.Run) string {
+	var out strings.Builder
+	fmt.Fprintln(&out, run.ID, run.Events, run.Now, run.Ended, run.Damaged, run.Tally())
+	for _, prompt := range run.Inbox {
+		fmt.Fprintln(&out, "inbox", prompt.N, prompt.Case, prompt.Agent, prompt.Since)
+	}
+	for _, c := range slices.Concat([]*state.Case{run.Own}, run.Cases) {
+		fmt.Fprintln(&out, "case", c.ID, c.CaseEnded, c.Attempts, c.Clock, c.Waited, c.QueuedMessages, c.Log, c.CallsByName, c.ByModel, c.History)
+		for a := range c.Main().Subtree() {
+			fmt.Fprintln(&out, "agent", a.ID, len(a.Path()), a.Status(), a.Clock, a.Rows, a.Calls, a.Failures, a.Tally, a.History)
+		}
+		for i := range c.Rows.Len() {
+			fmt.Fprintf(&out, "row %v %q\n", c.Rows.At(i), c.Streamed(i))
+		}
+		for i := range c.Decisions.Len() {
+			fmt.Fprintln(&out, "decision", c.Decisions.At(i))
+		}
+	}
+	return out.String()
 }

@@ -19,9 +19,9 @@ type Agent struct {
 	Children []*Agent
 
 	Clock Clock
-	// Heard is when it last did anything. FirstAction is how long it took to
+	// LastActive is when it last did anything. FirstAction is how long it took to
 	// make its first call, if Calls is not zero.
-	Heard       time.Duration
+	LastActive  time.Duration
 	FirstAction time.Duration
 
 	// Rows indexes the case's rows.
@@ -32,6 +32,8 @@ type Agent struct {
 	Tally   Tally
 	History []Sample
 	Context drivers.Context
+	// Activity names the slow phase that it is in, if it is in one.
+	Activity string
 
 	status    journal.Status
 	announced bool
@@ -51,7 +53,7 @@ type call struct {
 	signature uint32
 	name      string
 	kind      drivers.ActionKind
-	chore     bool
+	setup     bool
 }
 
 type stream struct {

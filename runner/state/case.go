@@ -5,9 +5,7 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/runner/check"
 	"github.com/fanloft/fanloft/runner/journal"
-	"github.com/fanloft/fanloft/runner/workspace"
 )
 
 // A Case is the latest attempt of a case, with those that it continues.
@@ -17,55 +15,69 @@ type Case struct {
 	// CaseEnded has the current Status, and the rest once the attempt is over.
 	journal.CaseEnded
 	Attempts int
-	Clock    Clock
+	// Open is set from the start of an attempt to its end. An idle case may be either.
+	Open bool
+	// Unread is set from the end of a turn until the operator has seen it.
+	Unread bool
+	Clock  Clock
 	// Waited runs while any prompt is open.
 	Waited Clock
 
 	Ready        bool
 	Capabilities drivers.Capabilities
-	Version      string
-	Session      string
+	Menu         drivers.Menu
+	// Mode is the ID of the permission mode in force.
+	Mode, Effort string
+	// Background counts what the agent keeps running between turns.
+	Background int
+	Version    string
+	Session    string
 	// ResumeCommand reopens the session in the agent's own interface.
 	ResumeCommand []string
-	Workspace     workspace.Info
+	Workspace     journal.Workspace
 
 	// Agents starts with the main agent, and is in order of appearance.
 	Agents []*Agent
 	Rows   List[Row]
 	// Log holds the journal offsets of the output that was not protocol.
 	Log []int64
-	// Held are the operator's messages that the agent could not take yet.
-	Held      []string
+	// QueuedMessages are the operator's messages that the agent could not take yet.
+	QueuedMessages []string
+	// TurnsLeft are the turns of the case file that are still to come.
+	TurnsLeft []string
 	Decisions List[Decision]
 	// CallsByName and CallsByKind count tool calls.
 	CallsByName map[string]int
 	CallsByKind map[drivers.ActionKind]int
 
-	Checks    []check.Result
-	Artifacts []workspace.Artifact
+	Checks    []journal.CheckResult
+	Artifacts []journal.Artifact
 	Metrics   drivers.JSON
 	// ByModel splits what the agents reported. Persona is what an answerer spent.
-	ByModel map[string]Tally
-	Persona Tally
-	History []Sample
-	ledger  ledger
+	ByModel  map[string]Tally
+	Persona  Tally
+	History  []Sample
+	accounts accounts
 	// behindRelay is set once ByModel holds the relay's figures, not the agents'.
 	behindRelay bool
 
-	sorts []Sorts
-	byID  map[string]int32
+	filters []RowFilter
+	byID    map[string]int32
 	// orphans lists, by the id of a parent that has not appeared, its children.
 	orphans map[string][]int32
 	// partial holds the text of the rows that have only come in pieces so far.
-	partial      map[int32][]byte
+	partial map[int32][]byte
+	// finalMessage is the row of the last thing that the main agent said, and
+	// finalText its text once it is whole.
 	finalMessage int32
+	finalText    string
 	prompts      int // open ones
 	inInbox      int // of which wait for the operator
 }
 
 func newCase(index int, added journal.CaseAdded) *Case {
 	c := &Case{
-		Index: index, CaseAdded: added, CaseEnded: journal.CaseEnded{Status: journal.Queued},
+		Index: index, CaseAdded: added, TurnsLeft: added.Turns, CaseEnded: journal.CaseEnded{Status: journal.Queued},
 		CallsByName: map[string]int{}, CallsByKind: map[drivers.ActionKind]int{}, ByModel: map[string]Tally{},
 		byID: map[string]int32{}, orphans: map[string][]int32{}, partial: map[int32][]byte{}, finalMessage: -1,
 	}
@@ -84,13 +96,24 @@ func (c *Case) AgentByID(id string) *Agent {
 	return nil
 }
 
-// Passed reports whether the case is done and all of its checks passed.
+// CanContinue reports whether a message could go on with the case's session.
+func (c *Case) CanContinue() bool {
+	return c.Status == journal.Idle && c.Open || c.Capabilities.Resume && c.Session != ""
+}
+
+// YourTurn reports whether the agent waits for a message: a conversation
+// between turns, or a case that ended with a question.
+func (c *Case) YourTurn() bool {
+	return c.Status == journal.Idle || c.WantsReply && c.Passed() && c.CanContinue()
+}
+
+// Passed reports whether the case is done or idle, and all of its checks passed.
 func (c *Case) Passed() bool {
-	return c.Status == journal.Done && !slices.ContainsFunc(c.Checks, func(r check.Result) bool { return !r.Passed })
+	return (c.Status == journal.Done || c.Status == journal.Idle) && !slices.ContainsFunc(c.Checks, func(r journal.CheckResult) bool { return !r.Passed })
 }
 
 // Tally is what the case has spent, also where no agent can be named for it.
-func (c *Case) Tally() Tally { return c.ledger.total() }
+func (c *Case) Tally() Tally { return c.accounts.total() }
 
 // A Clock adds up the spans for which it has run.
 type Clock struct {
@@ -119,7 +142,7 @@ func (c *Clock) run(running bool, now time.Duration) {
 	c.before, c.Last, c.running = c.At(now), now, running
 }
 
-// A Prompt is open, and so is held whole.
+// A Prompt is open, and so is kept whole in memory.
 type Prompt struct {
 	*drivers.Prompt
 	N     int
@@ -127,6 +150,8 @@ type Prompt struct {
 	Agent int32
 	Since time.Duration
 	Row   int32
+	// Why and ReadOnly are those of [journal.Asked].
+	Why, ReadOnly string
 
 	forOperator bool
 	decision    int
@@ -134,10 +159,10 @@ type Prompt struct {
 
 // A Decision is a prompt and, once it has one, its outcome.
 type Decision struct {
-	ID      string
-	Type    drivers.PromptType
-	Agent   int32
-	Outcome drivers.Outcome
-	By      string
-	Reason  string
+	ID       string
+	Type     drivers.PromptType
+	Agent    int32
+	Outcome  drivers.Outcome
+	By, From string
+	Reason   string
 }

@@ -25,8 +25,8 @@ func recordsOf(data []byte) (records []journal.Record) {
 			tokens(int64(n - 50)), relayed(int64(n)), &drivers.Totals{Usage: &drivers.Usage{Output: int64(n - 50)}, Final: odd},
 			&drivers.Log{}, &drivers.Identity{Name: id}, &drivers.Context{Used: int64(n - 50)},
 			asked(n%8, journal.ByOperator), asked(n%8, journal.ByRule), &journal.Asked{}, &journal.Settled{N: n % 8},
-			&journal.Chore{ID: fmt.Sprint(len(records))}, &journal.Held{Text: id}, &journal.Said{WasHeld: odd}, &journal.PersonaSpend{}, &journal.Damaged{},
-			&journal.CaseStarted{}, &journal.CaseQueued{Continued: n > 20}, &journal.Halted{Status: status}, &journal.CaseEnded{Status: status},
+			&journal.SetupCommand{ID: fmt.Sprint(len(records))}, &journal.MessageQueued{Text: id}, &journal.UserMessage{WasQueued: odd}, &journal.PersonaSpend{}, &journal.Damaged{},
+			&journal.CaseStarted{}, &journal.CaseQueued{Continued: n > 20}, &journal.AgentExited{Status: status}, &journal.CaseEnded{Status: status},
 		}
 		offset := int64(len(records) + 1)
 		records = append(records, journal.Record{

@@ -1,11 +1,11 @@
 package state
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
 
-	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner/journal"
 )
 
@@ -88,15 +88,11 @@ func (c *Case) OutputOf(agentID, callID string) string {
 }
 
 // FinalMessage returns the last thing that the main agent said.
-func (c *Case) FinalMessage(reader journal.Reader) string {
+func (c *Case) FinalMessage() string {
 	if c.finalMessage < 0 {
 		return ""
 	}
-	entry := c.Entry(int(c.finalMessage), reader)
-	if message, ok := entry.Start.Body.(*drivers.Message); ok && !message.Delta {
-		return message.Text
-	}
-	return entry.Partial
+	return cmp.Or(c.finalText, string(c.partial[c.finalMessage]))
 }
 
 const chunkSize = 512

@@ -1,4 +1,4 @@
-// Package state is the fold of a journal: the same records always give the
+// Package state reduces a journal to what is known of a run: the same records always give the
 // same state, so the live screen, the reports and a replay cannot disagree.
 //
 // It holds an index, not text. A row names its place in the journal, and only
@@ -22,6 +22,16 @@ type Run struct {
 	Cases []*Case
 	// Inbox holds the prompts that wait for the operator, oldest first.
 	Inbox []*Prompt
+
+	// Rules are those in force. Alerts has the latest few of AlertCount.
+	Rules      []Rule
+	Alerts     []journal.Alert
+	AlertCount int
+	// LastPrompt and LastRule are the highest numbers that have been given out.
+	LastPrompt, LastRule int
+	// Title is empty unless the run was renamed.
+	Title    string
+	Archived bool
 
 	// Now is the time of the latest record, and Offset where the next starts.
 	Now    time.Duration
@@ -61,7 +71,17 @@ func (r *Run) Case(index int) *Case {
 	return r.Cases[index-1]
 }
 
-// Apply folds one record in.
+// CaseByID returns the case with that id, or nil. No id stands for the only one.
+func (r *Run) CaseByID(id string) *Case {
+	for _, c := range r.Cases {
+		if c.ID == id || id == "" && len(r.Cases) == 1 {
+			return c
+		}
+	}
+	return nil
+}
+
+// Apply brings the state up to date with one more record.
 func (r *Run) Apply(record *journal.Record) {
 	r.Offset, r.Now = record.Next, max(r.Now, record.At)
 	r.Events++
@@ -72,7 +92,7 @@ func (r *Run) Apply(record *journal.Record) {
 		index := len(r.Cases) + 1
 		r.Cases = append(r.Cases, newCase(index, journal.CaseAdded{ID: fmt.Sprintf("case-%d", index)}))
 	}
-	f := fold{run: r, c: r.Case(record.Case), offset: record.Offset, now: r.Now}
+	f := reducer{run: r, c: r.Case(record.Case), offset: record.Offset, now: r.Now}
 	if !f.agentEvent(record.Agent, record.Body) {
 		f.runnerEvent(record.Agent, record.Body)
 		r.Shape++
@@ -83,15 +103,23 @@ func (r *Run) Apply(record *journal.Record) {
 // whose writer has died.
 func (r *Run) Abandon() {
 	for index := range len(r.Cases) + 1 {
-		f := fold{run: r, c: r.Case(index), now: r.Now}
+		f := reducer{run: r, c: r.Case(index), now: r.Now}
 		if f.c.Status.Ended() {
-			f.halt(journal.Interrupted) // the run's own chores, or what a damaged line left open
+			f.c.Open, f.c.Background = false, 0
+			f.halt(journal.Interrupted) // the run's own setup, or what a damaged line left open
 		} else {
 			f.end(&journal.CaseEnded{Status: journal.Interrupted, Reason: "fanloft ended before this case did"})
 		}
 	}
 	r.Ended = true
 	r.Shape++
+}
+
+// AbandonUnfinished is Abandon, unless the run came to its end.
+func (r *Run) AbandonUnfinished() {
+	if !r.Ended || slices.ContainsFunc(r.Cases, func(c *Case) bool { return !c.Status.Ended() }) {
+		r.Abandon()
+	}
 }
 
 // Prompt returns the open prompt with that number, or nil.

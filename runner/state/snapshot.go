@@ -15,13 +15,17 @@ func (r *Run) Snapshot() *Run {
 		s.Cases[i] = c.snapshot()
 	}
 	s.Inbox, s.open = slices.Clone(r.Inbox), maps.Clone(r.open)
+	s.Rules = slices.Clone(r.Rules)
+	for i := range s.Rules {
+		s.Rules[i].Cases = slices.Clip(s.Rules[i].Cases)
+	}
 	return &s
 }
 
 func (c *Case) snapshot() *Case {
 	s := *c
 	s.Rows, s.Decisions = c.Rows.snapshot(), c.Decisions.snapshot()
-	s.Log, s.History, s.sorts = slices.Clip(c.Log), slices.Clone(c.History), slices.Clone(c.sorts)
+	s.Log, s.History, s.filters = slices.Clip(c.Log), slices.Clone(c.History), slices.Clone(c.filters)
 	s.CallsByName, s.CallsByKind, s.ByModel = maps.Clone(c.CallsByName), maps.Clone(c.CallsByKind), maps.Clone(c.ByModel)
 	s.byID, s.orphans, s.partial = maps.Clone(c.byID), clipped(c.orphans), clipped(c.partial)
 

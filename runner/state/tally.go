@@ -13,7 +13,7 @@ type Tally struct {
 	// Known and Priced tell an unknown Usage and USD from zero.
 	Known, Priced bool
 	Estimate      bool
-	// Gaps is set when some of those counted reported nothing.
+	// Gaps is set when some of those counted reported nothing, or only a part.
 	Gaps bool
 	// Calls counts model calls, and Unpriced those that USD leaves out.
 	Calls, Unpriced int
@@ -32,7 +32,7 @@ func (t Tally) Plus(u Tally) Tally {
 func (t Tally) PartlyPriced() bool { return t.Priced && (t.Unpriced > 0 || t.Gaps) }
 
 func tallyOf(spend *drivers.Spend) Tally {
-	t := Tally{Usage: drivers.Usage{}.Plus(spend.Usage), Known: true}
+	t := Tally{Usage: drivers.Usage{}.Plus(spend.Usage), Known: true, Gaps: spend.Partial}
 	t.price(spend.Cost)
 	if !spend.Amends {
 		t.Calls = 1
@@ -52,16 +52,16 @@ func (t *Tally) price(cost *drivers.Cost) {
 	}
 }
 
-// A ledger holds the separate accounts of one case, which overlap and so are
+// accounts holds the separate totals of one case, which overlap and so are
 // chosen between, never added.
-type ledger struct {
+type accounts struct {
 	// earlier is the total of the attempts that this one continues.
 	earlier        Tally
 	calls, relayed Tally
 	claimed        drivers.Totals
 }
 
-func (l *ledger) claim(totals *drivers.Totals) {
+func (l *accounts) claim(totals *drivers.Totals) {
 	if totals.Usage != nil {
 		l.claimed.Usage, l.claimed.Final = totals.Usage, totals.Final
 	}
@@ -71,7 +71,7 @@ func (l *ledger) claim(totals *drivers.Totals) {
 	l.claimed.Calls = max(l.claimed.Calls, totals.Calls)
 }
 
-func (l *ledger) total() Tally {
+func (l *accounts) total() Tally {
 	t, claimed := l.calls, l.claimed
 	switch {
 	case l.relayed.Known:

@@ -8,7 +8,7 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/builtin"
-	"github.com/fanloft/fanloft/runner/replay"
+	"github.com/fanloft/fanloft/runner/playback"
 )
 
 // onEachRow checks the first table under a heading of docs/agents.md, which
@@ -21,7 +21,7 @@ func onEachRow(t *testing.T, heading string, check func(about drivers.Descriptio
 	for line := range strings.Lines(table) {
 		rows = append(rows, strings.Split(strings.Trim(line, "| \n"), " | "))
 	}
-	all := append(builtin.All(), replay.Driver{})
+	all := append(builtin.All(), playback.Driver{})
 	if len(rows) != 2+len(all) {
 		t.Fatalf("%q has %d lines, want a header and %d drivers", heading, len(rows), len(all))
 	}

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/fanloft/fanloft/drivers/builtin"
-	"github.com/fanloft/fanloft/runner/replay"
+	"github.com/fanloft/fanloft/runner/playback"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/fanloft.schema.json")
@@ -28,7 +28,7 @@ func readDocs(t *testing.T, names ...string) (text []byte) {
 }
 
 func TestSchemaIsCurrent(t *testing.T) {
-	want := Schema(append(builtin.All(), replay.Driver{}))
+	want := Schema(append(builtin.All(), playback.Driver{}))
 	if *update {
 		if err := os.WriteFile("../../docs/fanloft.schema.json", want, 0o644); err != nil {
 			t.Fatal(err)

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/fanloft/fanloft/runner/journal"
 )
 
 const (
@@ -20,11 +22,7 @@ const (
 )
 
 // An Artifact is a file that is kept with a run.
-type Artifact struct {
-	// Path is relative to the artifacts folder.
-	Path string `json:"path"`
-	Size int64  `json:"size"`
-}
+type Artifact = journal.Artifact
 
 // Artifacts is what [Collect] found, in the order of their paths.
 type Artifacts struct {
@@ -41,7 +39,7 @@ func Collect(ctx context.Context, artifactsDir, workDir string, globs []string) 
 	err := c.collect(ctx, artifactsDir, workDir, globs)
 	found := Artifacts{Capped: c.capped}
 	for name, size := range c.sizes {
-		found.Files = append(found.Files, Artifact{name, size})
+		found.Files = append(found.Files, Artifact{Path: name, Size: size})
 	}
 	slices.SortFunc(found.Files, func(a, b Artifact) int { return cmp.Compare(a.Path, b.Path) })
 	if err != nil {

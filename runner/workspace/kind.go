@@ -6,8 +6,10 @@
 // did not name first.
 package workspace
 
+import "github.com/fanloft/fanloft/runner/journal"
+
 // Kind says how a workspace relates to the folder that it is made from.
-type Kind string
+type Kind = journal.WorkspaceKind
 
 // The kinds of workspaces.
 const (

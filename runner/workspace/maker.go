@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/fanloft/fanloft/runner/journal"
 )
 
 const (
@@ -23,27 +25,7 @@ const (
 )
 
 // Info describes a workspace. It is all that a later process needs.
-type Info struct {
-	Kind Kind `json:"kind"`
-	// Dir is where the agent works: Root, or a folder in it.
-	Dir  string `json:"dir"`
-	Root string `json:"root"`
-	// Source is the user's folder that Root stands for.
-	Source string `json:"source"`
-
-	// Branch is that of a worktree, and Start the commit that it began at.
-	// GitDir is its folder in the user's repository.
-	GitDir string `json:"gitDir,omitempty"`
-	Branch string `json:"branch,omitempty"`
-	Start  string `json:"start,omitempty"`
-
-	// Base and End are git trees in Store: Root before and after the agent
-	// ran. Without a Base, NoDiff says why.
-	Store  string `json:"store,omitempty"`
-	Base   string `json:"base,omitempty"`
-	End    string `json:"end,omitempty"`
-	NoDiff string `json:"noDiff,omitempty"`
-}
+type Info journal.Workspace
 
 // A Maker makes the workspaces of one run. It is safe for concurrent use.
 type Maker struct {

@@ -413,7 +413,7 @@ touch kept/.dot kept/.cache/x kept/lib/x work/private/p; echo 1 >kept/d/f; ln -s
 cd work; echo 12 >dist/app.js; touch out/deep/r a.xml other; ln -s ../secret b.xml; ln -s private door; ln -s .. out/up; mkfifo c.xml`)
 	found, err := Collect(t.Context(), dir+"/kept", dir+"/work", []string{"*.xml", "dist/*", "out", "door/*", "door/p", "a.xml", "none"})
 	equal(t, "error", err, nil)
-	equal(t, "artifacts", found, Artifacts{Files: []Artifact{{".dot", 0}, {"a.xml", 0}, {"d/f", 2}, {"dist/app.js", 3}, {"out/deep/r", 0}}})
+	equal(t, "artifacts", found, Artifacts{Files: []Artifact{{Path: ".dot", Size: 0}, {Path: "a.xml", Size: 0}, {Path: "d/f", Size: 2}, {Path: "dist/app.js", Size: 3}, {Path: "out/deep/r", Size: 0}}})
 	equal(t, "copy", sh(t, dir, "cat kept/dist/app.js; ln -s work swapped"), "12")
 	if found, err := Collect(t.Context(), dir+"/swapped", dir, nil); err == nil || found.Files != nil {
 		t.Errorf("through a symlink: %v, %v", found, err)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/fanloft/fanloft/runner/replay"
+	"github.com/fanloft/fanloft/runner/store"
 )
 
 const runOperand = "RUN is an id, the start of one, or a folder, also one that lux wrote. The default is the latest."
@@ -40,31 +40,31 @@ func (f runsFlag) find(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	dir, err := replay.Find(runsDir, name)
+	dir, err := store.Find(runsDir, name)
 	if err != nil {
 		return "", mistake{err}
 	}
 	return dir, nil
 }
 
-func (f runsFlag) load(name string) (*replay.Stored, error) {
+func (f runsFlag) load(name string) (*store.Stored, error) {
 	dir, err := f.find(name)
 	if err != nil {
 		return nil, err
 	}
-	stored, err := replay.Load(dir)
+	stored, err := store.Load(dir)
 	if err != nil {
 		return nil, mistake{err}
 	}
 	return stored, nil
 }
 
-func (f runsFlag) list() ([]replay.Entry, error) {
+func (f runsFlag) list() ([]store.Entry, error) {
 	runsDir, err := f.dir()
 	if err != nil {
 		return nil, err
 	}
-	return replay.List(runsDir)
+	return store.List(runsDir)
 }
 
 // configDir holds the user's settings and saved rules. It is "" if they have no home.

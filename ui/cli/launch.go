@@ -15,8 +15,8 @@ import (
 	"github.com/fanloft/fanloft/drivers/host"
 	"github.com/fanloft/fanloft/runner"
 	"github.com/fanloft/fanloft/runner/journal"
-	"github.com/fanloft/fanloft/runner/replay"
 	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/runner/store"
 	"github.com/fanloft/fanloft/runner/suite"
 	"github.com/fanloft/fanloft/ui"
 	"github.com/fanloft/fanloft/ui/report"
@@ -183,7 +183,7 @@ func (l *launch) conclude(r *runner.Runner, runsDir string, failure error, caugh
 	if l.junit != "" {
 		failure = errors.Join(failure, writeReport(l.junit, func(w io.Writer) error { return report.JUnit(w, run) }))
 	}
-	replay.KeepDigest(r.Dir(), run)
+	store.KeepDigest(r.Dir(), run)
 
 	name, summaryTo := l.nameFor(run.ID, r.Dir(), runsDir), os.Stdout
 	if l.json {

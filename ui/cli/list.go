@@ -6,8 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/fanloft/fanloft/runner/journal"
-	"github.com/fanloft/fanloft/runner/replay"
+	"github.com/fanloft/fanloft/runner/store"
 	"github.com/fanloft/fanloft/ui/internal/text"
 	"github.com/fanloft/fanloft/ui/report"
 )
@@ -32,7 +31,7 @@ func defineList(flags *pflag.FlagSet) action {
 	}
 }
 
-func runTable(entries []replay.Entry) []string {
+func runTable(entries []store.Entry) []string {
 	rows := [][]string{{"RUN", "AGE", "PASSED", "OUTCOME", "TOKENS", "COST", "TIME", "FILE"}}
 	for _, entry := range entries {
 		rows = append(rows, append([]string{text.Line(entry.Name), text.Age(time.Since(entry.Started))}, runCells(entry)...))
@@ -40,32 +39,14 @@ func runTable(entries []replay.Entry) []string {
 	return report.Table(rows)
 }
 
-func runCells(entry replay.Entry) []string {
+func runCells(entry store.Entry) []string {
 	const unknown = report.Unknown
-	d, err := replay.DigestOf(entry.Dir)
+	d, err := store.Summary(entry.Dir)
 	if err != nil {
 		return []string{unknown, "unreadable", unknown, unknown, unknown, text.Line(err.Error())}
 	}
 	return []string{
-		fmt.Sprintf("%d/%d", d.Passed, d.Cases), runOutcome(d, entry.Live),
+		fmt.Sprintf("%d/%d", d.Passed, d.Cases), d.Outcome(),
 		report.Tokens(d.Tally, unknown), report.Cost(d.Tally, unknown), text.Span(d.Took()), text.Line(entry.File),
 	}
-}
-
-func runOutcome(d replay.Digest, live bool) string {
-	switch {
-	case live && d.Counts[journal.Waiting] > 0:
-		return "waiting"
-	case live:
-		return "running"
-	case d.Cases == 0:
-		return "empty"
-	case d.Passed == d.Cases:
-		return "passed"
-	case d.Counts[journal.Interrupted] > 0:
-		return "interrupted"
-	case d.Passed+d.Counts[journal.Stopped] == d.Cases:
-		return "stopped"
-	}
-	return "failed"
 }

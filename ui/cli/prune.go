@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/fanloft/fanloft/runner/replay"
+	"github.com/fanloft/fanloft/runner/store"
 	"github.com/fanloft/fanloft/ui/internal/text"
 )
 
@@ -54,13 +54,13 @@ func definePrune(flags *pflag.FlagSet) action {
 }
 
 // choose only ever picks from the runs folder, whatever folder is named.
-func (p *pruning) choose(names []string) ([]replay.Entry, error) {
+func (p *pruning) choose(names []string) ([]store.Entry, error) {
 	entries, err := p.runs.list()
 	if err != nil {
 		return nil, err
 	}
 	if len(names) == 0 {
-		return slices.DeleteFunc(entries[min(p.keep, uint(len(entries))):], func(e replay.Entry) bool {
+		return slices.DeleteFunc(entries[min(p.keep, uint(len(entries))):], func(e store.Entry) bool {
 			return e.Live || time.Since(e.Started) < time.Duration(p.olderThan)
 		}), nil
 	}
@@ -73,15 +73,15 @@ func (p *pruning) choose(names []string) ([]replay.Entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(entries, func(e replay.Entry) bool { return e.Dir == dir }) {
+		if !slices.ContainsFunc(entries, func(e store.Entry) bool { return e.Dir == dir }) {
 			return nil, mistakef("%s is not in the runs folder, and prune deletes nothing else", name)
 		}
 		named[dir] = true
 	}
-	return slices.DeleteFunc(entries, func(e replay.Entry) bool { return !named[e.Dir] }), nil
+	return slices.DeleteFunc(entries, func(e store.Entry) bool { return !named[e.Dir] }), nil
 }
 
-func (p *pruning) prune(chosen []replay.Entry) error {
+func (p *pruning) prune(chosen []store.Entry) error {
 	if len(chosen) == 0 {
 		return printLines("There is nothing to delete.")
 	}
@@ -112,9 +112,9 @@ func (p *pruning) prune(chosen []replay.Entry) error {
 	return exitStatus(1)
 }
 
-func (p *pruning) remove(entry replay.Entry) (gone bool, err error) {
+func (p *pruning) remove(entry store.Entry) (gone bool, err error) {
 	ctx, name := context.Background(), text.Line(entry.Name)
-	removal, err := replay.PlanRemoval(ctx, entry.Dir)
+	removal, err := store.PlanRemoval(ctx, entry.Dir)
 	if err != nil {
 		return false, err
 	}
@@ -132,16 +132,16 @@ func (p *pruning) remove(entry replay.Entry) (gone bool, err error) {
 	return true, removal.Do(ctx)
 }
 
-func losses(removal replay.Removal) []string {
+func losses(removal store.Removal) []string {
 	var lines []string
-	for _, doomed := range removal.Workspaces {
-		if !doomed.Losses.None() {
-			lines = append(lines, "  in "+text.Line(doomed.Root))
+	for _, removed := range removal.Workspaces {
+		if !removed.Losses.None() {
+			lines = append(lines, "  in "+text.Line(removed.Root))
 		}
-		for _, commit := range doomed.Losses.Commits {
+		for _, commit := range removed.Losses.Commits {
 			lines = append(lines, "    commit "+text.Line(commit))
 		}
-		for _, file := range doomed.Losses.Files {
+		for _, file := range removed.Losses.Files {
 			lines = append(lines, "    file "+text.Line(file))
 		}
 	}

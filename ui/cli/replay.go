@@ -24,7 +24,7 @@ func defineReplay(flags *pflag.FlagSet) action {
 		if !onTerminal() {
 			return mistakef("replay needs a terminal; fanloft show prints a run")
 		}
-		player, err := replay.Open(dir)
+		player, err := replay.OpenLegacy(dir)
 		if err != nil {
 			return mistake{err}
 		}

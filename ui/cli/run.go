@@ -11,7 +11,8 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/builtin"
-	"github.com/fanloft/fanloft/runner/replay"
+	"github.com/fanloft/fanloft/runner/playback"
+	"github.com/fanloft/fanloft/runner/store"
 	"github.com/fanloft/fanloft/runner/suite"
 )
 
@@ -26,7 +27,7 @@ const runDetails = `FILE is fanloft.yaml by default. With -p there is no file, a
 const latestRun = "latest"
 
 func allDrivers(runsDir string) []drivers.Driver {
-	return append(builtin.All(), replay.Driver{RunsDir: runsDir})
+	return append(builtin.All(), playback.Driver{RunsDir: runsDir})
 }
 
 // A request is what the flags of run ask for.
@@ -148,7 +149,7 @@ func (r *request) rerunFailed() error {
 // planAgain pairs a plan with the run that it repeats. A run that is named
 // supplies the case file; otherwise the case file picks its latest run, since
 // all of a user's projects share one runs folder.
-func (r *request) planAgain() (*suite.Suite, *replay.Stored, error) {
+func (r *request) planAgain() (*suite.Suite, *store.Stored, error) {
 	if r.rerun != latestRun {
 		earlier, err := r.runs.load(r.rerun)
 		if err != nil {
@@ -171,7 +172,7 @@ func (r *request) planAgain() (*suite.Suite, *replay.Stored, error) {
 		return nil, nil, err
 	}
 	entries, err := r.runs.list()
-	i := slices.IndexFunc(entries, func(e replay.Entry) bool { return e.File == plan.File && !e.Live && e.Err == nil })
+	i := slices.IndexFunc(entries, func(e store.Entry) bool { return e.File == plan.File && !e.Live && e.Err == nil })
 	if i < 0 {
 		return nil, nil, mistake{cmp.Or(err, errors.New("these cases have no earlier run; to name one, use --rerun-failed=RUN"))}
 	}

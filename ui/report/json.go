@@ -14,7 +14,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/runner/check"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/runner/workspace"
@@ -58,16 +57,16 @@ type caseJSON struct {
 	DurationMs int64          `json:"durationMs"`
 	WaitingMs  int64          `json:"waitingMs"`
 	spendJSON
-	Persona       *spendJSON           `json:"persona"`
-	Workspace     *string              `json:"workspace"`
-	Branch        *string              `json:"branch"`
-	Session       *string              `json:"session"`
-	ResumeCommand []string             `json:"resumeCommand"`
-	Agents        []agentJSON          `json:"agents"`
-	Interrupts    []interruptJSON      `json:"interrupts"`
-	Checks        []check.Result       `json:"checks"`
-	Metrics       drivers.JSON         `json:"metrics"`
-	Artifacts     []workspace.Artifact `json:"artifacts"`
+	Persona       *spendJSON            `json:"persona"`
+	Workspace     *string               `json:"workspace"`
+	Branch        *string               `json:"branch"`
+	Session       *string               `json:"session"`
+	ResumeCommand []string              `json:"resumeCommand"`
+	Agents        []agentJSON           `json:"agents"`
+	Interrupts    []interruptJSON       `json:"interrupts"`
+	Checks        []journal.CheckResult `json:"checks"`
+	Metrics       drivers.JSON          `json:"metrics"`
+	Artifacts     []workspace.Artifact  `json:"artifacts"`
 }
 
 type agentJSON struct {

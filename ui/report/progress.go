@@ -90,7 +90,7 @@ func (p *Progress) describe(c *state.Case, record *journal.Record) string {
 	switch b := record.Body.(type) {
 	case *journal.CaseStarted:
 		return "started on " + text.Line(c.Agent)
-	case *journal.Chore:
+	case *journal.SetupCommand:
 		return b.Phase + ": " + brief(b.Command, subjectWidth)
 	case *drivers.Spawn:
 		if a := c.AgentByID(record.Agent); a.Parent != nil && a.Clock.Last == record.At {

@@ -18,10 +18,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/runner/check"
 	"github.com/fanloft/fanloft/runner/journal"
-	"github.com/fanloft/fanloft/runner/replay"
 	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/runner/store"
 )
 
 var update = flag.Bool("update", false, "rewrite the files in testdata")
@@ -33,7 +32,7 @@ func TestMain(m *testing.M) {
 
 // reports writes a stored run in every format, by the name of its golden file.
 func reports(t rapid.TB, dir string) map[string]string {
-	stored, err := replay.Load(dir)
+	stored, err := store.Load(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -100,14 +99,14 @@ func storeAwkwardRun(t *rapid.T, dir string) {
 		}
 	}
 	add(0, "", &journal.RunStarted{ID: s(), File: s()})
-	add(1, "", &journal.CaseAdded{ID: s(), Group: "g", Agent: s()}, &journal.CaseStarted{}, &journal.Chore{ID: "s", Phase: "setup", Command: s()},
-		&journal.Said{Text: s()}, &drivers.Ready{}, &drivers.Identity{Name: s(), Model: s(), ResumeCommand: []string{s()}})
+	add(1, "", &journal.CaseAdded{ID: s(), Group: "g", Agent: s()}, &journal.CaseStarted{}, &journal.SetupCommand{ID: "s", Phase: "setup", Command: s()},
+		&journal.UserMessage{Text: s()}, &drivers.Ready{}, &drivers.Identity{Name: s(), Model: s(), ResumeCommand: []string{s()}})
 	add(1, "child", &drivers.Spawn{Name: s(), Prompt: s()}, &drivers.Message{Text: s()}, call,
 		&journal.Asked{N: 1, Prompt: &drivers.Prompt{ID: s(), Text: s(), Call: call, Questions: []drivers.Question{{Text: s()}}}},
 		&journal.Settled{N: 1, By: s(), Answer: drivers.Answer{Outcome: drivers.Denied, Reason: s(), Replies: [][]string{{s()}}}},
 		&drivers.ToolResult{ID: "c", Text: s()}, &drivers.Plan{Steps: []drivers.Step{{Text: s()}}}, &drivers.Notice{Text: s()},
 		&drivers.Unknown{Name: s(), Payload: object()}, &drivers.Completed{Status: drivers.AgentFailed, Result: s()})
-	add(1, "", &drivers.Totals{Metrics: object()}, &journal.Checked{Results: []check.Result{{Name: s(), Expected: s(), Actual: s()}}},
+	add(1, "", &drivers.Totals{Metrics: object()}, &journal.Checked{Results: []journal.CheckResult{{Name: s(), Expected: s(), Actual: s()}}},
 		&journal.CaseEnded{Status: journal.Failed, Reason: s(), Stderr: s()})
 	add(2, "", &journal.CaseAdded{ID: "last", Group: "g"})
 }

@@ -45,7 +45,7 @@ func (p page) rows(c *state.Case, reader journal.Reader) {
 	for i := range c.Rows.Len() {
 		entry := c.Entry(i, reader)
 		name := c.Agents[entry.Agent].Name
-		if _, said := entry.Start.Body.(*journal.Said); said {
+		if _, said := entry.Start.Body.(*journal.UserMessage); said {
 			name = "user"
 		}
 		p.entry(entry, func(format string, args ...any) {
@@ -59,7 +59,7 @@ type heading func(format string, args ...any)
 
 func (p page) entry(e state.Entry, head heading) {
 	switch b := e.Start.Body.(type) {
-	case *journal.Said:
+	case *journal.UserMessage:
 		head("said:")
 		p.quote(b.Text)
 	case *drivers.Message:
@@ -76,7 +76,7 @@ func (p page) entry(e state.Entry, head heading) {
 	case *drivers.ToolResult:
 		head("called %s (%s):", inline(cmp.Or(b.Name, "a tool")), callEnding(e))
 		p.output(e)
-	case *journal.Chore:
+	case *journal.SetupCommand:
 		head("ran %s (%s):", inline(b.Phase), callEnding(e))
 		p.code("sh", b.Command)
 		p.output(e)

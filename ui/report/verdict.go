@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fanloft/fanloft/runner/check"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/ui/internal/text"
@@ -26,11 +25,11 @@ func verdict(c *state.Case) string {
 // atFault reports whether it was the harness that kept a case from passing.
 func atFault(c *state.Case) bool {
 	failed := failedChecks(c)
-	return c.Fault || len(failed) > 0 && !slices.ContainsFunc(failed, func(r check.Result) bool { return !r.Fault })
+	return c.Fault || len(failed) > 0 && !slices.ContainsFunc(failed, func(r journal.CheckResult) bool { return !r.Fault })
 }
 
-func failedChecks(c *state.Case) []check.Result {
-	return slices.DeleteFunc(slices.Clone(c.Checks), func(r check.Result) bool { return r.Passed })
+func failedChecks(c *state.Case) []journal.CheckResult {
+	return slices.DeleteFunc(slices.Clone(c.Checks), func(r journal.CheckResult) bool { return r.Passed })
 }
 
 // causes says, in safe lines, why a case did not pass.

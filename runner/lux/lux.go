@@ -1,4 +1,5 @@
-package replay
+// Package lux opens the folder in which lux kept a case, as a run of one case.
+package lux
 
 import (
 	"bufio"
@@ -16,31 +17,31 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/subprocess"
-	"github.com/fanloft/fanloft/runner/check"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/workspace"
 )
 
-// luxLog is the one file that a folder of lux's must have. The rest add to it.
-const luxLog = "events.jsonl"
+// LogName is the one file that a folder of lux's must have. The rest add to it.
+const LogName = "events.jsonl"
 
-// longestLuxRun bounds the times that are believed, since an agent sets its own.
-const longestLuxRun = 30 * 24 * time.Hour
+// longestRun bounds the times that are believed, since an agent sets its own.
+const longestRun = 30 * 24 * time.Hour
 
 var (
 	lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	bom     = []byte("\uFEFF")
 )
 
-func isLux(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, luxLog))
+// IsFolder reports whether dir is one that lux wrote.
+func IsFolder(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, LogName))
 	return err == nil && !journal.Exists(dir)
 }
 
-// openLux translates the folder in which lux kept a case into a run of that one
+// Open translates the folder in which lux kept a case into a run of that one
 // case. Its journal is unlinked at once, and lasts for as long as it is open.
-func openLux(dir string) (*journal.File, error) {
-	log, err := os.Open(filepath.Join(dir, luxLog))
+func Open(dir string) (*journal.File, error) {
+	log, err := os.Open(filepath.Join(dir, LogName))
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +51,7 @@ func openLux(dir string) (*journal.File, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	l := &luxImport{dir: dir, out: journal.Create(scratch), open: map[string][]*journal.Asked{}}
+	l := &importer{dir: dir, out: journal.Create(scratch), open: map[string][]*journal.Asked{}}
 	err = l.translate(bufio.NewReader(log))
 	l.out.Close()
 	if err := cmp.Or(err, l.out.Err()); err != nil {
@@ -59,8 +60,8 @@ func openLux(dir string) (*journal.File, error) {
 	return journal.Open(scratch)
 }
 
-// A luxImport is the sink through which lux's log becomes a journal.
-type luxImport struct {
+// An importer is the sink through which lux's log becomes a journal.
+type importer struct {
 	dir string
 	out *journal.Writer
 	// agent is nil until the first line.
@@ -76,7 +77,7 @@ type luxImport struct {
 	ending  *journal.CaseEnded
 }
 
-func (l *luxImport) translate(log *bufio.Reader) error {
+func (l *importer) translate(log *bufio.Reader) error {
 	for {
 		line, err := log.ReadBytes('\n')
 		if line = bytes.TrimSpace(bytes.TrimPrefix(line, bom)); len(line) > 0 {
@@ -87,7 +88,7 @@ func (l *luxImport) translate(log *bufio.Reader) error {
 		case !errors.Is(err, io.EOF):
 			return err
 		case l.agent == nil:
-			return errors.New(luxLog + " is empty")
+			return errors.New(LogName + " is empty")
 		default:
 			l.finish()
 			return nil
@@ -95,7 +96,7 @@ func (l *luxImport) translate(log *bufio.Reader) error {
 	}
 }
 
-func (l *luxImport) take(line []byte) {
+func (l *importer) take(line []byte) {
 	var head struct {
 		Type string  `json:"type"`
 		TS   float64 `json:"ts"`
@@ -105,7 +106,7 @@ func (l *luxImport) take(line []byte) {
 	if l.agent == nil {
 		l.begin(at)
 	}
-	if since := at.Sub(l.started); since < longestLuxRun {
+	if since := at.Sub(l.started); since < longestRun {
 		l.now = max(l.now, since)
 	}
 	switch {
@@ -123,14 +124,14 @@ func (l *luxImport) take(line []byte) {
 
 // read fills in what it can from one of the folder's other files. lux writes
 // some of them last, so a run that was cut short lacks them.
-func (l *luxImport) read(name string, into any) {
+func (l *importer) read(name string, into any) {
 	data, err := os.ReadFile(filepath.Join(l.dir, name))
 	if err == nil && json.Unmarshal(bytes.TrimPrefix(data, bom), into, lenient) != nil {
 		l.damaged = append(l.damaged, name)
 	}
 }
 
-func (l *luxImport) begin(firstLine time.Time) {
+func (l *importer) begin(firstLine time.Time) {
 	type named struct {
 		Name string `json:"name"`
 	}
@@ -154,20 +155,20 @@ func (l *luxImport) begin(firstLine time.Time) {
 	l.out.Append(&journal.Record{Body: &journal.RunStarted{ID: filepath.Base(l.dir), Started: l.started}})
 	l.record(drivers.Main, &journal.CaseAdded{ID: cmp.Or(task.ID, "lux"), Agent: driver, Driver: driver, Prompt: task.Prompt})
 	l.record(drivers.Main, &journal.CaseStarted{})
-	l.record(drivers.Main, &journal.Said{Text: task.Prompt})
+	l.record(drivers.Main, &journal.UserMessage{Text: task.Prompt})
 }
 
-func (l *luxImport) record(agent string, body drivers.Body) {
+func (l *importer) record(agent string, body drivers.Body) {
 	l.out.Append(&journal.Record{At: l.now, Case: 1, Agent: agent, Wire: l.wire, Body: body})
 }
 
 // Wire implements [drivers.Sink].
-func (l *luxImport) Wire(direction drivers.Direction, line []byte) {
+func (l *importer) Wire(direction drivers.Direction, line []byte) {
 	l.wire = l.out.AppendWire(l.now, 1, direction, line)
 }
 
 // Emit implements [drivers.Sink].
-func (l *luxImport) Emit(agent string, body drivers.Body) {
+func (l *importer) Emit(agent string, body drivers.Body) {
 	switch b := body.(type) {
 	case *drivers.Prompt:
 		l.asked++
@@ -184,13 +185,13 @@ func (l *luxImport) Emit(agent string, body drivers.Body) {
 	}
 }
 
-func (l *luxImport) halt(ending *journal.CaseEnded) {
+func (l *importer) halt(ending *journal.CaseEnded) {
 	l.ending = ending
-	l.record(drivers.Main, &journal.Halted{Status: ending.Status})
+	l.record(drivers.Main, &journal.AgentExited{Status: ending.Status})
 }
 
-// A luxResponse is how lux logs an answer.
-type luxResponse struct {
+// A response is how lux logs an answer.
+type response struct {
 	ID       string       `json:"id"`
 	Approved bool         `json:"approved"`
 	Reason   string       `json:"reason"`
@@ -198,20 +199,20 @@ type luxResponse struct {
 	Payload  drivers.JSON `json:"payload"`
 }
 
-func (l *luxImport) settle(line []byte) {
-	var response luxResponse
-	if json.Unmarshal(line, &response, lenient) != nil {
+func (l *importer) settle(line []byte) {
+	var answer response
+	if json.Unmarshal(line, &answer, lenient) != nil {
 		l.record(drivers.Main, &journal.Damaged{})
-	} else if waiting := l.open[response.ID]; len(waiting) > 0 {
-		l.open[response.ID] = waiting[1:]
-		l.record(drivers.Main, &journal.Settled{N: waiting[0].N, By: l.answerer, Answer: response.answerTo(waiting[0].Prompt)})
+	} else if waiting := l.open[answer.ID]; len(waiting) > 0 {
+		l.open[answer.ID] = waiting[1:]
+		l.record(drivers.Main, &journal.Settled{N: waiting[0].N, By: l.answerer, Answer: answer.answerTo(waiting[0].Prompt)})
 	}
 }
 
-func (r luxResponse) answerTo(prompt *drivers.Prompt) drivers.Answer {
+func (r response) answerTo(prompt *drivers.Prompt) drivers.Answer {
 	switch {
 	case prompt.EndOfTurn:
-		var turn luxResponse
+		var turn response
 		if json.Unmarshal(r.Payload, &turn, lenient) != nil || turn.Text == "" { // only a reply has a text
 			return drivers.Answer{Outcome: drivers.Denied}
 		}
@@ -226,7 +227,7 @@ func (r luxResponse) answerTo(prompt *drivers.Prompt) drivers.Answer {
 	return drivers.Answer{Outcome: drivers.Denied, Reason: r.Reason}
 }
 
-func (l *luxImport) finish() {
+func (l *importer) finish() {
 	if l.wire = 0; l.ending == nil {
 		l.halt(&journal.CaseEnded{Status: journal.Interrupted, Reason: "lux's log ends before the case does"})
 	}
@@ -244,7 +245,7 @@ func (l *luxImport) finish() {
 	l.out.Append(&journal.Record{At: l.now, Body: &journal.RunEnded{}})
 }
 
-func (l *luxImport) assertions() []check.Result {
+func (l *importer) assertions() []journal.CheckResult {
 	var grading struct {
 		Assertions []struct {
 			Name    string `json:"name"`
@@ -254,12 +255,12 @@ func (l *luxImport) assertions() []check.Result {
 	}
 	damagedBefore := len(l.damaged)
 	l.read("grading.json", &grading)
-	var results []check.Result
+	var results []journal.CheckResult
 	for _, a := range grading.Assertions {
-		results = append(results, check.Result{Name: a.Name, Passed: a.Passed, Expected: "lux's assertion to hold", Actual: a.Comment})
+		results = append(results, journal.CheckResult{Name: a.Name, Passed: a.Passed, Expected: "lux's assertion to hold", Actual: a.Comment})
 	}
 	if len(l.damaged) > damagedBefore { // the verdict that was lost may have been a failure
-		results = append(results, check.Result{Name: "grading.json", Expected: "lux's verdicts", Actual: "a damaged file", Fault: true})
+		results = append(results, journal.CheckResult{Name: "grading.json", Expected: "lux's verdicts", Actual: "a damaged file", Fault: true})
 	}
 	return results
 }

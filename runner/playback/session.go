@@ -1,4 +1,4 @@
-package replay
+package playback
 
 import (
 	"context"
@@ -11,17 +11,17 @@ import (
 	"github.com/fanloft/fanloft/runner/state"
 )
 
-// heartbeat is the longest that a performance goes without a sign of life. The
+// heartbeat is the longest that a session goes without a sign of life. The
 // recorded agent may have given signs that the journal does not keep.
 const heartbeat = time.Second
 
-// A performance is the session of the replay driver.
-type performance struct {
+// A session is the session of the replay driver.
+type session struct {
 	sink     drivers.Sink
 	speed    int
 	ctx      context.Context
 	stop     context.CancelFunc
-	actor    sync.WaitGroup
+	worker   sync.WaitGroup
 	answered chan struct{}
 
 	// The recorded time since was reached at the real time from.
@@ -29,23 +29,23 @@ type performance struct {
 	from  time.Time
 	// prompts are the open ones, by their recorded numbers.
 	prompts map[int]string
-	// chores are the calls that were the runner's own.
-	chores map[string]bool
+	// setup are the calls that were the runner's own.
+	setup map[string]bool
 
 	mu      sync.Mutex
 	answers map[string][]drivers.Outcome
 }
 
-// perform plays the latest attempt of c, with those that it continues, and
+// play plays the latest attempt of c, with those that it continues, and
 // closes file when it is done.
-func perform(file *journal.File, c *state.Case, speed int, sink drivers.Sink) *performance {
-	p := &performance{
+func play(file *journal.File, c *state.Case, speed int, sink drivers.Sink) *session {
+	p := &session{
 		sink: sink, speed: speed, answered: make(chan struct{}, 1), since: c.Clock.First, from: time.Now(),
-		prompts: map[int]string{}, chores: map[string]bool{}, answers: map[string][]drivers.Outcome{},
+		prompts: map[int]string{}, setup: map[string]bool{}, answers: map[string][]drivers.Outcome{},
 	}
 	p.ctx, p.stop = context.WithCancel(context.Background())
 	index, first, ended := c.Index, c.Rows.At(0).Offset, c.CaseEnded
-	p.actor.Go(func() {
+	p.worker.Go(func() {
 		defer file.Close()
 		sink.Emit(drivers.Main, &drivers.Ready{Capabilities: capabilities})
 		for record := range file.From(first) {
@@ -53,7 +53,7 @@ func perform(file *journal.File, c *state.Case, speed int, sink drivers.Sink) *p
 				break // a live run has rerun the case since it was read
 			}
 			if record.Case == index {
-				p.play(record)
+				p.emit(record)
 			}
 			if p.ctx.Err() != nil {
 				return
@@ -74,17 +74,17 @@ func ending(ended journal.CaseEnded) drivers.Body {
 	return &drivers.Failure{Reason: fmt.Sprintf("the recording ends here, where the case was %s", ended.Status)}
 }
 
-func (p *performance) play(record journal.Record) {
+func (p *session) emit(record journal.Record) {
 	emit := func(body drivers.Body) {
 		if p.pace(record.At) {
 			p.sink.Emit(record.Agent, body)
 		}
 	}
 	switch b := record.Body.(type) {
-	case *journal.Said:
+	case *journal.UserMessage:
 		p.since, p.from = record.At, time.Now() // setup and the operator's thinking are not the agent's time
-	case *journal.Chore:
-		p.chores[b.ID] = true
+	case *journal.SetupCommand:
+		p.setup[b.ID] = true
 	case *journal.Asked:
 		if b.Prompt != nil {
 			p.prompts[b.N], b.Prompt.Editable = b.Prompt.ID, false
@@ -96,22 +96,22 @@ func (p *performance) play(record journal.Record) {
 		b.Session, b.ResumeCommand = "", nil // the session belongs to the recorded run
 		emit(b)
 	case *drivers.ToolOutput:
-		if !p.chores[b.ID] {
+		if !p.setup[b.ID] {
 			emit(b)
 		}
 	case *drivers.ToolResult:
-		if !p.chores[b.ID] {
+		if !p.setup[b.ID] {
 			emit(b)
 		}
 	case *drivers.Message, *drivers.ToolCall, *drivers.Plan, *drivers.Spawn, *drivers.Completed, *drivers.Spend,
-		*drivers.Totals, *drivers.Context, *drivers.Notice, *drivers.Log, *drivers.Unknown:
+		*drivers.Totals, *drivers.Context, *drivers.Notice, *drivers.Log, *drivers.Unknown, *drivers.Activity:
 		emit(b)
 	}
 }
 
 // pace waits for the moment that stands for a recorded time, and reports
 // whether the session is still open.
-func (p *performance) pace(at time.Duration) bool {
+func (p *session) pace(at time.Duration) bool {
 	for p.speed > 0 && p.ctx.Err() == nil {
 		rest := (at-p.since)/time.Duration(p.speed) - time.Since(p.from)
 		if rest <= 0 {
@@ -127,7 +127,7 @@ func (p *performance) pace(at time.Duration) bool {
 }
 
 // settle goes no further than the recorded agent could without its answer.
-func (p *performance) settle(record journal.Record, settled *journal.Settled) {
+func (p *session) settle(record journal.Record, settled *journal.Settled) {
 	id, open := p.prompts[settled.N]
 	if delete(p.prompts, settled.N); !open {
 		return
@@ -156,7 +156,7 @@ func (p *performance) settle(record journal.Record, settled *journal.Settled) {
 	}
 }
 
-func (p *performance) takeAnswer(id string) (drivers.Outcome, bool) {
+func (p *session) takeAnswer(id string) (drivers.Outcome, bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	waiting := p.answers[id]
@@ -169,7 +169,7 @@ func (p *performance) takeAnswer(id string) (drivers.Outcome, bool) {
 	return waiting[0], true
 }
 
-func (p *performance) Answer(id string, answer drivers.Answer) error {
+func (p *session) Answer(id string, answer drivers.Answer) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.answers[id] = append(p.answers[id], answer.Outcome)
@@ -180,11 +180,11 @@ func (p *performance) Answer(id string, answer drivers.Answer) error {
 	return nil
 }
 
-func (p *performance) Send(string) error      { return drivers.ErrUnsupported }
-func (p *performance) Interrupt() error       { return drivers.ErrUnsupported }
-func (p *performance) StopAgent(string) error { return drivers.ErrUnsupported }
+func (p *session) Send(string) error      { return drivers.ErrUnsupported }
+func (p *session) Interrupt() error       { return drivers.ErrUnsupported }
+func (p *session) StopAgent(string) error { return drivers.ErrUnsupported }
 
-func (p *performance) Close() {
+func (p *session) Close() {
 	p.stop()
-	p.actor.Wait()
+	p.worker.Wait()
 }

@@ -22,17 +22,17 @@ func emptyLike(body drivers.Body) drivers.Body {
 	return reflect.New(reflect.TypeOf(body).Elem()).Interface().(drivers.Body)
 }
 
-func TestShorthandTakesTheUsualBodies(t *testing.T) {
+func TestFastTakesTheUsualBodies(t *testing.T) {
 	for _, body := range usualBodies {
-		line, written := appendShorthand(nil, body)
-		if read := emptyLike(body); !written || !parseShorthand(line, read) || !reflect.DeepEqual(read, body) {
+		line, written := appendFast(nil, body)
+		if read := emptyLike(body); !written || !parseFast(line, read) || !reflect.DeepEqual(read, body) {
 			t.Errorf("%+v became %s, and then %+v", body, line, read)
 		}
 	}
 }
 
 // scatter sets some of the fields, whichever there are: one that is added to a
-// body and not to the shorthand fails the test.
+// body and not to the fastCodec fails the test.
 func scatter(t *rapid.T, v reflect.Value) {
 	switch {
 	case v.Kind() == reflect.Struct:
@@ -59,13 +59,13 @@ func scatter(t *rapid.T, v reflect.Value) {
 	}
 }
 
-func TestShorthandWritesWhatTheLibraryWould(t *testing.T) {
+func TestFastWritesWhatTheLibraryWould(t *testing.T) {
 	for _, like := range usualBodies {
 		rapid.Check(t, func(t *rapid.T) {
 			body := emptyLike(like)
 			scatter(t, reflect.ValueOf(body).Elem())
 			want, err := json.Marshal(body, options)
-			if got, ok := appendShorthand(nil, body); ok && (err != nil || string(got) != string(want)) {
+			if got, ok := appendFast(nil, body); ok && (err != nil || string(got) != string(want)) {
 				t.Fatalf("wrote %s, and the library %s (%v)", got, want, err)
 			}
 			readsAsTheLibrary(t, want)
@@ -73,9 +73,9 @@ func TestShorthandWritesWhatTheLibraryWould(t *testing.T) {
 	}
 }
 
-func FuzzShorthand(f *testing.F) {
+func FuzzFast(f *testing.F) {
 	for _, body := range usualBodies {
-		line, _ := appendShorthand(nil, body)
+		line, _ := appendFast(nil, body)
 		f.Add(line)
 	}
 	for _, odd := range []string{`{"id":"c","durationMs":01}`, `{"text":"\ud83d"}`, `{"input":1,"x":2}`, `{"input":null}`, `{,"text":""}`, `{"text":"\"}`} {
@@ -87,7 +87,7 @@ func FuzzShorthand(f *testing.F) {
 func readsAsTheLibrary(t rapid.TB, data []byte) {
 	for _, like := range usualBodies {
 		got, want := emptyLike(like), emptyLike(like)
-		if err := json.Unmarshal(data, want, options); parseShorthand(data, got) && (err != nil || !reflect.DeepEqual(got, want)) {
+		if err := json.Unmarshal(data, want, options); parseFast(data, got) && (err != nil || !reflect.DeepEqual(got, want)) {
 			t.Fatalf("read %q as %+v, and the library as %+v (%v)", data, got, want, err)
 		}
 	}

@@ -1,4 +1,5 @@
-package replay
+// Package playback is the replay driver, which plays a recorded case as an agent.
+package playback
 
 import (
 	"cmp"
@@ -12,7 +13,9 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/lux"
 	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/runner/store"
 )
 
 // Driver plays a recorded case as an agent, prompts included. It runs nothing
@@ -53,7 +56,7 @@ func (d Driver) Start(_ context.Context, spec drivers.Spec, sink drivers.Sink) (
 	if err != nil {
 		return nil, err
 	}
-	stored, err := Load(dir)
+	stored, err := store.Load(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -63,22 +66,22 @@ func (d Driver) Start(_ context.Context, spec drivers.Spec, sink drivers.Sink) (
 		return nil, fmt.Errorf("cannot replay %s: %w", dir, err)
 	}
 	speed, _ := strconv.Atoi(speedOption.In(spec.Config)) // it has passed Check
-	return perform(stored.File, c, speed, sink), nil
+	return play(stored.File, c, speed, sink), nil
 }
 
 func (d Driver) find(name, workspace string) (string, error) {
 	if name == "" {
 		// The very latest is the one that we are part of.
-		dir, err := latest(d.RunsDir, func(e Entry) bool { return !e.Live })
+		dir, err := store.Latest(d.RunsDir, func(e store.Entry) bool { return !e.Live })
 		if err == nil && dir == "" {
 			err = fmt.Errorf("there is no finished run to replay in %s", d.RunsDir)
 		}
 		return dir, err
 	}
-	if near := filepath.Join(workspace, name); journal.Exists(near) || isLux(near) {
+	if near := filepath.Join(workspace, name); journal.Exists(near) || lux.IsFolder(near) {
 		return near, nil
 	}
-	return Find(d.RunsDir, name)
+	return store.Find(d.RunsDir, name)
 }
 
 func recordedCase(run *state.Run, named, own string) (*state.Case, error) {

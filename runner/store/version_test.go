@@ -1,4 +1,4 @@
-package replay
+package store
 
 import (
 	"os"
@@ -11,18 +11,19 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/internal/runtest"
 	"github.com/fanloft/fanloft/runner/journal"
 )
 
 // A field that was renamed, retyped or dropped would be lost in silence, so
 // each stored line is held against what was read of it.
 func TestEveryRecordOfVersionOneIsReadWhole(t *testing.T) {
-	data, err := os.ReadFile(filepath.Join(versionOne, "journal.jsonl"))
+	data, err := os.ReadFile(filepath.Join(runtest.VersionOne, "journal.jsonl"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	lines := slices.Collect(strings.Lines(string(data)))[1:]
-	stored := load(t, versionOne)
+	stored := load(t, runtest.VersionOne)
 	records := slices.Collect(stored.From(0))
 	if len(records) != len(lines) {
 		t.Fatalf("read %d records of %d", len(records), len(lines))
@@ -49,7 +50,7 @@ func TestEveryRecordOfVersionOneIsReadWhole(t *testing.T) {
 		}
 		kinds[line.K] = true
 	}
-	equal(t, "the number of kinds", len(kinds), 31)
+	runtest.Equal(t, "the number of kinds", len(kinds), 31)
 }
 
 // holdsAll reports whether got has all of want. It may have gained fields.
@@ -71,7 +72,7 @@ func holdsAll(got, want any) bool {
 }
 
 func TestVersionOneMeansWhatItMeant(t *testing.T) {
-	stored := load(t, versionOne)
+	stored := load(t, runtest.VersionOne)
 	type outcome struct {
 		ID                        string
 		Status                    journal.Status
@@ -82,15 +83,15 @@ func TestVersionOneMeansWhatItMeant(t *testing.T) {
 	}
 	var got []outcome
 	for _, c := range stored.Run.Cases {
-		got = append(got, outcome{c.ID, c.Status, c.Passed(), c.Attempts, len(c.Agents), c.Decisions.Len(), c.Tally().Usage.Total(), c.FinalMessage(stored.Reader)})
+		got = append(got, outcome{c.ID, c.Status, c.Passed(), c.Attempts, len(c.Agents), c.Decisions.Len(), c.Tally().Usage.Total(), c.FinalMessage()})
 	}
-	equal(t, "the cases", got, []outcome{
+	runtest.Equal(t, "the cases", got, []outcome{
 		{"tree", journal.Done, false, 1, 3, 4, 235, "All **done**."},
 		{"editor", journal.Done, true, 1, 1, 2, 5500, "You are welcome."},
 		{"judged", journal.Done, true, 1, 1, 1, 0, ""},
 		{"quota", journal.Failed, false, 2, 1, 0, 11, ""},
 		{"stopped", journal.Stopped, false, 1, 1, 1, 0, ""},
 	})
-	equal(t, "the parent of tests", stored.Run.Cases[0].AgentByID("tests").Parent.ID, "explore")
-	equal(t, "the tokens, with the attempt that was rerun", stored.Run.Tally().Usage.Total(), 235+5500+2*11)
+	runtest.Equal(t, "the parent of tests", stored.Run.Cases[0].AgentByID("tests").Parent.ID, "explore")
+	runtest.Equal(t, "the tokens, with the attempt that was rerun", stored.Run.Tally().Usage.Total(), 235+5500+2*11)
 }

@@ -9,13 +9,13 @@ import (
 	"github.com/fanloft/fanloft/drivers"
 )
 
-// A shorthand writes or reads, without reflection, the four bodies that come by
+// A fastCodec writes or reads, without reflection, the four bodies that come by
 // the million. It knows only the bytes that the JSON library would write, and
 // gives up on anything else, which is then left to the library.
 //
 // Each body is spelt out once for both directions: a method writes the member
 // that it is pointed at, or else fills it in.
-type shorthand struct {
+type fastCodec struct {
 	// line is what has been written, or what is left to read.
 	line    []byte
 	reading bool
@@ -24,15 +24,15 @@ type shorthand struct {
 	gaveUp  bool
 }
 
-func appendShorthand(line []byte, body drivers.Body) ([]byte, bool) {
-	s := shorthand{line: line}
+func appendFast(line []byte, body drivers.Body) ([]byte, bool) {
+	s := fastCodec{line: line}
 	s.body(body)
 	return s.line, !s.gaveUp
 }
 
-// parseShorthand may leave body half filled if it fails.
-func parseShorthand(data []byte, body drivers.Body) bool {
-	s := shorthand{line: data, reading: true}
+// parseFast may leave body half filled if it fails.
+func parseFast(data []byte, body drivers.Body) bool {
+	s := fastCodec{line: data, reading: true}
 	s.body(body)
 	return !s.gaveUp && len(s.line) == 0
 }
@@ -43,7 +43,7 @@ const (
 	optional = false
 )
 
-func (s *shorthand) body(body drivers.Body) {
+func (s *fastCodec) body(body drivers.Body) {
 	s.open()
 	switch b := body.(type) {
 	case *drivers.Message:
@@ -55,6 +55,7 @@ func (s *shorthand) body(body drivers.Body) {
 		s.text(`"id":`, &b.ID, optional)
 		s.text(`"name":`, &b.Name, always)
 		s.action(&b.Action)
+		s.need(!b.Unasked)
 		s.last(`"input":`, &b.Input)
 	case *drivers.ToolResult:
 		s.text(`"id":`, &b.ID, always)
@@ -67,14 +68,14 @@ func (s *shorthand) body(body drivers.Body) {
 		s.text(`"model":`, &b.Model, optional)
 		s.flag(`"amends":`, &b.Amends)
 		s.flag(`"relayed":`, &b.Relayed)
-		s.need(b.Cost == nil)
+		s.need(b.Cost == nil && !b.Partial)
 	default:
 		s.gaveUp = true
 	}
 	s.close()
 }
 
-func (s *shorthand) action(a *drivers.Action) {
+func (s *fastCodec) action(a *drivers.Action) {
 	s.need(a.Changes == nil)
 	if s.member(`"action":`, a.Kind != "" || a.Command != "" || a.Dir != "" || a.Paths != nil || a.Text != "") {
 		s.open()
@@ -87,7 +88,7 @@ func (s *shorthand) action(a *drivers.Action) {
 	}
 }
 
-func (s *shorthand) usage(u *drivers.Usage) {
+func (s *fastCodec) usage(u *drivers.Usage) {
 	if s.member(`"usage":`, always) {
 		s.open()
 		s.number(`"input":`, &u.Input, always)
@@ -98,13 +99,13 @@ func (s *shorthand) usage(u *drivers.Usage) {
 	}
 }
 
-func (s *shorthand) need(condition bool) { s.gaveUp = s.gaveUp || !condition }
+func (s *fastCodec) need(condition bool) { s.gaveUp = s.gaveUp || !condition }
 
-func (s *shorthand) comes(literal string) bool {
+func (s *fastCodec) comes(literal string) bool {
 	return len(s.line) >= len(literal) && string(s.line[:len(literal)]) == literal
 }
 
-func (s *shorthand) literal(literal string) {
+func (s *fastCodec) literal(literal string) {
 	if !s.reading {
 		s.line = append(s.line, literal...)
 	} else if s.need(s.comes(literal)); !s.gaveUp {
@@ -112,15 +113,15 @@ func (s *shorthand) literal(literal string) {
 	}
 }
 
-func (s *shorthand) open()  { s.literal("{"); s.opening = true }
-func (s *shorthand) close() { s.literal("}"); s.opening = false }
+func (s *fastCodec) open()  { s.literal("{"); s.opening = true }
+func (s *fastCodec) close() { s.literal("}"); s.opening = false }
 
 // member passes a name, and reports whether its value is to follow.
-func (s *shorthand) member(name string, wanted bool) bool {
+func (s *fastCodec) member(name string, wanted bool) bool {
 	return (wanted || s.reading) && !s.gaveUp && s.name(name)
 }
 
-func (s *shorthand) name(name string) bool {
+func (s *fastCodec) name(name string) bool {
 	before := s.line
 	if !s.opening {
 		s.literal(",")
@@ -133,7 +134,7 @@ func (s *shorthand) name(name string) bool {
 	return true
 }
 
-func (s *shorthand) flag(name string, flag *bool) {
+func (s *fastCodec) flag(name string, flag *bool) {
 	if s.member(name, *flag) {
 		if s.literal("true"); s.reading {
 			*flag = true
@@ -141,7 +142,7 @@ func (s *shorthand) flag(name string, flag *bool) {
 	}
 }
 
-func (s *shorthand) number(name string, n *int64, evenZero bool) {
+func (s *fastCodec) number(name string, n *int64, evenZero bool) {
 	switch {
 	case !s.member(name, evenZero || *n != 0):
 	case s.reading:
@@ -153,14 +154,14 @@ func (s *shorthand) number(name string, n *int64, evenZero bool) {
 	}
 }
 
-func (s *shorthand) text(name string, text *string, evenEmpty bool) {
+func (s *fastCodec) text(name string, text *string, evenEmpty bool) {
 	if s.member(name, evenEmpty || *text != "") {
 		s.quoted(text)
 	}
 }
 
 // single is a list of one string.
-func (s *shorthand) single(name string, list *[]string) {
+func (s *fastCodec) single(name string, list *[]string) {
 	if s.need(len(*list) <= 1); s.member(name, len(*list) == 1) {
 		if s.literal("["); s.reading {
 			*list = make([]string, 1)
@@ -170,7 +171,7 @@ func (s *shorthand) single(name string, list *[]string) {
 	}
 }
 
-func (s *shorthand) quoted(text *string) {
+func (s *fastCodec) quoted(text *string) {
 	if !s.reading {
 		s.line, _ = jsontext.AppendQuote(s.line, *text) // bad UTF-8 is replaced
 		return
@@ -202,7 +203,7 @@ func endOfString(data []byte) int {
 }
 
 // last is any JSON, as the body's last member.
-func (s *shorthand) last(name string, value *drivers.JSON) {
+func (s *fastCodec) last(name string, value *drivers.JSON) {
 	switch {
 	case !s.member(name, *value != nil):
 	case s.reading:

@@ -1,4 +1,4 @@
-package replay
+package store
 
 import (
 	"context"
@@ -17,14 +17,14 @@ import (
 type Removal struct {
 	dir string
 	// Workspaces are those of every attempt, also one that a rerun replaced.
-	Workspaces []Doomed
+	Workspaces []RemovedWorkspace
 	// Unknown are folders among them that no record accounts for, as when the
 	// recording failed or the run was moved. They may hold anything.
 	Unknown []string
 }
 
-// Doomed is a workspace, and what only it holds.
-type Doomed struct {
+// RemovedWorkspace is a workspace, and what only it holds.
+type RemovedWorkspace struct {
 	workspace.Info
 	Losses workspace.Losses
 }
@@ -46,8 +46,8 @@ func PlanRemoval(ctx context.Context, dir string) (Removal, error) {
 	parent, byName := filepath.Join(dir, workspacesFolder), map[string]workspace.Info{}
 	for record := range file.From(0) {
 		// The records of a run that was copied name the workspaces of the original.
-		if placed, ok := record.Body.(*journal.Placed); ok && placed.Workspace.Kind != workspace.Here && sameFolder(filepath.Dir(placed.Workspace.Root), parent) {
-			byName[filepath.Base(placed.Workspace.Root)] = placed.Workspace
+		if placed, ok := record.Body.(*journal.WorkspaceReady); ok && placed.Workspace.Kind != workspace.Here && sameFolder(filepath.Dir(placed.Workspace.Root), parent) {
+			byName[filepath.Base(placed.Workspace.Root)] = workspace.Info(placed.Workspace)
 		}
 	}
 	removal := Removal{dir: dir}
@@ -56,7 +56,7 @@ func PlanRemoval(ctx context.Context, dir string) (Removal, error) {
 		if err != nil {
 			return Removal{}, fmt.Errorf("cannot tell what %s holds: %w", byName[name].Root, err)
 		}
-		removal.Workspaces = append(removal.Workspaces, Doomed{byName[name], losses})
+		removal.Workspaces = append(removal.Workspaces, RemovedWorkspace{byName[name], losses})
 	}
 	folders, err := os.ReadDir(parent)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
@@ -78,13 +78,13 @@ func sameFolder(a, b string) bool {
 
 // LosesWork reports whether anything would go that exists nowhere else.
 func (r Removal) LosesWork() bool {
-	return len(r.Unknown) > 0 || slices.ContainsFunc(r.Workspaces, func(d Doomed) bool { return !d.Losses.None() })
+	return len(r.Unknown) > 0 || slices.ContainsFunc(r.Workspaces, func(d RemovedWorkspace) bool { return !d.Losses.None() })
 }
 
 // Do deletes the run, unless a workspace now holds more than was planned for.
 func (r Removal) Do(ctx context.Context) error {
-	for _, doomed := range r.Workspaces {
-		if err := doomed.Remove(ctx, doomed.Losses); err != nil {
+	for _, removed := range r.Workspaces {
+		if err := removed.Remove(ctx, removed.Losses); err != nil {
 			return err
 		}
 	}

@@ -4,12 +4,11 @@ import (
 	"slices"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/runner/check"
 	"github.com/fanloft/fanloft/runner/journal"
 )
 
 // runnerEvent applies a body that the runner wrote.
-func (f *fold) runnerEvent(id string, body drivers.Body) {
+func (f *reducer) runnerEvent(id string, body drivers.Body) {
 	c, main := f.c, f.c.Main()
 	switch b := body.(type) {
 	case *journal.RunStarted:
@@ -17,26 +16,46 @@ func (f *fold) runnerEvent(id string, body drivers.Body) {
 	case *journal.RunEnded:
 		f.run.Ended = true
 	case *journal.CaseAdded:
-		c.CaseAdded, main.Model, f.run.Ended = *b, b.Model, false
+		c.CaseAdded, c.TurnsLeft, main.Model, f.run.Ended = *b, b.Turns, b.Model, false
 	case *journal.CaseQueued:
 		f.queue(b)
 	case *journal.CaseStarted:
-		c.Status = journal.Running
 		c.Attempts++
-		c.Clock.run(true, f.now)
-		f.setStatus(main, journal.Running)
-	case *journal.Placed:
+		f.startTurn()
+	case *journal.TurnStarted:
+		f.startTurn()
+	case *journal.TurnEnded:
+		c.Status, c.Unread = journal.Idle, !b.Interrupted
+		c.Clock.run(false, f.now)
+		f.setStatus(main, journal.Idle)
+	case *journal.MarkedRead:
+		c.Unread = false
+	case *journal.Renamed:
+		f.run.Title = b.Title
+	case *journal.Archived:
+		f.run.Archived = b.Archived
+	case *journal.RulesAdded:
+		f.addRules(b)
+	case *journal.RuleRevoked:
+		f.run.Rules = slices.DeleteFunc(f.run.Rules, func(rule Rule) bool { return rule.ID == b.ID })
+	case *journal.Alert:
+		f.run.Alerts = append(slices.Clip(f.run.Alerts[max(len(f.run.Alerts)+1-keptAlerts, 0):]), *b)
+		f.run.AlertCount++
+	case *journal.WorkspaceReady:
 		c.Workspace = b.Workspace
-	case *journal.Chore:
-		f.open(main, b.ID, call{chore: true})
+	case *journal.SetupCommand:
+		f.open(main, b.ID, call{setup: true})
 		main.notePhase(f.now)
-	case *journal.Held:
-		c.Held = append(slices.Clip(c.Held), b.Text)
-	case *journal.Said:
-		if b.WasHeld && len(c.Held) > 0 {
-			c.Held = c.Held[1:]
+	case *journal.MessageQueued:
+		c.QueuedMessages = append(slices.Clip(c.QueuedMessages), b.Text)
+	case *journal.UserMessage:
+		if b.WasQueued && len(c.QueuedMessages) > 0 {
+			c.QueuedMessages = c.QueuedMessages[1:]
 		}
-		main.Heard = f.now
+		if b.WasTurn && len(c.TurnsLeft) > 0 {
+			c.TurnsLeft = c.TurnsLeft[1:]
+		}
+		main.LastActive, c.Unread = f.now, false
 		f.addRow(main, MessageRow, Closed)
 	case *journal.Asked:
 		f.ask(f.agent(id), b)
@@ -48,20 +67,32 @@ func (f *fold) runnerEvent(id string, body drivers.Body) {
 		if b.Spend != nil {
 			c.Persona = c.Persona.Plus(tallyOf(b.Spend))
 		}
-	case *journal.Halted:
+	case *journal.AgentExited:
 		f.halt(b.Status)
 	case *journal.Checked:
 		c.Checks = b.Results
-		f.addRow(main, NoteRow, badIf(slices.ContainsFunc(b.Results, func(r check.Result) bool { return !r.Passed })))
+		f.addRow(main, NoteRow, badIf(slices.ContainsFunc(b.Results, func(r journal.CheckResult) bool { return !r.Passed })))
 	case *journal.Collected:
 		c.Artifacts = b.Artifacts
 	case *journal.CaseEnded:
 		f.end(b)
-		f.addRow(main, NoteRow, badIf(b.Status == journal.Failed))
+		if b.Status != journal.Idle { // nobody needs to know when an idle agent is let go
+			f.addRow(main, NoteRow, badIf(b.Status == journal.Failed))
+			c.Unread = c.YourTurn()
+		}
 	case *journal.Damaged:
 		f.run.Damaged++
 		f.addRow(main, NoteRow, Bad)
 	}
+}
+
+// keptAlerts is more than a screen names at once.
+const keptAlerts = 8
+
+func (f *reducer) startTurn() {
+	f.c.Status, f.c.Open, f.c.finalMessage = journal.Running, true, -1
+	f.c.Clock.run(true, f.now)
+	f.setStatus(f.c.Main(), journal.Running)
 }
 
 func badIf(bad bool) RowState {
@@ -71,13 +102,13 @@ func badIf(bad bool) RowState {
 	return Closed
 }
 
-func (f *fold) queue(queued *journal.CaseQueued) {
+func (f *reducer) queue(queued *journal.CaseQueued) {
 	f.halt(journal.Stopped) // in case the record that ended it was lost
 	c := f.c
 	f.run.Ended = false
 	if queued.Continued {
-		c.CaseEnded, c.Checks = journal.CaseEnded{Status: journal.Queued}, nil
-		c.ledger, c.finalMessage = ledger{earlier: c.Tally()}, -1
+		c.CaseEnded, c.Checks, c.TurnsLeft = journal.CaseEnded{Status: journal.Queued}, nil, nil
+		c.accounts, c.finalMessage = accounts{earlier: c.Tally()}, -1
 		for _, a := range c.Agents {
 			a.calls = nil // the next session may use their ids again
 		}
@@ -90,7 +121,7 @@ func (f *fold) queue(queued *journal.CaseQueued) {
 }
 
 // halt ends all that the case's agents had going.
-func (f *fold) halt(status journal.Status) {
+func (f *reducer) halt(status journal.Status) {
 	if f.c.prompts > 0 {
 		for _, prompt := range f.run.open {
 			if prompt.Case == f.c.Index {
@@ -98,7 +129,7 @@ func (f *fold) halt(status journal.Status) {
 			}
 		}
 	}
-	if main := f.c.Main(); !main.status.Ended() || main.openCalls > 0 {
+	if main := f.c.Main(); !main.status.Ended() || main.openCalls > 0 || main.status == journal.Idle && status != journal.Interrupted {
 		f.setStatus(main, status)
 	}
 	if status != journal.Interrupted {
@@ -114,35 +145,39 @@ func (f *fold) halt(status journal.Status) {
 	}
 }
 
-func (f *fold) end(ended *journal.CaseEnded) {
+func (f *reducer) end(ended *journal.CaseEnded) {
 	f.halt(ended.Status)
-	f.c.CaseEnded, f.c.Held = *ended, nil
+	f.c.CaseEnded, f.c.QueuedMessages = *ended, nil
+	f.c.Open, f.c.Background = false, 0
 	f.c.Clock.run(false, f.now)
 }
 
-func (f *fold) ask(a *Agent, asked *journal.Asked) {
+func (f *reducer) ask(a *Agent, asked *journal.Asked) {
 	if asked.Prompt == nil || f.run.open[asked.N] != nil {
 		return
 	}
 	prompt := &Prompt{
 		Prompt: asked.Prompt, N: asked.N, Case: f.c.Index, Agent: a.Index, Since: f.now, Row: f.addRow(a, PromptRow, Open),
-		forOperator: asked.For == journal.ByOperator,
-		decision:    f.c.Decisions.add(Decision{ID: asked.Prompt.ID, Type: asked.Prompt.Type, Agent: a.Index}),
+		Why: asked.Why, ReadOnly: asked.ReadOnly, forOperator: asked.For == journal.ByOperator,
+		decision: f.c.Decisions.add(Decision{ID: asked.Prompt.ID, Type: asked.Prompt.Type, Agent: a.Index}),
 	}
-	f.run.open[prompt.N] = prompt
+	f.run.open[prompt.N], f.run.LastPrompt = prompt, max(f.run.LastPrompt, prompt.N)
+	f.run.countHits(asked.RuleIDs)
 	if prompt.forOperator {
 		f.run.Inbox = append(f.run.Inbox, prompt)
 	}
 	f.countPrompt(prompt, 1)
 }
 
-func (f *fold) settle(prompt *Prompt, settled *journal.Settled, offset int64) {
+func (f *reducer) settle(prompt *Prompt, settled *journal.Settled, offset int64) {
 	delete(f.run.open, prompt.N)
 	if i := slices.Index(f.run.Inbox, prompt); i >= 0 {
 		f.run.Inbox = slices.Delete(f.run.Inbox, i, i+1)
 	}
 	decision := f.c.Decisions.edit(prompt.decision)
 	decision.Outcome, decision.By, decision.Reason = settled.Answer.Outcome, settled.By, settled.Answer.Reason
+	decision.From = settled.From
+	f.run.countHits(settled.RuleIDs)
 	state := Closed
 	if decision.Outcome == journal.Withdrawn {
 		state = Cut
@@ -151,7 +186,7 @@ func (f *fold) settle(prompt *Prompt, settled *journal.Settled, offset int64) {
 	f.countPrompt(prompt, -1)
 }
 
-func (f *fold) countPrompt(prompt *Prompt, n int) {
+func (f *reducer) countPrompt(prompt *Prompt, n int) {
 	c, a := f.c, f.c.Agents[prompt.Agent]
 	c.prompts, a.prompts = c.prompts+n, a.prompts+n
 	if prompt.forOperator {
@@ -163,6 +198,6 @@ func (f *fold) countPrompt(prompt *Prompt, n int) {
 			c.Status = journal.Waiting
 		}
 	}
-	a.Heard = f.now
+	a.LastActive = f.now
 	a.notePhase(f.now)
 }

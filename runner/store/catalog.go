@@ -1,4 +1,4 @@
-package replay
+package store
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/lux"
 )
 
 // An Entry is a run in the runs folder, as far as its first record tells.
@@ -68,8 +69,8 @@ func peek(dir string) Entry {
 	return entry
 }
 
-// latest returns the folder of the newest run that suits, or "" if none does.
-func latest(runsDir string, suits func(Entry) bool) (string, error) {
+// Latest returns the folder of the newest run that suits, or "" if none does.
+func Latest(runsDir string, suits func(Entry) bool) (string, error) {
 	entries, err := List(runsDir)
 	if i := slices.IndexFunc(entries, suits); i >= 0 {
 		return entries[i].Dir, nil
@@ -81,13 +82,13 @@ func latest(runsDir string, suits func(Entry) bool) (string, error) {
 // one, or a folder. No name stands for the latest.
 func Find(runsDir, name string) (string, error) {
 	if name == "" {
-		dir, err := latest(runsDir, func(Entry) bool { return true })
+		dir, err := Latest(runsDir, func(Entry) bool { return true })
 		if err == nil && dir == "" {
 			err = fmt.Errorf("there are no runs in %s yet", runsDir)
 		}
 		return dir, err
 	}
-	if journal.Exists(name) || isLux(name) {
+	if journal.Exists(name) || lux.IsFolder(name) {
 		return filepath.Abs(name)
 	}
 	names, err := runNames(runsDir, name)
@@ -102,7 +103,7 @@ func Find(runsDir, name string) (string, error) {
 		return "", fmt.Errorf("%d runs start with %q, such as %s and %s", len(names), name, names[len(names)-1], names[len(names)-2])
 	}
 	if _, err := os.Stat(name); err == nil {
-		return "", fmt.Errorf("%s is not the folder of a run, which holds journal.jsonl or, if lux wrote it, %s", name, luxLog)
+		return "", fmt.Errorf("%s is not the folder of a run, which holds journal.jsonl or, if lux wrote it, %s", name, lux.LogName)
 	}
 	return "", fmt.Errorf("there is no run %q in %s; fanloft ls lists them", name, runsDir)
 }

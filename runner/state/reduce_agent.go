@@ -12,8 +12,8 @@ import (
 	"github.com/fanloft/fanloft/runner/journal"
 )
 
-// A fold applies one record to its case.
-type fold struct {
+// A reducer applies one record to its case.
+type reducer struct {
 	run    *Run
 	c      *Case
 	offset int64
@@ -21,13 +21,15 @@ type fold struct {
 }
 
 // agentEvent applies a body that came from a driver, and reports whether it was one.
-func (f *fold) agentEvent(id string, body drivers.Body) bool {
+func (f *reducer) agentEvent(id string, body drivers.Body) bool {
 	a := f.agent(id)
 	switch b := body.(type) {
 	case *drivers.Message:
 		f.message(a, b)
+		a.Activity = ""
 	case *drivers.ToolCall:
 		f.call(a, b)
+		a.Activity = ""
 	case *drivers.ToolOutput:
 		if open, ok := a.calls[b.ID]; ok {
 			f.stream(open.row, b.Text)
@@ -51,20 +53,36 @@ func (f *fold) agentEvent(id string, body drivers.Body) bool {
 		f.identify(a, b)
 	case *drivers.Plan, *drivers.Unknown, *drivers.Notice:
 		f.addRow(a, NoteRow, Closed)
+	case *drivers.Activity:
+		a.Activity = b.Text
+	case *drivers.Background:
+		f.c.Background = max(b.Tasks, 0)
+	case *drivers.Menu:
+		menu := &f.c.Menu
+		menu.Modes, menu.Commands = newer(menu.Modes, b.Modes), newer(menu.Commands, b.Commands)
+		menu.Models, menu.Efforts = newer(menu.Models, b.Models), newer(menu.Efforts, b.Efforts)
 	case *drivers.Log:
 		f.c.Log = append(f.c.Log, f.offset)
 		return true
 	default:
 		return false
 	}
-	a.Heard = f.now
+	a.LastActive = f.now
 	a.notePhase(f.now)
 	return true
 }
 
+// newer returns the next list, unless it is empty.
+func newer[T any](last, next []T) []T {
+	if len(next) > 0 {
+		return next
+	}
+	return last
+}
+
 // agent finds an agent. One that speaks before it is announced goes under the
 // main agent until its parent is known.
-func (f *fold) agent(id string) *Agent {
+func (f *reducer) agent(id string) *Agent {
 	if a := f.c.AgentByID(id); a != nil {
 		return a
 	}
@@ -72,7 +90,7 @@ func (f *fold) agent(id string) *Agent {
 	f.c.Agents, f.c.byID[id] = append(f.c.Agents, a), a.Index
 	f.adopt(f.c.Main(), a)
 	// Usage can name a new agent after the case has halted.
-	if f.c.Main().status == journal.Running {
+	if status := f.c.Main().status; status == journal.Running || status == journal.Idle && f.c.Open {
 		f.setStatus(a, journal.Running)
 	} else {
 		f.setStatus(a, journal.Stopped)
@@ -85,7 +103,7 @@ func (f *fold) agent(id string) *Agent {
 }
 
 // adopt moves child under parent, unless that would make a cycle.
-func (f *fold) adopt(parent, child *Agent) {
+func (f *reducer) adopt(parent, child *Agent) {
 	if child == parent || child.Parent == parent {
 		return
 	}
@@ -108,11 +126,12 @@ func (f *fold) adopt(parent, child *Agent) {
 	child.Parent, parent.Children = parent, append(parent.Children, child)
 }
 
-func (f *fold) setStatus(a *Agent, status journal.Status) {
-	a.status, a.Heard = status, f.now
+func (f *reducer) setStatus(a *Agent, status journal.Status) {
+	a.status, a.LastActive = status, f.now
 	a.Clock.run(status == journal.Running, f.now)
 	if status.Ended() {
 		f.cutOff(a)
+		a.Activity = ""
 	}
 	a.notePhase(f.now)
 	f.run.Shape++
@@ -120,7 +139,7 @@ func (f *fold) setStatus(a *Agent, status journal.Status) {
 
 // cutOff closes what an agent leaves open. Its calls stay known, since their
 // results may yet come.
-func (f *fold) cutOff(a *Agent) {
+func (f *reducer) cutOff(a *Agent) {
 	for _, open := range a.calls {
 		if f.c.Rows.At(int(open.row)).State == Open {
 			f.c.Rows.edit(int(open.row)).close(Cut, 0, f.now)
@@ -134,14 +153,14 @@ func (f *fold) cutOff(a *Agent) {
 	}
 }
 
-func (f *fold) addRow(a *Agent, kind RowKind, state RowState) int32 {
+func (f *reducer) addRow(a *Agent, kind RowKind, state RowState) int32 {
 	index := int32(f.c.Rows.add(Row{Offset: f.offset, At: f.now, Agent: a.Index, Kind: kind, State: state}))
 	a.Rows = append(a.Rows, index)
-	f.c.noteSorts(index)
+	f.c.indexRow(index)
 	return index
 }
 
-func (f *fold) spawn(a *Agent, spawn *drivers.Spawn) {
+func (f *reducer) spawn(a *Agent, spawn *drivers.Spawn) {
 	if a.Parent == nil {
 		return
 	}
@@ -167,7 +186,7 @@ func (f *fold) spawn(a *Agent, spawn *drivers.Spawn) {
 	f.setStatus(a, journal.Running)
 }
 
-func (f *fold) complete(a *Agent, completed *drivers.Completed) {
+func (f *reducer) complete(a *Agent, completed *drivers.Completed) {
 	if a.Parent == nil {
 		return
 	}
@@ -184,7 +203,7 @@ func (f *fold) complete(a *Agent, completed *drivers.Completed) {
 	f.setStatus(a, status)
 }
 
-func (f *fold) identify(a *Agent, who *drivers.Identity) {
+func (f *reducer) identify(a *Agent, who *drivers.Identity) {
 	a.Model = cmp.Or(who.Model, a.Model)
 	f.run.Shape++
 	if a.Parent != nil {
@@ -193,12 +212,11 @@ func (f *fold) identify(a *Agent, who *drivers.Identity) {
 	}
 	a.ID = cmp.Or(who.ID, a.ID)
 	f.c.Version, f.c.Session = cmp.Or(who.Version, f.c.Version), cmp.Or(who.Session, f.c.Session)
-	if len(who.ResumeCommand) > 0 {
-		f.c.ResumeCommand = who.ResumeCommand
-	}
+	f.c.Mode, f.c.Effort = cmp.Or(who.Mode, f.c.Mode), cmp.Or(who.Effort, f.c.Effort)
+	f.c.ResumeCommand = newer(f.c.ResumeCommand, who.ResumeCommand)
 }
 
-func (f *fold) message(a *Agent, message *drivers.Message) {
+func (f *reducer) message(a *Agent, message *drivers.Message) {
 	key := stream{message.ID, message.Thinking}
 	row, streaming := a.streams[key]
 	switch {
@@ -217,7 +235,9 @@ func (f *fold) message(a *Agent, message *drivers.Message) {
 		row = f.addRow(a, MessageRow, Closed)
 	}
 	if a.Parent == nil && !message.Thinking {
-		f.c.finalMessage = row
+		if f.c.finalMessage, f.c.finalText = row, message.Text; message.Delta {
+			f.c.finalText = ""
+		}
 	}
 }
 
@@ -225,14 +245,14 @@ func (f *fold) message(a *Agent, message *drivers.Message) {
 // journal has the rest, and the whole usually follows.
 const partialLimit = 1 << 20
 
-func (f *fold) stream(row int32, text string) {
+func (f *reducer) stream(row int32, text string) {
 	f.c.partial[row] = append(f.c.partial[row], text...)
-	if held := f.c.partial[row]; len(held) > 2*partialLimit {
-		f.c.partial[row] = append([]byte("[earlier output is only in the journal]\n"), held[len(held)-partialLimit:]...)
+	if kept := f.c.partial[row]; len(kept) > 2*partialLimit {
+		f.c.partial[row] = append([]byte("[earlier output is only in the journal]\n"), kept[len(kept)-partialLimit:]...)
 	}
 }
 
-func (f *fold) call(a *Agent, toolCall *drivers.ToolCall) {
+func (f *reducer) call(a *Agent, toolCall *drivers.ToolCall) {
 	if a.Calls == 0 {
 		a.FirstAction = a.Clock.At(f.now)
 	}
@@ -260,8 +280,8 @@ func signatureOf(toolCall *drivers.ToolCall) uint32 {
 	return crc32.Update(crc32.ChecksumIEEE(input), crc32.IEEETable, []byte(toolCall.Name))
 }
 
-func (f *fold) open(a *Agent, id string, c call) {
-	if c.chore || a.status == journal.Running {
+func (f *reducer) open(a *Agent, id string, c call) {
+	if c.setup || a.status == journal.Running {
 		c.row = f.addRow(a, CallRow, Open)
 		a.openCalls++
 	} else {
@@ -270,7 +290,7 @@ func (f *fold) open(a *Agent, id string, c call) {
 	a.calls = put(a.calls, id, c)
 }
 
-func (f *fold) countCall(a *Agent, c call, n int) {
+func (f *reducer) countCall(a *Agent, c call, n int) {
 	a.Calls += n
 	count(f.c.CallsByName, c.name, n)
 	count(f.c.CallsByKind, c.kind, n)
@@ -282,7 +302,7 @@ func count[K comparable](counts map[K]int, key K, n int) {
 	}
 }
 
-func (f *fold) result(a *Agent, result *drivers.ToolResult) {
+func (f *reducer) result(a *Agent, result *drivers.ToolResult) {
 	open, known := a.calls[result.ID]
 	if known && f.c.Rows.At(int(open.row)).End == 0 {
 		delete(a.calls, result.ID)
@@ -299,7 +319,7 @@ func (f *fold) result(a *Agent, result *drivers.ToolResult) {
 		state = Bad
 	}
 	row.close(state, f.offset, f.now)
-	f.c.noteSorts(open.row)
+	f.c.indexRow(open.row)
 	if result.DurationMs > 0 {
 		row.tookMs = int32(min(result.DurationMs, math.MaxInt32))
 	}
@@ -307,7 +327,7 @@ func (f *fold) result(a *Agent, result *drivers.ToolResult) {
 		delete(f.c.partial, open.row)
 	}
 	switch {
-	case open.chore:
+	case open.setup:
 	case result.Failed:
 		if open.signature != a.lastFail {
 			a.lastFail, a.Repeats = open.signature, 0
@@ -319,15 +339,15 @@ func (f *fold) result(a *Agent, result *drivers.ToolResult) {
 	}
 }
 
-func (f *fold) spend(a *Agent, spend *drivers.Spend) {
+func (f *reducer) spend(a *Agent, spend *drivers.Spend) {
 	tally := tallyOf(spend)
 	if spend.Relayed {
 		if !f.c.behindRelay {
 			clear(f.c.ByModel)
 		}
-		f.c.ledger.relayed, f.c.behindRelay = f.c.ledger.relayed.Plus(tally), true
+		f.c.accounts.relayed, f.c.behindRelay = f.c.accounts.relayed.Plus(tally), true
 	} else {
-		f.c.ledger.calls, a.Tally = f.c.ledger.calls.Plus(tally), a.Tally.Plus(tally)
+		f.c.accounts.calls, a.Tally = f.c.accounts.calls.Plus(tally), a.Tally.Plus(tally)
 		a.History = sampled(a.History, f.now, a.Tally.Usage.Total())
 	}
 	if spend.Relayed || !f.c.behindRelay {
@@ -337,8 +357,8 @@ func (f *fold) spend(a *Agent, spend *drivers.Spend) {
 	f.c.History = sampled(f.c.History, f.now, f.c.Tally().Usage.Total())
 }
 
-func (f *fold) totals(totals *drivers.Totals) {
-	f.c.ledger.claim(totals)
+func (f *reducer) totals(totals *drivers.Totals) {
+	f.c.accounts.claim(totals)
 	if len(totals.Metrics) > 0 {
 		f.c.Metrics = totals.Metrics
 	}

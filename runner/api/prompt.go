@@ -1,0 +1,73 @@
+package api
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/rules"
+	"github.com/fanloft/fanloft/runner/state"
+)
+
+// A Prompt is one that waits for the operator, with all that its card needs, so
+// that it can be answered before the journal has been read.
+type Prompt struct {
+	*drivers.Prompt `json:"prompt"`
+	// N is its number in the run.
+	Run string `json:"run"`
+	N   int    `json:"n"`
+
+	Case string `json:"case"`
+	// AgentID is that of the asker, or [drivers.Main]. Path has the names of the
+	// subagents from the top of the tree down to it.
+	AgentID string   `json:"agentId,omitempty"`
+	Path    []string `json:"path,omitempty"`
+	// Agent is the name of the case's agent in the case file.
+	Agent string    `json:"agent,omitempty"`
+	Since time.Time `json:"since"`
+	// Row is its place in the stream of its case.
+	Row int `json:"row"`
+
+	Workspace string `json:"workspace,omitempty"`
+	Remote    bool   `json:"remote,omitzero"`
+	// DenyReason is set when a denial has a field for its reason.
+	DenyReason bool `json:"denyReason,omitzero"`
+	// Why says why no rule covered it, and ReadOnly why it cannot be answered.
+	Why      string `json:"why,omitempty"`
+	ReadOnly string `json:"readOnly,omitempty"`
+}
+
+func promptOf(run *state.Run, open *state.Prompt) *Prompt {
+	c := run.Case(open.Case)
+	p := &Prompt{
+		Prompt: open.Prompt, Run: run.ID, N: open.N, Case: c.ID, Agent: c.Agent, Since: run.Started.Add(open.Since), Row: int(open.Row),
+		Workspace: c.Workspace.Dir, Remote: c.Remote, DenyReason: c.Capabilities.DenyReason, Why: open.Why, ReadOnly: open.ReadOnly,
+	}
+	for _, agent := range c.Agents[open.Agent].Path() {
+		p.AgentID, p.Path = agent.ID, append(p.Path, agent.Name)
+	}
+	return p
+}
+
+// Key names the prompt among those of all runs, for ever.
+func (p *Prompt) Key() string { return PromptKey(p.Run, p.N) }
+
+// PromptKey names prompt n of a run.
+func PromptKey(run string, n int) string { return run + "." + strconv.Itoa(n) }
+
+// ParsePromptKey is the reverse of [PromptKey].
+func ParsePromptKey(key string) (run string, n int, ok bool) {
+	dot := strings.LastIndexByte(key, '.')
+	n, err := strconv.Atoi(key[dot+1:])
+	return key[:max(dot, 0)], n, dot > 0 && err == nil && n > 0
+}
+
+// Request returns what rules see of the prompt.
+func (p *Prompt) Request() rules.Request {
+	request := rules.Request{Case: p.Case, Agent: p.Agent, Prompt: p.Prompt, Workspace: p.Workspace, Remote: p.Remote}
+	if len(p.Path) > 0 {
+		request.Subagent = p.Path[len(p.Path)-1]
+	}
+	return request
+}

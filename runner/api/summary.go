@@ -1,0 +1,146 @@
+package api
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/state"
+)
+
+// A Summary is all that a list of runs and an inbox need, so that a run costs
+// nothing more until someone looks into it.
+type Summary struct {
+	// RunStarted comes without its Spec.
+	journal.RunStarted
+	Title string `json:"title,omitempty"`
+	// Dir is the run's folder, and Size the length of its journal.
+	Dir  string `json:"dir,omitempty"`
+	Size int64  `json:"size"`
+	// Updated is when the latest thing happened in it.
+	Updated time.Time `json:"updated"`
+
+	// Live is set while an engine has the run, or a session that was started
+	// elsewhere is open. Owned is set while it ends with the screen that started it.
+	Live  bool `json:"live,omitzero"`
+	Owned bool `json:"owned,omitzero"`
+	// Ended is set when nothing is left to do, and Closing once the engine has
+	// been told to end.
+	Ended    bool `json:"ended,omitzero"`
+	Closing  bool `json:"closing,omitzero"`
+	Archived bool `json:"archived,omitzero"`
+	// Gone is set once the run has been deleted.
+	Gone bool `json:"gone,omitzero"`
+	// Problem says what is wrong with the run as a whole, such as an engine that
+	// was killed. RecordingErr says why its journal is no longer written.
+	Problem      string `json:"problem,omitempty"`
+	RecordingErr string `json:"recordingErr,omitempty"`
+
+	// Counts has the cases by their status. Passed includes the idle ones.
+	Cases  int                    `json:"cases"`
+	Passed int                    `json:"passed"`
+	Counts map[journal.Status]int `json:"counts"`
+	Tally  state.Tally            `json:"tally"`
+	// Agent, Model and Subagents are those of its first case.
+	Agent     string `json:"agent,omitempty"`
+	Model     string `json:"model,omitempty"`
+	Subagents int    `json:"subagents,omitzero"`
+
+	// Prompts wait for the operator, oldest first.
+	Prompts []*Prompt `json:"prompts,omitempty"`
+	Turns   []Turn    `json:"turns,omitempty"`
+	// Alerts has the latest few of AlertCount.
+	Alerts     []journal.Alert `json:"alerts,omitempty"`
+	AlertCount int             `json:"alertCount,omitzero"`
+}
+
+// A Turn is a case whose agent waits for a message.
+type Turn struct {
+	Run   string    `json:"run"`
+	Case  string    `json:"case"`
+	Since time.Time `json:"since"`
+	// Text is the end of what the agent last said.
+	Text   string `json:"text,omitempty"`
+	Unread bool   `json:"unread,omitzero"`
+}
+
+// Summarize returns what the journal alone tells of a run. It shares nothing
+// with run that later records change.
+func Summarize(run *state.Run) *Summary {
+	s := &Summary{
+		RunStarted: run.RunStarted, Title: titleOf(run), Size: run.Offset, Updated: run.Started.Add(run.Now),
+		Ended: run.Ended, Archived: run.Archived, Cases: len(run.Cases), Counts: run.Counts(), Tally: run.Tally(),
+		Alerts: run.Alerts, AlertCount: run.AlertCount,
+	}
+	s.Spec = nil
+	for i, c := range run.Cases {
+		if i == 0 {
+			s.Agent, s.Model, s.Subagents = c.Agent, c.Main().Model, len(c.Agents)-1
+		}
+		if c.Passed() {
+			s.Passed++
+		}
+		if c.YourTurn() && !run.Archived {
+			s.Turns = append(s.Turns, Turn{run.ID, c.ID, run.Started.Add(c.Clock.Last), lastLine(c.FinalMessage()), c.Unread})
+		}
+	}
+	for _, prompt := range run.Inbox {
+		s.Prompts = append(s.Prompts, promptOf(run, prompt))
+	}
+	return s
+}
+
+// Took is how long the run had lasted when it was last updated.
+func (s *Summary) Took() time.Duration { return s.Updated.Sub(s.Started) }
+
+// Unfinished counts the cases that are queued or at work.
+func (s *Summary) Unfinished() int {
+	return s.Counts[journal.Queued] + s.Counts[journal.Running] + s.Counts[journal.Waiting]
+}
+
+// Outcome is the run's state in one word.
+func (s *Summary) Outcome() string {
+	switch {
+	case s.Counts[journal.Waiting] > 0:
+		return "waiting"
+	case s.Counts[journal.Idle] > 0 && s.Unfinished() == 0:
+		return "idle"
+	case s.Live && (!s.Ended || s.Owned):
+		return "running"
+	case s.Cases == 0:
+		return "empty"
+	case s.Passed == s.Cases && s.Source != "":
+		return "done"
+	case s.Passed == s.Cases:
+		return "passed"
+	case s.Counts[journal.Interrupted] > 0:
+		return "interrupted"
+	case s.Passed+s.Counts[journal.Stopped] == s.Cases:
+		return "stopped"
+	}
+	return "failed"
+}
+
+// shortText bounds a title, and the text of a turn, in bytes.
+const shortText = 240
+
+func titleOf(run *state.Run) string {
+	switch {
+	case run.Title != "":
+		return run.Title
+	case run.File != "" && !run.Conversation:
+		return filepath.Base(run.File)
+	case len(run.Cases) == 0:
+		return "no cases"
+	}
+	prompt := strings.TrimSpace(run.Cases[0].Prompt)
+	line, _, _ := strings.Cut(prompt[:min(len(prompt), shortText)], "\n")
+	return cmp.Or(strings.TrimSpace(strings.ToValidUTF8(line, "")), "new conversation")
+}
+
+func lastLine(message string) string {
+	message = strings.TrimSpace(message[max(len(message)-shortText, 0):])
+	return strings.ToValidUTF8(message[strings.LastIndexByte(message, '\n')+1:], "")
+}

@@ -50,12 +50,12 @@ func TestEveryPositionIsTheStateAfterItsPrefix(t *testing.T) {
 		r.Close()
 
 		live := state.New()
-		shownThen := []string{visible(live)}
+		shownThen := []string{runtest.Visible(live)}
 		for _, record := range r.Records {
 			if live.Apply(&record); live.Events == len(r.Records) {
 				live.Abandon() // the run has no end, and no writer
 			}
-			shownThen = append(shownThen, visible(live))
+			shownThen = append(shownThen, runtest.Visible(live))
 		}
 
 		p, file := playerOf(t, dir, rapid.IntRange(1, 40).Draw(t, "snapshot gap"))
@@ -75,7 +75,7 @@ func TestEveryPositionIsTheStateAfterItsPrefix(t *testing.T) {
 				}
 			},
 			"": func(t *rapid.T) {
-				if got := visible(p.State()); got != shownThen[position] || p.Position().Event != position {
+				if got := runtest.Visible(p.State()); got != shownThen[position] || p.Position().Event != position {
 					t.Fatalf("at %+v it shows\n%s\nbut after %d events the run showed\n%s", p.Position(), got, position, shownThen[position])
 				}
 			},
@@ -245,26 +245,4 @@ func until(t *testing.T, p *Player, what string, holds func(*state.Run) bool) {
 		}
 		time.Sleep(next)
 	}
-}
-
-// visible writes down what a screen can show of a state.
-func visible(run *state.Run) string {
-	var out strings.Builder
-	fmt.Fprintln(&out, run.ID, run.Events, run.Now, run.Ended, run.Damaged, run.Tally())
-	for _, prompt := range run.Inbox {
-		fmt.Fprintln(&out, "inbox", prompt.N, prompt.Case, prompt.Agent, prompt.Since)
-	}
-	for _, c := range slices.Concat([]*state.Case{run.Own}, run.Cases) {
-		fmt.Fprintln(&out, "case", c.ID, c.CaseEnded, c.Attempts, c.Clock, c.Waited, c.QueuedMessages, c.Log, c.CallsByName, c.ByModel, c.History)
-		for a := range c.Main().Subtree() {
-			fmt.Fprintln(&out, "agent", a.ID, len(a.Path()), a.Status(), a.Clock, a.Rows, a.Calls, a.Failures, a.Tally, a.History)
-		}
-		for i := range c.Rows.Len() {
-			fmt.Fprintf(&out, "row %v %q\n", c.Rows.At(i), c.Streamed(i))
-		}
-		for i := range c.Decisions.Len() {
-			fmt.Fprintln(&out, "decision", c.Decisions.At(i))
-		}
-	}
-	return out.String()
 }

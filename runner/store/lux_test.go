@@ -67,7 +67,7 @@ func TestAFolderOfLuxThatIsAmiss(t *testing.T) {
 
 	resaved := load(t, changed(lux.LogName, func(s string) string { return "\uFEFF" + strings.ReplaceAll(s, "\n", "\r\n\r\n") }))
 	resaved.Run.ID = "tidy"
-	runtest.Equal(t, "with a BOM, CRLF and blank lines, the run", visible(resaved.Run), visible(load(t, luxTidy).Run))
+	runtest.Equal(t, "with a BOM, CRLF and blank lines, the run", runtest.Visible(resaved.Run), runtest.Visible(load(t, luxTidy).Run))
 
 	run := load(t, changed(lux.LogName, replacing(`"First look around."`, `"Fir`))).Run
 	runtest.Equal(t, "damaged lines", run.Damaged, 1)

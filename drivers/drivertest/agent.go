@@ -108,3 +108,17 @@ func must(t testing.TB, err error) {
 		t.Fatal(err)
 	}
 }
+
+// NodePackage returns the folder of an npm package in NODE_PATH. Without the
+// package, the test is Unavailable.
+func NodePackage(t testing.TB, name string) string {
+	t.Helper()
+	for _, modules := range filepath.SplitList(os.Getenv("NODE_PATH")) {
+		dir := filepath.Join(modules, name)
+		if _, err := os.Stat(filepath.Join(dir, "package.json")); err == nil {
+			return dir
+		}
+	}
+	Unavailable(t, "the npm package "+name+" is not in NODE_PATH")
+	return ""
+}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/claude/internal/translate"
 	dt "github.com/fanloft/fanloft/drivers/drivertest"
 )
 
@@ -126,7 +127,7 @@ func inBothInteractions(t *testing.T, story func(*testing.T, adjustment)) {
 func TestSeveralQuestions(t *testing.T) {
 	inBothInteractions(t, func(t *testing.T, mode adjustment) {
 		choices := []dt.Object{{"label": "Lint", "description": "l"}, {"label": "Fuzz", "description": "f"}}
-		r := start(t, dt.Script{"@@main": {dt.Call(dt.Tool{Name: questionTool, Input: dt.Object{"questions": []dt.Object{
+		r := start(t, dt.Script{"@@main": {dt.Call(dt.Tool{Name: translate.QuestionTool, Input: dt.Object{"questions": []dt.Object{
 			{"question": "Which checks?", "header": "Checks", "multiSelect": true, "options": choices},
 			{"question": "And first?", "header": "First", "multiSelect": false, "options": choices},
 		}}})}}, mode)
@@ -179,7 +180,7 @@ func TestPlanApproval(t *testing.T) {
 	write := dt.Tool{Name: "Write", Compute: func(r dt.Request) any {
 		return dt.Object{"file_path": r.Find(`(/[\w/.-]+/plans/[\w-]+\.md)`)[0], "content": plan}
 	}}
-	propose := dt.Call(dt.Tool{Name: planTool})
+	propose := dt.Call(dt.Tool{Name: translate.PlanTool})
 	r := start(t, dt.Script{"@@main": {dt.Call(write), propose, propose, dt.Call(touch("built"))}}, option("permission_mode", "plan"))
 	for _, answer := range []drivers.Answer{{Outcome: drivers.Denied, Reason: "add some tests"}, approved} {
 		_, prompt := nextPrompt(t, r)

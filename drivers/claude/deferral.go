@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/claude/internal/translate"
 	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 )
 
@@ -46,13 +47,13 @@ func hookSays(decision string) hookReply {
 
 // A hook is a callback that waits for its reply.
 type hook struct {
-	id, callID string
-	footing    footing
+	id, callID  string
+	resumeState resumeState
 }
 
-// footing is state that a resumed CLI does not restore. A command must not be
+// resumeState is state that a resumed CLI does not restore. A command must not be
 // deferred in one folder and then run in another.
-type footing struct {
+type resumeState struct {
 	Dir  string `json:"cwd"`
 	Mode string `json:"permission_mode"`
 }
@@ -68,12 +69,12 @@ type deferral struct {
 // settles reports whether r is the very call that the operator has answered.
 // An approval does not carry over to an input that has changed since.
 func (d *deferral) settles(r *request) bool {
-	if d == nil || d.spent || d.request.call.ID != r.call.ID {
+	if d == nil || d.spent || d.request.Call.ID != r.Call.ID {
 		return false
 	}
-	asked, now := d.request.call.Input.Clone(), r.call.Input.Clone()
+	asked, now := d.request.Call.Input.Clone(), r.Call.Input.Clone()
 	return d.answer.Outcome == drivers.Denied ||
-		d.request.call.Name == r.call.Name && asked.Canonicalize() == nil && now.Canonicalize() == nil && bytes.Equal(asked, now)
+		d.request.Call.Name == r.Call.Name && asked.Canonicalize() == nil && now.Canonicalize() == nil && bytes.Equal(asked, now)
 }
 
 func (d *deferral) take() drivers.Answer {
@@ -85,50 +86,50 @@ func (s *session) hooks() *hookTable {
 	if interaction.In(s.spec.Config) != deferResume {
 		return nil
 	}
-	tools := questionTool
+	tools := translate.QuestionTool
 	if permissionMode.In(s.spec.Config) == manualMode {
 		tools += "|" + askingTools
 	}
 	return &hookTable{PreToolUse: []hookMatcher{{Matcher: tools, Callbacks: []string{deferHook}}}}
 }
 
-func (s *session) hooked(id string, inquiry inquiry, err error) {
+func (s *session) onHook(id string, asked cliRequest, err error) {
 	var input struct {
-		footing
+		resumeState
 		AgentID string `json:"agent_id"`
 	}
 	switch {
-	case err != nil || jsonx.Decode(inquiry.Input, &input) != nil:
+	case err != nil || jsonx.Decode(asked.Input, &input) != nil:
 		s.cli.respond(id, hookSays("ask"))
 	case input.AgentID != "": // the CLI would lose a subagent's deferred call
 		s.cli.respond(id, hookReply{})
 	default:
-		if earlier := s.cli.heldHook; earlier != nil {
+		if earlier := s.cli.openHook; earlier != nil {
 			s.cli.respond(earlier.id, hookSays("ask"))
 		}
-		s.cli.heldHook = &hook{id: id, callID: inquiry.CallID, footing: input.footing}
+		s.cli.openHook = &hook{id: id, callID: asked.CallID, resumeState: input.resumeState}
 		s.decideHook()
 	}
 }
 
-// decideHook replies to the held hook as soon as enough is known.
+// decideHook replies to the open hook as soon as enough is known.
 func (s *session) decideHook() {
-	cli, hook := s.cli, s.cli.heldHook
+	cli, hook := s.cli, s.cli.openHook
 	if hook == nil || !cli.ready {
 		return
 	}
 	var reply hookReply // no opinion: the call is handled live
 	switch {
-	case s.deferral != nil && s.deferral.request.call.ID == hook.callID:
+	case s.deferral != nil && s.deferral.request.Call.ID == hook.callID:
 		s.deferral.resumed, reply = true, hookSays("ask")
 		s.deliver()
-	case cli.response.calls != 1 || hook.footing != s.home || !s.canExit():
+	case cli.response.calls != 1 || hook.resumeState != s.startState || !s.canExit():
 	case cli.response.open:
 		return
 	default:
 		cli.deferredID, reply = hook.callID, hookSays("defer")
 	}
-	cli.heldHook = nil
+	cli.openHook = nil
 	cli.respond(hook.id, reply)
 }
 
@@ -138,9 +139,9 @@ func (s *session) canExit() bool {
 	return len(cli.background) == 0 && len(s.tree.running) == 0 && len(s.prompts) == 0 && len(cli.queued) == 0 && !s.interrupted
 }
 
-// park lets the CLI go and asks the operator about the call that it deferred.
-func (s *session) park(call block) {
-	request, err := newRequest(drivers.Main, inquiry{Tool: call.Name, Input: call.Input, CallID: call.ID})
+// exitForPrompt lets the CLI go and asks the operator about the call that it deferred.
+func (s *session) exitForPrompt(call translate.Block) {
+	request, err := newRequest(drivers.Main, cliRequest{Permission: translate.Permission{Tool: call.Name, Input: call.Input, CallID: call.ID}})
 	switch {
 	case call.ID == "" || call.ID != s.cli.deferredID:
 		s.fail(&drivers.Failure{Reason: "a hook in Claude Code's settings deferred a call to " + call.Name + ", which fanloft cannot resume; remove that hook"})

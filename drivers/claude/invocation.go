@@ -12,8 +12,8 @@ import (
 	"github.com/fanloft/fanloft/drivers/internal/stdio"
 )
 
-// exitPatience is how long an idle CLI gets to save its session and leave.
-const exitPatience = 3 * time.Second
+// exitTimeout is how long an idle CLI gets to save its session and leave.
+const exitTimeout = 3 * time.Second
 
 // input is the CLI's stdin.
 type input interface {
@@ -41,8 +41,8 @@ type invocation struct {
 	apiError   string  // the category of the latest turn's API failure
 
 	response   response
-	heldHook   *hook
-	quote      quoteState
+	openHook   *hook
+	cost       costRequest
 	deferredID string // the call that ends this invocation
 }
 
@@ -81,8 +81,8 @@ func (s *session) launch(ctx context.Context) (*stdio.Conn, error) {
 		})
 	}
 	conn.Serve(
-		func(line []byte) { whileCurrent(func() { s.translate(line) }) },
-		func(_ drivers.Exit, failure *drivers.Failure) { whileCurrent(func() { s.exited(failure) }) },
+		func(line []byte) { whileCurrent(func() { s.onLine(line) }) },
+		func(_ drivers.Exit, failure *drivers.Failure) { whileCurrent(func() { s.onExit(failure) }) },
 	)
 	return conn, nil
 }
@@ -92,10 +92,10 @@ func (s *session) supervise(ctx context.Context, conn *stdio.Conn) {
 	for {
 		select {
 		case <-ctx.Done():
-			conn.Close(s.patience())
+			conn.Close(s.exitGrace())
 			return
 		case <-s.relaunch:
-			conn.Close(exitPatience)
+			conn.Close(exitTimeout)
 		}
 		if ctx.Err() != nil {
 			return
@@ -108,18 +108,18 @@ func (s *session) supervise(ctx context.Context, conn *stdio.Conn) {
 	}
 }
 
-// patience is zero for a CLI at work, which the end of its input does not stop.
-func (s *session) patience() time.Duration {
+// exitGrace is zero for a CLI at work, which the end of its input does not stop.
+func (s *session) exitGrace() time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.working {
 		return 0
 	}
-	return exitPatience
+	return exitTimeout
 }
 
-// wake asks for a new invocation, unless one is on its way.
-func (s *session) wake() {
+// requestLaunch asks for a new invocation, unless one is on its way.
+func (s *session) requestLaunch() {
 	if !s.launching {
 		s.launching = true
 		s.relaunch <- struct{}{}
@@ -130,9 +130,9 @@ func (s *session) wake() {
 func (s *session) attach(in input) *invocation {
 	cli := &invocation{input: in, awaited: map[string]func(reply){}, pending: map[string]bool{}, queued: map[string]bool{}}
 	s.cli, s.launching = cli, false
-	s.clock.rewind()
+	s.clock.reset()
 	s.ledger.startInvocation(s.id != "")
-	cli.ask(control{Subtype: "initialize", Hooks: s.hooks()}, s.initialized)
+	cli.ask(control{Subtype: "initialize", Hooks: s.hooks()}, s.onInitialized)
 	return cli
 }
 
@@ -140,11 +140,11 @@ func (s *session) attach(in input) *invocation {
 func (s *session) detach() {
 	s.cli.CloseStdin("")
 	s.cli = nil
-	s.ending.stop()
-	s.pricing.stop()
+	s.endTimer.stop()
+	s.costTimer.stop()
 }
 
-func (s *session) initialized(r reply) {
+func (s *session) onInitialized(r reply) {
 	if r.refused() {
 		s.fail(&drivers.Failure{Reason: "Claude Code refused the handshake: " + r.Error + "; update it with: " + installCommand})
 		return
@@ -159,8 +159,8 @@ func (s *session) initialized(r reply) {
 	}
 	// A resumed CLI may start from the totals of earlier runs, or from nothing.
 	s.cli.ask(usageRequest, func(r reply) {
-		if quote, ok := readQuote(r); ok {
-			s.ledger.baseline = new(quote.Session.totals())
+		if usage, ok := readUsage(r); ok {
+			s.ledger.baseline = new(usage.Session.totals())
 		} else {
 			s.warn(drivers.Main, "this version of Claude Code cannot say what a resumed session costs")
 		}
@@ -181,8 +181,8 @@ func (s *session) begin() {
 	}
 }
 
-// exited learns that the CLI ended without being asked to.
-func (s *session) exited(failure *drivers.Failure) {
+// onExit learns that the CLI ended without being asked to.
+func (s *session) onExit(failure *drivers.Failure) {
 	refused := slices.IndexFunc(s.flags, func(flag string) bool {
 		return strings.Contains(failure.Stderr, "unknown option '"+flag+"'")
 	})
@@ -191,7 +191,7 @@ func (s *session) exited(failure *drivers.Failure) {
 		s.warn(drivers.Main, "this version of Claude Code lacks "+s.flags[refused]+", so it will report less")
 		s.flags = slices.Delete(s.flags, refused, refused+1)
 		s.detach()
-		s.wake()
+		s.requestLaunch()
 	case !s.working:
 		s.detach() // a follow-up resumes the conversation
 	default:

@@ -6,32 +6,26 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/claude/internal/translate"
 	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 )
 
 // The least time between two requests for cost. Under a subscription the reply
 // also holds the plan's limits, which the CLI has to ask its server for.
 const (
-	quoteGap             = time.Second
-	subscriptionQuoteGap = 30 * time.Second
+	costInterval             = time.Second
+	subscriptionCostInterval = 30 * time.Second
 )
 
 // ledger turns the CLI's overlapping figures into events that count each token once.
 type ledger struct {
-	sink     drivers.Sink
-	billed   map[string]billing // by message id
-	contexts map[string]billing // each agent's latest message
-	windows  map[string]int64   // by model
+	sink drivers.Sink
+	*translate.Meter
 
 	// The session's total is what earlier invocations had carried it to, plus
 	// this one's growth over its baseline. A nil baseline is not known.
 	total, carried totals
 	baseline       *totals
-}
-
-type billing struct {
-	agent, model string
-	usage        drivers.Usage
 }
 
 type totals struct {
@@ -40,7 +34,7 @@ type totals struct {
 }
 
 func newLedger(sink drivers.Sink) ledger {
-	return ledger{sink: sink, billed: map[string]billing{}, contexts: map[string]billing{}, windows: map[string]int64{}}
+	return ledger{sink: sink, Meter: translate.NewMeter(sink.Emit)}
 }
 
 func (l *ledger) startInvocation(resumed bool) {
@@ -50,37 +44,12 @@ func (l *ledger) startInvocation(resumed bool) {
 	}
 }
 
-// bill reports by how much a message's usage has grown, and whether it has. A
-// message stays with its first agent: a fork's transcript repeats its parent's.
-func (l *ledger) bill(agent string, message billedReply) bool {
-	if message.Model == syntheticModel {
-		return false
-	}
-	entry, known := l.billed[message.ID]
-	if !known {
-		entry = billing{agent: agent, model: message.Model}
-	}
-	growth := drivers.Usage(message.Usage).Since(entry.usage)
-	if growth == (drivers.Usage{}) {
-		return false
-	}
-	entry.usage = entry.usage.Plus(growth)
-	l.billed[message.ID], l.contexts[entry.agent] = entry, entry
-	l.sink.Emit(entry.agent, &drivers.Spend{Usage: growth, Model: entry.model, Amends: known})
-	l.showContext(entry)
-	return true
-}
-
-func (l *ledger) showContext(latest billing) {
-	l.sink.Emit(latest.agent, &drivers.Context{Used: latest.usage.Total(), Size: l.windows[latest.model]})
-}
-
 // report takes in the CLI's own account. Replies can overtake each other, so
 // the total only ever rises.
 func (l *ledger) report(a account) {
 	for _, name := range slices.Sorted(maps.Keys(a.Models)) {
-		l.learnWindow(name, a.Models[name].Window)
-		l.learnWindow(a.Models[name].Canonical, a.Models[name].Window)
+		l.SetWindow(name, a.Models[name].Window)
+		l.SetWindow(a.Models[name].Canonical, a.Models[name].Window)
 	}
 	if l.baseline == nil {
 		return
@@ -96,18 +65,6 @@ func (l *ledger) report(a account) {
 	}
 }
 
-func (l *ledger) learnWindow(model string, size int64) {
-	if model == "" || size <= l.windows[model] {
-		return
-	}
-	l.windows[model] = size
-	for _, agent := range slices.Sorted(maps.Keys(l.contexts)) {
-		if latest := l.contexts[agent]; latest.model == model {
-			l.showContext(latest)
-		}
-	}
-}
-
 func (a account) totals() totals {
 	sum := totals{usd: a.Cost}
 	for _, m := range a.Models {
@@ -116,55 +73,55 @@ func (a account) totals() totals {
 	return sum
 }
 
-// mirrored reads the transcript, the only exact source of subagents' usage.
-func (s *session) mirrored(line mirrorLine) {
+// onMirror reads the transcript, the only exact source of subagents' usage.
+func (s *session) onMirror(line mirrorLine) {
 	for _, entry := range line.Entries {
-		var message billedReply
-		if entry.Type == "assistant" && jsonx.Decode(entry.Message, &message) == nil && s.ledger.bill(entry.AgentID, message) {
-			s.reprice()
+		var message translate.Message
+		if entry.Type == "assistant" && jsonx.Decode(entry.Message, &message) == nil && s.ledger.Bill(entry.AgentID, message) {
+			s.refreshCost()
 		}
 	}
 }
 
 var usageRequest = control{Subtype: "get_usage", SkipBehaviors: true}
 
-// A quote is the reply to usageRequest.
-type quote struct {
+// A usageReply is the reply to usageRequest.
+type usageReply struct {
 	Session      *account `json:"session"`
 	Subscription bool     `json:"rate_limits_available"`
 }
 
-func readQuote(r reply) (q quote, ok bool) {
+func readUsage(r reply) (q usageReply, ok bool) {
 	ok = !r.refused() && jsonx.Decode(r.Body, &q) == nil && q.Session != nil
 	return q, ok
 }
 
-type quoteState struct {
+type costRequest struct {
 	asked bool // and not answered; stays set if the CLI cannot answer
 	stale bool // the model has been called since the last request
 }
 
-// reprice asks for the cost after a model call, so that it shows mid-turn.
-func (s *session) reprice() {
-	state := &s.cli.quote
-	if state.stale = state.asked || s.pricing.isSet(); state.stale {
+// refreshCost asks for the cost after a model call, so that it shows mid-turn.
+func (s *session) refreshCost() {
+	state := &s.cli.cost
+	if state.stale = state.asked || s.costTimer.isSet(); state.stale {
 		return
 	}
 	state.asked = true
 	s.cli.ask(usageRequest, func(r reply) {
-		quote, ok := readQuote(r)
+		usage, ok := readUsage(r)
 		if !ok {
 			return
 		}
 		state.asked = false
-		s.ledger.report(*quote.Session)
-		gap := quoteGap
-		if quote.Subscription {
-			gap = subscriptionQuoteGap
+		s.ledger.report(*usage.Session)
+		gap := costInterval
+		if usage.Subscription {
+			gap = subscriptionCostInterval
 		}
-		s.set(&s.pricing, gap, func() {
+		s.set(&s.costTimer, gap, func() {
 			if state.stale {
-				s.reprice()
+				s.refreshCost()
 			}
 		})
 	})

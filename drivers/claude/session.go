@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/claude/internal/translate"
 )
 
 var errEnded = errors.New("the Claude Code session has ended")
@@ -21,7 +22,7 @@ type session struct {
 	end        context.CancelFunc
 	supervisor sync.WaitGroup
 
-	// mu is held for each line, each alarm and each method. See enter.
+	// mu is held for each line, each timeout and each method. See enter.
 	mu        sync.Mutex
 	cli       *invocation // nil between invocations
 	launching bool        // an invocation has been asked for
@@ -34,18 +35,17 @@ type session struct {
 	interrupted bool
 	unsent      []string // messages that the CLI cannot take yet
 
-	prompts  map[string]*request
-	deferral *deferral
-	home     footing // where and how every invocation starts
+	prompts    map[string]*request
+	deferral   *deferral
+	startState resumeState // where and how every invocation starts
 
-	tree   tree
-	drafts drafts
-	ledger ledger
-	todos  todos
+	tree    tree
+	content *translate.Conversation
+	ledger  ledger
 
-	clock   turnClock
-	ending  alarm // ends a turn that the CLI will not end
-	pricing alarm // spaces out the requests for cost
+	clock     turnClock
+	endTimer  timeout // ends a turn that the CLI will not end
+	costTimer timeout // spaces out the requests for cost
 }
 
 func newSession(spec drivers.Spec, sink drivers.Sink) *session {
@@ -53,7 +53,7 @@ func newSession(spec drivers.Spec, sink drivers.Sink) *session {
 		spec: spec, sink: sink, relaunch: make(chan struct{}, 1),
 		flags: slices.Clone(optionalFlags), id: spec.Resume,
 		launching: true, working: true, unsent: []string{spec.Prompt},
-		prompts: map[string]*request{}, tree: newTree(), ledger: newLedger(sink),
+		prompts: map[string]*request{}, tree: newTree(), content: translate.NewConversation(sink.Emit), ledger: newLedger(sink),
 	}
 	s.clock.limit = duration(turnTimeout, spec.Config)
 	return s
@@ -68,7 +68,7 @@ func (s *session) enter(step func()) error {
 		return errEnded
 	}
 	step()
-	s.keepTime()
+	s.updateClock()
 	return nil
 }
 
@@ -82,10 +82,10 @@ func (s *session) Answer(promptID string, answer drivers.Answer) error {
 		delete(s.prompts, promptID)
 		if s.deferral != nil && s.deferral.request == request {
 			s.deferral.answer = answer
-			s.wake()
+			s.requestLaunch()
 			return
 		}
-		s.grant(promptID, request, answer)
+		s.sendDecision(promptID, request, answer)
 	})
 	return nil
 }
@@ -94,13 +94,13 @@ func (s *session) Send(text string) error {
 	return s.enter(func() {
 		if !s.working {
 			s.working = true
-			s.clock.rewind()
+			s.clock.reset()
 		}
 		s.unsent = append(s.unsent, text)
 		if s.cli != nil {
 			s.deliver()
 		} else if len(s.prompts) == 0 {
-			s.wake()
+			s.requestLaunch()
 		}
 	})
 }
@@ -135,16 +135,16 @@ func (s *session) StopAgent(agentID string) error {
 }
 
 func (s *session) Close() {
-	_ = s.enter(s.retire)
+	_ = s.enter(s.markOver)
 	s.end()
 	s.supervisor.Wait()
 }
 
-// retire makes the session deaf to lines, alarms and methods.
-func (s *session) retire() {
+// markOver makes the session ignore lines, timeouts and methods.
+func (s *session) markOver() {
 	s.over = true
-	s.ending.stop()
-	s.pricing.stop()
+	s.endTimer.stop()
+	s.costTimer.stop()
 }
 
 func (s *session) warn(agent, text string) {
@@ -159,26 +159,26 @@ func (s *session) warnIfRefused(what string) func(reply) {
 	}
 }
 
-// An alarm rings once, under the session's lock. None is set at rest.
-type alarm struct{ timer *time.Timer }
+// A timeout fires once, under the session's lock. None is set at rest.
+type timeout struct{ timer *time.Timer }
 
-func (a *alarm) isSet() bool { return a.timer != nil }
+func (a *timeout) isSet() bool { return a.timer != nil }
 
-func (a *alarm) stop() {
+func (a *timeout) stop() {
 	if a.timer != nil {
 		a.timer.Stop()
 		a.timer = nil
 	}
 }
 
-func (s *session) set(a *alarm, after time.Duration, ring func()) {
+func (s *session) set(a *timeout, after time.Duration, fire func()) {
 	a.stop()
 	var timer *time.Timer
 	timer = time.AfterFunc(after, func() {
 		_ = s.enter(func() {
 			if a.timer == timer {
 				a.timer = nil
-				ring()
+				fire()
 			}
 		})
 	})

@@ -31,7 +31,7 @@ func tape(t *testing.T, name string) dt.Tape {
 			user_message_uuid user_message_uuids sessionId pid systemPrompt cwd entrypoint gitBranch isSidechain userType version
 			renderedRole work_in_flight user_output_styles_dir output_tokens_details fallback_credit inference_geo
 			iterations service_tier speed stop_details stop_sequence context_management requestRef`),
-		// A quote would start the clock for the next one, which playback cannot keep to.
+		// A reply about cost would start the clock for the next one, which playback cannot keep to.
 		Skip: regexp.MustCompile(`"rate_limits_available"|"subtype":"(status|task_progress|task_updated)"|content_block_stop|input_json_delta`),
 	}
 }

@@ -28,7 +28,7 @@ func (s *session) deliver() {
 	for _, text := range s.unsent {
 		id := newUUID()
 		cli.pending[id], cli.queued[id], cli.idle = true, true, false
-		s.ending.stop()
+		s.endTimer.stop()
 		cli.Send(userMessage{Type: "user", UUID: id, Verbatim: true, Message: userContent{Role: "user", Content: text}})
 	}
 	s.unsent = nil
@@ -47,24 +47,24 @@ func (s *session) interrupt() {
 			s.interrupted = false
 			s.warn(drivers.Main, "Claude Code could not interrupt its turn: "+r.Error)
 		}
-		s.settle() // an idle CLI has nothing more to say
+		s.finishIfIdle() // an idle CLI has nothing more to say
 	})
 }
 
-func (s *session) turnStarted(line systemInit) {
+func (s *session) onInit(line systemInit) {
 	s.cli.inTurn, s.cli.apiError = true, ""
-	s.ending.stop()
+	s.endTimer.stop()
 	if !s.cli.reportsState {
 		s.cli.idle = false
 	}
-	s.home = cmp.Or(s.home, footing{Dir: line.Dir, Mode: startingMode(s.spec.Config)})
+	s.startState = cmp.Or(s.startState, resumeState{Dir: line.Dir, Mode: startingMode(s.spec.Config)})
 	s.id = cmp.Or(line.SessionID, s.id)
 	s.sink.Emit(drivers.Main, &drivers.Identity{
 		Version: line.Version, Model: line.Model, Session: s.id, ResumeCommand: s.resumeCommand(),
 	})
 }
 
-func (s *session) turnEnded(line result) {
+func (s *session) onResult(line result) {
 	cli := s.cli
 	cli.inTurn, cli.result = false, &line
 	s.ledger.report(account{Cost: line.Cost, Models: line.Models})
@@ -75,14 +75,14 @@ func (s *session) turnEnded(line result) {
 	s.inferIdle()
 }
 
-func (s *session) stateChanged(line stateChange) {
+func (s *session) onStateChange(line stateChange) {
 	s.cli.reportsState, s.cli.idle = true, line.State == "idle"
-	s.ending.stop()
+	s.endTimer.stop()
 	s.deliver()
-	s.settle()
+	s.finishIfIdle()
 }
 
-func (s *session) messageProgressed(line lifecycle) {
+func (s *session) onLifecycle(line lifecycle) {
 	s.cli.reportsMessages = true
 	if line.State == "queued" {
 		return
@@ -93,7 +93,7 @@ func (s *session) messageProgressed(line lifecycle) {
 	delete(s.cli.queued, line.UUID)
 	if line.State != "started" {
 		delete(s.cli.pending, line.UUID)
-		s.settle()
+		s.finishIfIdle()
 	}
 }
 
@@ -103,21 +103,21 @@ func (s *session) inferIdle() {
 	if s.cli.reportsState || s.cli.inTurn || len(s.tree.running) > 0 {
 		return
 	}
-	s.set(&s.ending, quietPeriod, func() {
+	s.set(&s.endTimer, quietPeriod, func() {
 		s.cli.idle = true
-		s.settle()
+		s.finishIfIdle()
 	})
 }
 
-// settle ends the work if nothing is left of it.
-func (s *session) settle() {
+// finishIfIdle ends the work if nothing is left of it.
+func (s *session) finishIfIdle() {
 	cli := s.cli
 	if !s.working || !cli.ready || !cli.idle || len(cli.pending) > 0 {
 		return
 	}
 	switch {
 	case cli.result != nil && cli.result.Deferred != nil:
-		s.park(*cli.result.Deferred)
+		s.exitForPrompt(*cli.result.Deferred)
 	case s.interrupted:
 		s.done()
 	case cli.result != nil && cli.result.failed():
@@ -135,7 +135,7 @@ func (s *session) settle() {
 // awaitBackground gives background commands time to finish, which wakes the
 // main agent. A server never does, and must not hold the case for ever.
 func (s *session) awaitBackground() {
-	if s.ending.isSet() {
+	if s.endTimer.isSet() {
 		return
 	}
 	wait := duration(backgroundWait, s.spec.Config)
@@ -146,13 +146,13 @@ func (s *session) awaitBackground() {
 	s.sink.Emit(drivers.Main, &drivers.Notice{
 		Text: fmt.Sprintf("waiting up to %s (background_wait) for: %s", wait, strings.Join(names, "; ")),
 	})
-	s.set(&s.ending, wait, s.done)
+	s.set(&s.endTimer, wait, s.done)
 }
 
 // done ends the work, and whatever could set the agent going again unasked.
 func (s *session) done() {
-	s.ending.stop()
-	s.pricing.stop()
+	s.endTimer.stop()
+	s.costTimer.stop()
 	if cli := s.cli; cli != nil {
 		for _, task := range cli.background {
 			s.sink.Emit(drivers.Main, &drivers.Notice{Text: "stopping in the background: " + task.Description})
@@ -167,16 +167,16 @@ func (s *session) done() {
 
 	// A message that came after an interrupt is a follow-up.
 	if s.working = len(s.unsent) > 0; s.working && s.cli != nil {
-		s.clock.rewind()
+		s.clock.reset()
 		s.deliver()
 	} else if s.working {
-		s.wake()
+		s.requestLaunch()
 	}
 }
 
 func (s *session) fail(failure *drivers.Failure) {
 	s.withdrawAll()
-	s.retire()
+	s.markOver()
 	s.sink.Emit(drivers.Main, failure)
 }
 
@@ -188,24 +188,24 @@ func (s *session) withdrawAll() {
 
 // turnClock measures work against turn_timeout. It stands while a prompt waits.
 type turnClock struct {
-	alarm
+	timeout
 	limit time.Duration
 	used  time.Duration
 	since time.Time
 }
 
-func (c *turnClock) rewind() {
+func (c *turnClock) reset() {
 	c.stop()
 	c.used = 0
 }
 
-func (s *session) keepTime() {
+func (s *session) updateClock() {
 	clock := &s.clock
 	shouldRun := clock.limit > 0 && s.working && !s.over && s.cli != nil && len(s.prompts) == 0
 	switch {
 	case shouldRun && !clock.isSet():
 		clock.since = time.Now()
-		s.set(&clock.alarm, clock.limit-clock.used, func() {
+		s.set(&clock.timeout, clock.limit-clock.used, func() {
 			s.fail(&drivers.Failure{Reason: fmt.Sprintf("Claude Code worked for longer than turn_timeout (%s); raise it or split the task", clock.limit)})
 			s.end()
 		})

@@ -2,7 +2,7 @@ package claude
 
 import (
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/claude/internal/translate"
 )
 
 // The same name has different shapes in different lines, so a line is decoded
@@ -56,15 +56,12 @@ type reply struct {
 
 func (r reply) refused() bool { return r.Subtype != "success" }
 
-// inquiry is a control request of the CLI's: for permission, or for a hook.
-type inquiry struct {
-	Subtype  string       `json:"subtype"`
-	Tool     string       `json:"tool_name"`
-	Input    drivers.JSON `json:"input"`
-	CallID   string       `json:"tool_use_id"`
-	AgentID  string       `json:"agent_id"`
-	Reason   string       `json:"decision_reason"`
-	Callback string       `json:"callback_id"`
+// cliRequest is a control request of the CLI's: for permission, or for a hook.
+type cliRequest struct {
+	Subtype string `json:"subtype"`
+	translate.Permission
+	AgentID  string `json:"agent_id"`
+	Callback string `json:"callback_id"`
 }
 
 type systemInit struct {
@@ -91,67 +88,25 @@ type origin struct {
 
 type assistantLine struct {
 	origin
-	Error   string `json:"error"`
-	Message struct {
-		ID      string  `json:"id"`
-		Model   string  `json:"model"`
-		Content []block `json:"content"`
-	} `json:"message"`
+	Error   string            `json:"error"`
+	Message translate.Message `json:"message"`
 }
 
 type userLine struct {
 	origin
-	Message struct {
-		Content drivers.JSON `json:"content"`
-	} `json:"message"`
-	Detail drivers.JSON `json:"tool_use_result"`
-}
-
-type block struct {
-	Type     string       `json:"type"`
-	Text     string       `json:"text"`
-	Thinking string       `json:"thinking"`
-	ID       string       `json:"id"`
-	Name     string       `json:"name"`
-	Input    drivers.JSON `json:"input"`
-	CallID   string       `json:"tool_use_id"`
-	Content  drivers.JSON `json:"content"`
-	IsError  bool         `json:"is_error"`
-}
-
-// blocks reads content, which is either a list of blocks or a bare string.
-func blocks(content drivers.JSON) []block {
-	var list []block
-	if jsonx.Decode(content, &list) != nil {
-		return []block{{Type: "text", Text: jsonx.Text(content)}}
-	}
-	return list
+	Message translate.Message `json:"message"`
+	Detail  drivers.JSON      `json:"tool_use_result"`
 }
 
 type streamLine struct {
 	origin
 	Event struct {
-		Type    string       `json:"type"`
-		Message billedReply  `json:"message"`
-		Block   block        `json:"content_block"`
-		Delta   block        `json:"delta"`
-		Usage   messageUsage `json:"usage"`
+		Type    string            `json:"type"`
+		Message translate.Message `json:"message"`
+		Block   translate.Block   `json:"content_block"`
+		Delta   translate.Block   `json:"delta"`
+		Usage   translate.Usage   `json:"usage"`
 	} `json:"event"`
-}
-
-// billedReply is a model's message, as far as accounting goes.
-type billedReply struct {
-	ID    string       `json:"id"`
-	Model string       `json:"model"`
-	Usage messageUsage `json:"usage"`
-}
-
-// messageUsage converts to [drivers.Usage].
-type messageUsage struct {
-	Input         int64 `json:"input_tokens"`
-	Output        int64 `json:"output_tokens"`
-	CacheRead     int64 `json:"cache_read_input_tokens"`
-	CacheCreation int64 `json:"cache_creation_input_tokens"`
 }
 
 type mirrorLine struct {
@@ -215,7 +170,7 @@ type result struct {
 	Status     int                   `json:"api_error_status"`
 	StopReason string                `json:"stop_reason"`
 	Turns      int                   `json:"num_turns"`
-	Deferred   *block                `json:"deferred_tool_use"`
+	Deferred   *translate.Block      `json:"deferred_tool_use"`
 	Cost       float64               `json:"total_cost_usd"`
 	Models     map[string]modelUsage `json:"modelUsage"`
 }

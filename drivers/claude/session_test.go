@@ -3,7 +3,6 @@ package claude
 import (
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/claude/internal/translate"
 	dt "github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 )
@@ -41,7 +41,7 @@ func (b *bench) feed(lines ...string) {
 	for _, line := range lines {
 		_ = b.enter(func() {
 			if b.cli != nil {
-				b.translate([]byte(line))
+				b.onLine([]byte(line))
 			}
 		})
 	}
@@ -63,8 +63,8 @@ var unreadable = map[string]string{
 	"no object":    permission("Bash", `"rm x"`),
 	"no input":     permission("Bash", `null`),
 	"no tool":      permission("", bashInput),
-	"no questions": permission(questionTool, `{"questions":[]}`),
-	"odd question": permission(questionTool, `{"questions":[7]}`),
+	"no questions": permission(translate.QuestionTool, `{"questions":[]}`),
+	"odd question": permission(translate.QuestionTool, `{"questions":[7]}`),
 }
 
 func TestUnreadableRequestIsDenied(t *testing.T) {
@@ -110,9 +110,9 @@ func TestOnlyAFittingAnswerAllows(t *testing.T) {
 		"reply to a command":     {"Bash", bashInput, drivers.Answer{Outcome: drivers.Answered}, `"deny"`},
 		"denial with an edit":    {"Bash", bashInput, drivers.Answer{Outcome: drivers.Denied, Command: "ls"}, `"deny"`},
 		"edit of another tool":   {"Write", `{"file_path":"/a"}`, edited, `"deny"`},
-		"approval of a question": {questionTool, questionInput, approved, `"deny"`},
+		"approval of a question": {translate.QuestionTool, questionInput, approved, `"deny"`},
 		"a reply too many": {
-			questionTool, questionInput, drivers.Answer{Outcome: drivers.Answered, Replies: [][]string{{"So."}, {"And?"}}}, `"answers":{"Why?":"So."}`,
+			translate.QuestionTool, questionInput, drivers.Answer{Outcome: drivers.Answered, Replies: [][]string{{"So."}, {"And?"}}}, `"answers":{"Why?":"So."}`,
 		},
 	} {
 		b := newBench(t, nil)
@@ -125,51 +125,15 @@ func TestOnlyAFittingAnswerAllows(t *testing.T) {
 }
 
 func TestDeferredApprovalCoversOnlyWhatWasShown(t *testing.T) {
-	asked := func(input string) *request { return &request{call: toolCall("c", "Bash", drivers.JSON(input))} }
+	asked := func(input string) *request {
+		return &request{Request: &translate.Request{Call: translate.ToolCall("c", "Bash", drivers.JSON(input))}}
+	}
 	d := &deferral{request: asked(`{"command":"ls","timeout":5}`), answer: approved}
 	if !d.settles(asked(`{"timeout": 5, "command": "ls"}`)) || d.settles(asked(`{"command":"rm x","timeout":5}`)) {
 		t.Error("want the approval to hold for the same input and no other")
 	}
 	if d.take(); d.settles(d.request) {
 		t.Error("the approval holds twice")
-	}
-}
-
-func TestActions(t *testing.T) {
-	type action = drivers.Action
-	for _, c := range []struct {
-		tool, input string
-		want        action
-	}{
-		{"Bash", `{"command":"ls"}`, action{Kind: drivers.Run, Command: "ls"}},
-		{"Bash", `{"command":"ls","dangerouslyDisableSandbox":true}`, action{Command: "ls"}},
-		{"Bash", `{"command":["ls"]}`, action{}},
-		{"Monitor", `{"command":"tail -f log"}`, action{Kind: drivers.Run, Command: "tail -f log"}},
-		{"Monitor", `{"command":"ls","ws":{}}`, action{}},
-		{"Read", `{"file_path":"/a"}`, action{Kind: drivers.Read, Paths: []string{"/a"}}},
-		{"Read", `{"file_path":"~/a"}`, action{Paths: []string{"~/a"}}},
-		{"Write", `{"file_path":"~/.ssh/config","content":"x"}`, action{Paths: []string{"~/.ssh/config"}}},
-		{"MultiEdit", `{"file_path":"~/a","edits":[{"old_string":"x"},{"old_string":"y"}]}`, action{Paths: []string{"~/a"}}},
-		{"Grep", `{"pattern":"x","path":"~"}`, action{Paths: []string{"~"}}},
-		{"Glob", `{"pattern":"~/.ssh/*"}`, action{Paths: []string{"~/.ssh/*"}}},
-		{"Write", `{"content":"x"}`, action{}},
-		{"Edit", `{"file_path":"/a","old_string":"","new_string":"x"}`, action{Kind: drivers.Edit, Changes: []drivers.Change{{Path: "/a", New: "x"}}}},
-		{"MultiEdit", `{"file_path":"/a","edits":[{"old_string":"x","new_string":"y","replace_all":true}]}`, action{
-			Kind: drivers.Edit, Changes: []drivers.Change{{Path: "/a", Old: "x", New: "y", Fragment: true, Everywhere: true}},
-		}},
-		{"NotebookEdit", `{"notebook_path":"/n"}`, action{Paths: []string{"/n"}}},
-		{"Grep", `{"pattern":"x"}`, action{Kind: drivers.Search, Text: "x", Paths: []string{"."}}},
-		{"Glob", `{"pattern":"*.go","path":"src"}`, action{Kind: drivers.Search, Text: "*.go", Paths: []string{"src"}}},
-		{"Glob", `{"pattern":"/opt/*"}`, action{Kind: drivers.Search, Text: "/opt/*", Paths: []string{"/opt/*"}}},
-		{"Glob", `{"pattern":"../*"}`, action{Kind: drivers.Search, Text: "../*", Paths: []string{"./../*"}}},
-		{"WebFetch", `{"url":"https://example.com"}`, action{Kind: drivers.Fetch, Text: "https://example.com"}},
-		{"WebSearch", `{"query":"owls"}`, action{Kind: drivers.Fetch, Text: "owls"}},
-		{"Agent", `{"prompt":"look"}`, action{Kind: drivers.Delegate, Text: "look"}},
-		{"mcp__box__Bash", `{"command":"ls"}`, action{}},
-	} {
-		if got := toolCall("c", c.tool, drivers.JSON(c.input)).Action; !reflect.DeepEqual(got, c.want) {
-			t.Errorf("%s %s: got %+v, want %+v", c.tool, c.input, got, c.want)
-		}
 	}
 }
 
@@ -232,7 +196,7 @@ func TestCostIsOnlyAskedForAfterModelCalls(t *testing.T) {
 			time.Sleep(time.Hour)
 		}
 		must(t, b.enter(func() {
-			if n := strings.Count(strings.Join(b.sent, ""), "get_usage"); n != 2 || b.pricing.isSet() {
+			if n := strings.Count(strings.Join(b.sent, ""), "get_usage"); n != 2 || b.costTimer.isSet() {
 				t.Errorf("a burst of calls led to %d requests, want 2 and then rest", n)
 			}
 		}))
@@ -242,7 +206,7 @@ func TestCostIsOnlyAskedForAfterModelCalls(t *testing.T) {
 // Whatever the CLI says, nothing is allowed unanswered and no prompt vanishes.
 func FuzzLines(f *testing.F) {
 	f.Add(strings.Join(bareSession, "\n"))
-	f.Add(unreadable["two commands"] + "\n" + permission(questionTool, questionInput))
+	f.Add(unreadable["two commands"] + "\n" + permission(translate.QuestionTool, questionInput))
 	f.Add(strings.Join([]string{
 		`{"type":"system","subtype":"init","cwd":"/w"}`,
 		`{"type":"command_lifecycle","state":"queued"}`,

@@ -1,4 +1,4 @@
-package claude
+package translate
 
 import (
 	"cmp"
@@ -26,6 +26,7 @@ type toolInput struct {
 	Query       string        `json:"query"`
 	Prompt      string        `json:"prompt"`
 	Plan        string        `json:"plan"`
+	Host        string        `json:"host"`
 }
 
 type replacement struct {
@@ -34,7 +35,8 @@ type replacement struct {
 	All bool   `json:"replace_all"`
 }
 
-func toolCall(id, name string, input drivers.JSON) *drivers.ToolCall {
+// ToolCall describes a call in neutral terms.
+func ToolCall(id, name string, input drivers.JSON) *drivers.ToolCall {
 	call := &drivers.ToolCall{ID: id, Name: name, Input: input}
 	var in toolInput
 	if jsonx.Decode(input, &in) != nil {
@@ -75,11 +77,13 @@ func (in toolInput) action(tool string) drivers.Action {
 		return drivers.Action{Kind: drivers.Search, Text: in.Pattern, Paths: []string{cmp.Or(scope.Beyond(in.Path, in.Pattern), in.Path, ".")}}
 	case "WebFetch":
 		return drivers.Action{Kind: drivers.Fetch, Text: in.URL}
+	case networkTool:
+		return drivers.Action{Kind: drivers.Fetch, Text: in.Host}
 	case "WebSearch":
 		return drivers.Action{Kind: drivers.Fetch, Text: in.Query}
 	case "Agent", "Task":
 		return drivers.Action{Kind: drivers.Delegate, Text: in.Prompt}
-	case planTool:
+	case PlanTool:
 		return drivers.Action{Kind: drivers.Propose, Text: in.Plan}
 	}
 	return drivers.Action{}

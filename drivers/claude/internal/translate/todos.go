@@ -1,4 +1,4 @@
-package claude
+package translate
 
 import (
 	"cmp"
@@ -19,7 +19,7 @@ type todo struct {
 }
 
 // apply returns the plan after a successful call, or nil if it has no bearing.
-func (list *todos) apply(call block, detail drivers.JSON) *drivers.Plan {
+func (list *todos) apply(call Block, detail drivers.JSON) *drivers.Plan {
 	var input struct {
 		todo
 		TaskID string `json:"taskId"`

@@ -25,6 +25,9 @@ type Verdict struct {
 	Effect Effect
 	// Rules holds the indexes of those that decided, in order.
 	Rules []int
+	// Why says in one line why the request was neither allowed nor denied. It
+	// is empty if no rule has a bearing on it.
+	Why string
 }
 
 // Decide judges a request for approval. It leaves other prompts undecided.
@@ -56,7 +59,7 @@ func Decide(rules []Rule, r Request) Verdict {
 	case denies != nil:
 		return Verdict{Effect: Deny, Rules: denies}
 	case asks != nil:
-		return Verdict{Effect: Ask, Rules: asks}
+		return Verdict{Effect: Ask, Rules: asks, Why: "a rule asks: " + rules[asks[0]].String()}
 	case blind || allows == nil:
 		return Verdict{}
 	}

@@ -37,8 +37,9 @@ type Config struct {
 
 	// Persona describes whom the agent of Driver and Agent plays, and Timeout
 	// bounds each of its verdicts; zero means two minutes.
-	Persona string
-	Driver  drivers.Driver
-	Agent   drivers.Config
-	Timeout time.Duration
+	Persona   string
+	AgentName string
+	Driver    drivers.Driver
+	Agent     drivers.Config
+	Timeout   time.Duration
 }

@@ -14,6 +14,9 @@ import (
 
 // A Script is a list of answers, each with the prompts that it is for.
 type Script struct {
+	// Path is its file, and Sum a digest of what that held.
+	Path, Sum string
+
 	matches, defaults []entry
 }
 

@@ -2,6 +2,7 @@ package answerer
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -54,6 +55,7 @@ func LoadScript(path string) (*Script, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s:%w", path, err)
 	}
+	script.Path, script.Sum = path, fmt.Sprintf("%x", sha256.Sum256(content))
 	return script, nil
 }
 

@@ -27,8 +27,14 @@ func (p *planner) declareAgents(entries table[agentEntry]) {
 	for _, e := range entries {
 		p.checkName("agent name", name{e.key, e.mark})
 		p.agents[e.key] = p.declare(e)
-		p.agentNames = append(p.agentNames, e.key)
+		p.declared = append(p.declared, e.key)
 	}
+	p.declareDrivers()
+}
+
+// declareDrivers adds the drivers that need no entry.
+func (p *planner) declareDrivers() {
+	p.agentNames = slices.Clone(p.declared)
 	for key, driver := range p.drivers {
 		if _, declared := p.agents[key]; !declared && driver.Describe().Program != "" {
 			p.agents[key] = &profile{Agent: Agent{Name: key, Driver: driver}, about: driver.Describe()}
@@ -209,7 +215,10 @@ func (p *planner) configure(a *profile, d draft, c Case) Agent {
 	if c.Host.ForwardsPorts() {
 		return agent
 	}
-	line, remedy := d.hosts[len(d.hosts)-1].line, ""
+	line, remedy := 0, ""
+	for _, layer := range d.hosts {
+		line = layer.line
+	}
 	if c.Host.Kind == host.Wrapper {
 		remedy = "; if the wrapper shares this machine's network, set shared_loopback: true"
 	}

@@ -92,7 +92,7 @@ func (p *planner) answerer(e answererEntry, line int) answerer.Config {
 	case persona:
 		config.Persona, config.Timeout = e.Persona.value, e.Timeout.or(given(defaultPersonaTimeout)).value
 		if agent := p.agent(e.Agent); agent != nil {
-			config.Driver, config.Agent = agent.Driver, agent.Config
+			config.AgentName, config.Driver, config.Agent = agent.Name, agent.Driver, agent.Config
 		}
 	}
 	return config

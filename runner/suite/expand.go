@@ -57,7 +57,10 @@ func (p *planner) expand(id name, d draft, room int) []Case {
 		return nil
 	}
 	c := d.Case
-	c.Group, c.Prompt, c.Host = id.value, d.prompt.value, p.host(d.hosts)
+	c.Group, c.Prompt = id.value, d.prompt.value
+	if len(d.hosts) > 0 {
+		c.Host = p.host(d.hosts)
+	}
 	c.Workspace = p.workspaceKind(d, len(agents) > 1 || repeat > 1)
 
 	var cases []Case

@@ -62,6 +62,7 @@ type settings struct {
 
 	StartTimeout  opt[time.Duration] `key:"start_timeout" help:"How long the agent may take to get ready. Default 60s."`
 	IdleTimeout   opt[time.Duration] `key:"idle_timeout" help:"How long the agent may be silent while no prompt waits. Default 10m."`
+	CallTimeout   opt[time.Duration] `key:"call_timeout" help:"How long the agent may be silent while a tool call is open. Default: idle_timeout if that is set; else no limit with an operator, and 1h without."`
 	Timeout       opt[time.Duration] `key:"timeout" help:"How long the case may take. Default: no limit."`
 	PromptTimeout opt[time.Duration] `key:"prompt_timeout" help:"How long a prompt may wait before it is denied."`
 	MaxInterrupts opt[int64]         `key:"max_interrupts" min:"0" help:"How many prompts the agent may raise; 0 is no cap. Default: no cap with an operator, else 200 that no rule settled."`
@@ -203,6 +204,8 @@ type row[T any] struct {
 }
 
 func given[T any](value T) opt[T] { return opt[T]{value, mark{set: true}} }
+
+func nonEmpty(text string) opt[string] { return opt[string]{text, mark{set: text != ""}} }
 
 func (m mark) usable() bool { return m.set && !m.bad }
 

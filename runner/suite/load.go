@@ -1,107 +1,65 @@
 package suite
 
 import (
-	"errors"
-	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"go.yaml.in/yaml/v4"
+	"github.com/go-json-experiment/json"
 
 	"github.com/fanloft/fanloft/drivers"
 )
 
 // Overrides are the flags that beat a case file. A zero field leaves it be.
 type Overrides struct {
-	Concurrency int
+	Concurrency int `json:"concurrency,omitzero"`
 	// Cases are globs that select cases by id. That of a group selects all of
 	// its agents and repeats. One that matches nothing is an error.
-	Cases     []string
-	Model     string
-	Effort    string
-	Workspace string
+	Cases     []string `json:"cases,omitempty"`
+	Model     string   `json:"model,omitempty"`
+	Effort    string   `json:"effort,omitempty"`
+	Workspace string   `json:"workspace,omitempty"`
 	// Answerer is a kind, scripted:FILE or persona:AGENT.
-	Answerer string
-	Repeat   int
-	Timeout  time.Duration
+	Answerer string        `json:"answerer,omitempty"`
+	Repeat   int           `json:"repeat,omitzero"`
+	Timeout  time.Duration `json:"timeout,omitzero"`
 }
 
-// Load reads a case file. Its error has a line for each mistake, in the form
-// "file:line: cause", and matches [io/fs.ErrNotExist] if there is no such file.
+// overrideFields has no methods, so that encoding it does not recurse.
+type overrideFields Overrides
+
+// MarshalJSON is needed because JSON has no form of its own for a duration.
+func (o Overrides) MarshalJSON() ([]byte, error) {
+	return json.Marshal(overrideFields(o), storedFormat)
+}
+
+// UnmarshalJSON reads what MarshalJSON wrote.
+func (o *Overrides) UnmarshalJSON(data []byte) error {
+	return json.Unmarshal(data, (*overrideFields)(o), storedFormat)
+}
+
+// Load is [Read] and then [Source.Plan].
 func Load(path string, drivers []drivers.Driver, o Overrides) (*Suite, error) {
-	data, err := read(path)
+	source, err := Read(path)
 	if err != nil {
 		return nil, err
 	}
-	return load(path, data, drivers, o)
+	source.Overrides = o
+	return source.Plan(drivers)
 }
 
-func load(path string, data []byte, drivers []drivers.Driver, o Overrides) (*Suite, error) {
-	absolute, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
+// FromFlags plans each prompt on each agent, in the current folder.
+func FromFlags(drivers []drivers.Driver, agents, prompts, program []string, o Overrides) (*Suite, error) {
+	if len(prompts) == 0 {
+		return nil, errNoPrompt
 	}
-	p := &problems{file: path}
-	root := parse(data, p)
-	if root == nil {
-		return nil, p.err()
-	}
-	file := decode(root, p)
-	if len(file.Cases.value) == 0 && !file.Cases.bad && root.Kind == yaml.MappingNode {
-		p.add(max(file.Cases.line, 1), "no cases: list them under cases, each with a prompt and an agent")
-	}
-	s, err := newPlanner(filepath.Dir(absolute), drivers, p).suite(file, o)
-	if err != nil {
-		return nil, err
-	}
-	s.File = absolute
-	return s, nil
-}
-
-// FromFlags makes a case of each agent with each prompt. A command is one
-// more agent: a program that speaks lux-jsonl, with its arguments.
-func FromFlags(drivers []drivers.Driver, agents, prompts, command []string, o Overrides) (*Suite, error) {
-	var file caseFile
-	if len(command) > 0 {
-		own := agentEntry{Driver: given("subprocess"), Command: given(command[0]), Args: command[1:]}
-		key := unused(slug(filepath.Base(command[0]), "agent"), func(key string) bool { return slices.Contains(agents, key) })
-		file.Agents = table[agentEntry]{{key, given(own)}}
-		agents = append(slices.Clip(agents), key)
-	}
-	switch {
-	case len(prompts) == 0:
-		return nil, errors.New("no prompt: give one with -p")
-	case len(agents) == 0:
-		return nil, errors.New("no agent: name one with -a, or give a program after --")
-	}
-	names := list[name]{lone: len(agents) == 1}
-	for _, agent := range agents {
-		names.items = append(names.items, given(agent))
-	}
-	file.Defaults.Agent = given(names)
-	ids := map[string]bool{}
-	for _, prompt := range prompts {
-		id := unused(slug(prompt, "case"), func(id string) bool { return ids[id] })
-		ids[id] = true
-		file.Cases.value = append(file.Cases.value, given(entry{given(id), settings{Prompt: given(prompt)}}))
-	}
-	return inCurrentDir(file, drivers, o)
+	return Source{Agents: agents, Prompts: prompts, Program: program, Overrides: o}.Plan(drivers)
 }
 
 // Blank returns a suite with no cases, for [Suite.NewCase] to add to.
 func Blank(drivers []drivers.Driver) (*Suite, error) {
-	return inCurrentDir(caseFile{}, drivers, Overrides{})
-}
-
-func inCurrentDir(file caseFile, drivers []drivers.Driver, o Overrides) (*Suite, error) {
-	dir, err := os.Getwd()
-	if err != nil {
-		return nil, fmt.Errorf("find the current folder: %w", err)
-	}
-	return newPlanner(dir, drivers, &problems{}).suite(file, o)
+	return Source{}.Plan(drivers)
 }
 
 // AgentNames lists the agents that [Suite.NewCase] takes: those of the file,
@@ -134,8 +92,8 @@ func (s *Suite) NewCase(id, agent, prompt string) (Case, error) {
 // flags turns overrides into the last layer of settings.
 func (p *planner) flags(o Overrides) settings {
 	s := settings{
-		Model:   opt[string]{o.Model, mark{set: o.Model != ""}},
-		Effort:  opt[string]{o.Effort, mark{set: o.Effort != ""}},
+		Model:   nonEmpty(o.Model),
+		Effort:  nonEmpty(o.Effort),
 		Repeat:  opt[int64]{int64(o.Repeat), mark{set: o.Repeat > 0}},
 		Timeout: opt[time.Duration]{o.Timeout, mark{set: o.Timeout > 0}},
 	}
@@ -155,10 +113,9 @@ func (p *planner) flags(o Overrides) settings {
 	case e.Kind.value == "persona":
 		e.Agent = given(argument)
 	default:
-		// A path on the command line starts at the current folder.
-		path, err := filepath.Abs(p.home(argument))
-		if err != nil {
-			p.add(0, "--answerer: %v", err)
+		path := p.home(argument)
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(p.startDir, path)
 		}
 		e.File = given(path)
 	}

@@ -29,17 +29,22 @@ type planner struct {
 	// mu serialises the cases that are planned after loading.
 	mu sync.Mutex
 	*problems
-	dir string
+	// Paths in the file start at dir, and those in flags at startDir.
+	dir, startDir string
 
 	drivers     map[string]drivers.Driver // by name and by alias
 	driverNames []string
 	agents      map[string]*profile // nil if the entry has a mistake
-	agentNames  []string
+	// agentNames are those that are declared, then the drivers that need no entry.
+	declared, agentNames []string
 
-	runFiles    []workspace.File
-	runFixtures opt[table[*yaml.Node]]
-	defaults    draft
-	overrides   settings
+	runFiles       []workspace.File
+	runFixtures    opt[table[*yaml.Node]]
+	defaults       draft
+	overrides      settings
+	storedDefaults members
+	// today is the case file as it is now, in a suite that was restored.
+	today *Suite
 
 	// Thousands of cases may ask the disk the same thing.
 	scripts    map[string]*answerer.Script
@@ -49,12 +54,13 @@ type planner struct {
 // A draft is a case before it is expanded into its agents and repeats.
 type draft struct {
 	Case
-	prompt    opt[string]
-	agents    opt[list[name]]
-	repeat    opt[int64]
-	workspace opt[string]
-	hosts     []opt[hostEntry]
-	answerer  answererEntry
+	prompt                   opt[string]
+	agents                   opt[list[name]]
+	repeat                   opt[int64]
+	workspace                opt[string]
+	idleTimeout, callTimeout opt[time.Duration]
+	hosts                    []opt[hostEntry]
+	answerer                 answererEntry
 	// An agent's own entry beats a model or effort under defaults, and
 	// yields to those of a case.
 	model, effort                 opt[string]
@@ -63,7 +69,7 @@ type draft struct {
 
 func newPlanner(dir string, all []drivers.Driver, found *problems) *planner {
 	p := &planner{
-		problems: found, dir: dir,
+		problems: found, dir: dir, startDir: dir,
 		drivers: map[string]drivers.Driver{}, agents: map[string]*profile{},
 		scripts: map[string]*answerer.Script{}, branchable: map[string]bool{},
 	}
@@ -77,7 +83,7 @@ func newPlanner(dir string, all []drivers.Driver, found *problems) *planner {
 	return p
 }
 
-func (p *planner) suite(file caseFile, o Overrides) (*Suite, error) {
+func (p *planner) suite(file caseFile, o Overrides) *Suite {
 	p.declareAgents(file.Agents)
 	p.overrides = p.flags(o)
 	p.runFiles, p.runFixtures = p.files(file.Files.value), file.Fixtures
@@ -90,6 +96,8 @@ func (p *planner) suite(file caseFile, o Overrides) (*Suite, error) {
 	p.apply(&d, file.Defaults)
 	d.fallbackModel, d.fallbackEffort, d.model, d.effort = d.model, d.effort, name{}, name{}
 	p.defaults = d
+	p.storedDefaults = p.template().members()
+	p.defaults.defaults = p.storedDefaults
 
 	s := &Suite{
 		Dir:         p.dir,
@@ -106,13 +114,23 @@ func (p *planner) suite(file caseFile, o Overrides) (*Suite, error) {
 	if p.count == 0 {
 		s.Cases = p.selected(s.Cases, o.Cases)
 	}
-	if err := p.err(); err != nil {
-		return nil, err
-	}
 	if warning := sharedFolder(s.Cases); warning != "" && s.Concurrency > 1 {
 		s.Warnings = []string{warning}
 	}
-	return s, nil
+	return s
+}
+
+// template is the case that has only the defaults and the flags, and no agent.
+func (p *planner) template() Case {
+	// A mistake in the defaults is reported by the cases that it affects.
+	quiet := planner{problems: &problems{}, dir: p.dir, agents: p.agents, drivers: p.drivers, scripts: map[string]*answerer.Script{}}
+	d := p.defaults
+	quiet.apply(&d, p.overrides)
+	d.Workspace = workspace.Kind(d.workspace.value)
+	if len(d.hosts) > 0 {
+		d.Host = quiet.host(d.hosts)
+	}
+	return d.Case
 }
 
 // draft puts a case's own settings between the defaults and the flags.
@@ -134,6 +152,10 @@ func (p *planner) apply(d *draft, s settings) {
 	replace(&d.InheritEnv, s.InheritEnv)
 	replace(&d.StartTimeout, s.StartTimeout)
 	replace(&d.IdleTimeout, s.IdleTimeout)
+	d.idleTimeout, d.callTimeout = s.IdleTimeout.or(d.idleTimeout), s.CallTimeout.or(d.callTimeout)
+	if limit := d.callTimeout.or(d.idleTimeout); limit.set {
+		d.CallTimeout = &limit.value
+	}
 	replace(&d.Timeout, s.Timeout)
 	replace(&d.PromptTimeout, s.PromptTimeout)
 	if s.MaxInterrupts.set {

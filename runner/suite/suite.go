@@ -76,12 +76,17 @@ type Case struct {
 	Timeout       time.Duration
 	PromptTimeout time.Duration
 	Budget        Budget
-	// MaxInterrupts is nil when the file is silent: the default depends on
-	// whether an operator is there.
+	// CallTimeout bounds silence while a tool call is open. It and MaxInterrupts
+	// are nil when the file is silent: their defaults depend on whether an
+	// operator is there.
+	CallTimeout   *time.Duration
 	MaxInterrupts *int
 
 	Rules    []rules.Rule
 	Answerer answerer.Config
+
+	// defaults are those of its suite, which [Case.Store] does not repeat.
+	defaults members
 }
 
 // An Agent is a driver with its settings.
@@ -94,8 +99,8 @@ type Agent struct {
 
 // A Budget bounds spending. A zero field is no bound.
 type Budget struct {
-	Tokens int64
-	USD    float64
+	Tokens int64   `json:"tokens,omitzero"`
+	USD    float64 `json:"usd,omitzero"`
 }
 
 // Prices holds what models cost.
@@ -103,5 +108,8 @@ type Prices map[string]Price
 
 // A Price is in dollars per million tokens.
 type Price struct {
-	Input, Output, CacheRead, CacheCreation float64
+	Input         float64 `json:"input"`
+	Output        float64 `json:"output"`
+	CacheRead     float64 `json:"cacheRead"`
+	CacheCreation float64 `json:"cacheCreation"`
 }

@@ -55,6 +55,11 @@ func project(t *testing.T, pathsAndTexts ...string) string {
 	return dir
 }
 
+func load(path string, content []byte, all []drivers.Driver, o Overrides) (*Suite, error) {
+	absolute, _ := filepath.Abs(path)
+	return Source{File: absolute, Name: path, Content: content, Overrides: o}.Plan(all)
+}
+
 func mustLoad(t *testing.T, text string, o Overrides) *Suite {
 	t.Helper()
 	s, err := load("f.yaml", []byte(text), known, o)
@@ -150,6 +155,9 @@ func TestEveryKey(t *testing.T) {
 	secrets := rules.Rule{Effect: rules.Deny, Path: "**/.env", Reason: "secrets stay closed"}
 	data := workspace.File{To: "data", From: dir + "/data"}
 	s.planner = nil
+	for i := range s.Cases {
+		s.Cases[i].defaults = nil
+	}
 	equal(t, "suite", *s, Suite{
 		File: dir + "/f.yaml", Dir: dir, Concurrency: 4, Notify: "say hello", Budget: Budget{Tokens: 1e6},
 		Setup: []string{"make deps"}, Teardown: []string{"make clean"},
@@ -164,11 +172,11 @@ func TestEveryKey(t *testing.T) {
 			Files:    []workspace.File{data, {To: "a/b.txt", Content: "hi"}, {To: "in/x", From: dir + "/data/x"}},
 			Fixtures: drivers.JSON(`[{"name":"zip","value":"01234"},{"name":"port","value":{"n":[1,true,null]}}]`),
 			Setup:    []string{"a", "b"}, Teardown: []string{"c"}, Artifacts: []string{"out/**"}, PassEnv: []string{"CI"},
-			StartTimeout: 5 * time.Second, Timeout: 20 * time.Minute, PromptTimeout: time.Minute,
+			StartTimeout: 5 * time.Second, Timeout: 20 * time.Minute, PromptTimeout: time.Minute, CallTimeout: new(time.Duration(0)),
 			Budget: Budget{USD: 1.5}, MaxInterrupts: new(100000),
 			Rules: []rules.Rule{secrets, {Effect: rules.Ask, Tool: "Bash"}},
 			Answerer: answerer.Config{
-				Kind: answerer.Persona, Persona: "A careful lead.", Driver: known[0], Agent: sonnet, Timeout: 2 * time.Minute,
+				Kind: answerer.Persona, AgentName: "sonnet", Persona: "A careful lead.", Driver: known[0], Agent: sonnet, Timeout: 2 * time.Minute,
 			},
 			Checks: []check.Check{
 				{Name: "vet", Command: "go vet", Exit: 1, Timeout: time.Minute},

@@ -14,7 +14,11 @@ type Case struct {
 	journal.CaseAdded
 	// CaseEnded has the current Status, and the rest once the attempt is over.
 	journal.CaseEnded
+	// Attempts counts every start, also those that continued a session.
 	Attempts int
+	// Earlier holds the attempts that a rerun replaced, oldest first. They never
+	// change, and have no Earlier of their own.
+	Earlier []*Case
 	// Open is set from the start of an attempt to its end. An idle case may be either.
 	Open bool
 	// Unread is set from the end of a turn until the operator has seen it.
@@ -84,6 +88,9 @@ func newCase(index int, added journal.CaseAdded) *Case {
 	c.Agents = []*Agent{{ID: "main", Name: "main", Model: added.Model, status: journal.Queued, spawnRow: -1}}
 	return c
 }
+
+// AllAttempts returns the earlier attempts, and then c.
+func (c *Case) AllAttempts() []*Case { return append(slices.Clip(c.Earlier), c) }
 
 // Main returns the root of the case's tree.
 func (c *Case) Main() *Agent { return c.Agents[0] }

@@ -115,9 +115,17 @@ func (f *reducer) queue(queued *journal.CaseQueued) {
 		return
 	}
 	f.run.replaced = f.run.replaced.Plus(c.Tally())
-	attempts := c.Attempts
+	replaced := *c
 	*c = *newCase(c.Index, c.CaseAdded)
-	c.Attempts = attempts
+	c.Attempts, c.Earlier = replaced.Attempts, replaced.Earlier
+	if replaced.Clock.Started {
+		if !replaced.Status.Ended() {
+			replaced.Status, replaced.Open = journal.Stopped, false
+			replaced.Clock.run(false, f.now)
+		}
+		replaced.Earlier = nil
+		c.Earlier = append(slices.Clip(c.Earlier), &replaced)
+	}
 }
 
 // halt ends all that the case's agents had going.

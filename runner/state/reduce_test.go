@@ -258,3 +258,17 @@ func TestADamagedLineCostsNoOther(t *testing.T) {
 	s.Apply(&journal.Record{Case: 2, Body: tokens(5)})
 	equal(t, fmt.Sprint(s.Damaged, s.Own.Rows.Len(), len(s.Cases), s.Tally().Usage.Input), "2 2 2 5")
 }
+
+func TestARerunKeepsTheAttemptBeforeIt(t *testing.T) {
+	s := play(t, &drivers.Message{Text: "first"}, tokens(5), &journal.CaseEnded{Status: journal.Failed})
+	before := s.Snapshot()
+	s.then(&journal.CaseQueued{}, &journal.CaseEnded{Status: journal.Stopped}) // it never started
+	s.then(&journal.CaseQueued{}, &journal.CaseStarted{}, &drivers.Message{Text: "second"}, &journal.CaseEnded{Status: journal.Done})
+	var got []string
+	for _, attempt := range s.c.AllAttempts() {
+		got = append(got, fmt.Sprintln(attempt.Status, attempt.FinalMessage(), attempt.Tally().Usage.Total(), attempt.Rows.Len()))
+	}
+	if want := []string{"failed first 5 2\n", "done second 0 2\n"}; !slices.Equal(got, want) || before.Case(1).Earlier != nil {
+		t.Errorf("got %q, want %q; the snapshot has %v", got, want, before.Case(1).Earlier)
+	}
+}

@@ -126,3 +126,31 @@ func questionTool(name string) func(drivers.Question) Tool {
 		}}}
 	}
 }
+
+// ClaudeACP runs Claude Code's ACP adapter against a [Model].
+var ClaudeACP = adapted(ClaudeCode, "claude-agent-acp")
+
+// CodexACP runs Codex's ACP adapter against a [Model]. Its asking mode has a
+// read-only sandbox, which a command must ask to leave.
+var CodexACP = func() Agent {
+	agent := adapted(Codex, "codex-acp")
+	agent.Shell = func(command string) Tool {
+		return Tool{Name: "exec_command", Input: Object{
+			"cmd": command, "login": false, "sandbox_permissions": "require_escalated", "justification": "It writes a file.",
+		}}
+	}
+	return agent
+}()
+
+// adapted puts an agent behind an adapter, as a case file does with the
+// generic driver.
+func adapted(agent Agent, program string) Agent {
+	configure := agent.Configure
+	agent.Driver, agent.Program = "acp", program
+	agent.Configure = func(url, home string) (drivers.Config, map[string]string) {
+		config, files := configure(url, home)
+		config.Command = program
+		return config, files
+	}
+	return agent
+}

@@ -80,10 +80,9 @@ func (s *session) launch(ctx context.Context) (*stdio.Conn, error) {
 			}
 		})
 	}
-	conn.Serve(
-		func(line []byte) { whileCurrent(func() { s.onLine(line) }) },
-		func(_ drivers.Exit, failure *drivers.Failure) { whileCurrent(func() { s.onExit(failure) }) },
-	)
+	handle := func(line []byte) { whileCurrent(func() { s.onLine(line) }) }
+	conn.OnClipped = refuseOversized(conn, handle)
+	conn.Serve(handle, func(_ drivers.Exit, failure *drivers.Failure) { whileCurrent(func() { s.onExit(failure) }) })
 	return conn, nil
 }
 

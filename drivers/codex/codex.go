@@ -61,6 +61,6 @@ func (d Driver) Start(ctx context.Context, spec drivers.Spec, sink drivers.Sink)
 	}
 	s := newSession(spec, redacted, conn)
 	s.initialize()
-	conn.Serve(s.handle, s.exited)
+	conn.Serve(guardSizes(conn, s.handle), s.exited)
 	return s, nil
 }

@@ -112,8 +112,10 @@ func TestEnvironment(t *testing.T) {
 
 func TestTheLastWordBeatsTheExitCode(t *testing.T) {
 	for name, test := range map[string]struct{ last, script, want string }{
-		"done":   {done, "exit 3", "done"},
-		"error":  {`{"type":"error","reason":"no key"}`, "exit 0", "no key"},
+		"done":  {done, "exit 3", "done"},
+		"error": {`{"type":"error","reason":"no key"}`, "exit 0", "no key"},
+		"unreadable error": {`{"type":"error","message":"no key"}` + "\n" + done, "exit 0",
+			"the agent reported an error that could not be read (reason must be a string); the case's log has it"},
 		"silent": {hello, "exit 0", "the agent ended before it was done (exit code 0)"},
 	} {
 		t.Run(name, func(t *testing.T) {

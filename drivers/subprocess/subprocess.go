@@ -42,6 +42,7 @@ func (d Driver) Start(ctx context.Context, spec drivers.Spec, sink drivers.Sink)
 		return nil, err
 	}
 	s := &session{conn: conn, translator: NewTranslator(sink)}
+	conn.OnClipped = s.handleClipped
 	conn.Serve(s.handle, s.exited)
 	return s, nil
 }
@@ -57,6 +58,19 @@ func (s *session) handle(line []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.translator.Line(line)
+}
+
+// handleClipped denies an interrupt, and translates any other line as usual.
+func (s *session) handleClipped(line []byte) {
+	var e envelope
+	if e.read(line) && e.typ.text() == "interrupt" && e.id.isString() {
+		if prompt, err := promptOf(&e); err == nil {
+			prompt.ID = e.id.text()
+			s.conn.Send(replyTo(prompt, drivers.Answer{Outcome: drivers.Denied, Reason: stdio.TooLarge}))
+			return
+		}
+	}
+	s.handle(line)
 }
 
 func (s *session) exited(_ drivers.Exit, failure *drivers.Failure) {

@@ -18,6 +18,8 @@ type Translator struct {
 	ended bool
 	// warned is set once the operator has been told of an ignored line.
 	warned bool
+	// unreadError says why an error of the agent's was ignored, if one was.
+	unreadError string
 	// open is a list for each id, since nothing stops an agent from reusing one.
 	open map[string][]*drivers.Prompt
 }
@@ -34,8 +36,9 @@ type envelope struct {
 	payload                  payload
 }
 
-// read takes in as much as comes before the flaw, if the line has one.
-func (e *envelope) read(line []byte) (sound bool) {
+// read reports whether the line is valid. If it is not, the members before the
+// error are still read.
+func (e *envelope) read(line []byte) (valid bool) {
 	e.line = line
 	return jsonx.MembersWithin(line, func(name []byte, value drivers.JSON) {
 		switch f := field(value); string(name) {
@@ -65,9 +68,9 @@ func (t *Translator) Line(line []byte) {
 		return
 	}
 	var e envelope
-	if sound := e.read(line); !e.typ.isString() {
+	if valid := e.read(line); !e.typ.isString() {
 		t.sink.Emit(drivers.Main, &drivers.Log{Text: string(line)})
-	} else if !sound {
+	} else if !valid {
 		t.ignore(&e, jsonx.Explain(jsonx.Decode(line, new(struct{}))))
 	} else if err := t.translate(&e); err != nil {
 		t.ignore(&e, err.Error())
@@ -78,6 +81,9 @@ func (t *Translator) Line(line []byte) {
 // is a sign of life, which such a line is not.
 func (t *Translator) ignore(e *envelope, why string) {
 	t.sink.Emit(drivers.Main, &drivers.Log{Text: fmt.Sprintf("ignored (%s): %s", why, e.line)})
+	if e.typ.text() == "error" {
+		t.unreadError = why
+	}
 	if typ := e.typ.text(); !t.warned && slices.Contains([]string{"ready", "interrupt", "done", "error"}, typ) {
 		t.warned = true
 		text := fmt.Sprintf("ignored the agent's %s (%s); the case's log has every such line", typ, why)
@@ -96,7 +102,7 @@ func (t *Translator) translate(e *envelope) error {
 	case "withdraw":
 		return t.withdraw(e)
 	case "done":
-		t.end(e.line, &drivers.Done{})
+		t.done(e.line)
 	case "error":
 		reason := e.line.member("reason")
 		if err := reason.required("reason"); err != nil {
@@ -118,6 +124,15 @@ func (t *Translator) becomeReady(line field) error {
 		t.sink.Emit(drivers.Main, &drivers.Ready{Capabilities: capabilities})
 	}
 	return err
+}
+
+// done is no success after an error, even one that could not be read.
+func (t *Translator) done(line field) {
+	if t.unreadError != "" {
+		t.end(line, &drivers.Failure{Reason: fmt.Sprintf("the agent reported an error that could not be read (%s); the case's log has it", t.unreadError)})
+		return
+	}
+	t.end(line, &drivers.Done{})
 }
 
 func (t *Translator) end(line field, body drivers.Body) {

@@ -9,12 +9,12 @@ import (
 	"github.com/fanloft/fanloft/drivers"
 )
 
-// maxMessage bounds the text that is held for one message, in bytes. Longer
+// maxMessage bounds the text that is buffered for one message, in bytes. Longer
 // output becomes several.
 const maxMessage = 64 << 10
 
-// stream emits output as it comes, until it ends.
-func stream(stdout io.Reader, sink drivers.Sink) {
+// stream emits output as it comes, until it ends, and reports whether there was any.
+func stream(stdout io.Reader, sink drivers.Sink) (printed bool) {
 	var open strings.Builder
 	number := 1
 	finish := func(text string) {
@@ -23,19 +23,20 @@ func stream(stdout io.Reader, sink drivers.Sink) {
 		number++
 	}
 
-	buffer, held := make([]byte, 16<<10), 0
+	buffer, filled := make([]byte, 16<<10), 0
 	for ended := false; !ended; {
-		n, err := stdout.Read(buffer[held:])
-		held, ended = held+n, err != nil
-		end := held
+		n, err := stdout.Read(buffer[filled:])
+		filled, ended = filled+n, err != nil
+		end := filled
 		if !ended {
-			end = wholeRunes(buffer[:held])
+			end = wholeRunes(buffer[:filled])
 		}
 		if end == 0 {
 			continue
 		}
+		printed = true
 		piece := string(buffer[:end])
-		held = copy(buffer, buffer[end:held])
+		filled = copy(buffer, buffer[end:filled])
 		// A piece is no line, so the wire log has it quoted.
 		sink.Wire(drivers.FromAgent, strconv.AppendQuote(nil, piece))
 
@@ -49,6 +50,7 @@ func stream(stdout io.Reader, sink drivers.Sink) {
 	if open.Len() > 0 {
 		finish(strings.TrimRight(open.String(), "\r\n"))
 	}
+	return printed
 }
 
 // wholeRunes returns the length of data without a last rune that is not all

@@ -54,15 +54,19 @@ func (d Driver) Start(ctx context.Context, spec drivers.Spec, sink drivers.Sink)
 		sink.Wire(drivers.ToAgent, strconv.AppendQuote(nil, spec.Prompt))
 		conn.CloseStdin(spec.Prompt)
 	}
+	printed := false
 	conn.ServeStream(func(stdout io.Reader) error {
-		stream(stdout, sink)
+		printed = stream(stdout, sink)
 		return nil
 	}, func(exit drivers.Exit, failure *drivers.Failure) {
-		if exit.Success() {
-			sink.Emit(drivers.Main, &drivers.Done{})
-		} else {
+		if !exit.Success() {
 			sink.Emit(drivers.Main, failure)
+			return
 		}
+		if !printed {
+			sink.Emit(drivers.Main, &drivers.Notice{Warning: true, Text: "the program exited with code 0 and printed nothing; the case's log has its stderr"})
+		}
+		sink.Emit(drivers.Main, &drivers.Done{})
 	})
 	return session{conn}, nil
 }

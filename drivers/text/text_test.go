@@ -142,3 +142,16 @@ func FuzzStream(f *testing.F) {
 		checkStream(t, output, iotest.OneByteReader(bytes.NewReader(output)))
 	})
 }
+
+func TestSilentSuccessGetsAWarning(t *testing.T) {
+	for script, want := range map[string]int{"echo no key >&2": 1, "echo done": 0} {
+		sink, err := sh(t, "hi", "", script)
+		if err != nil {
+			t.Fatal(err)
+		}
+		drivertest.Await[*drivers.Done](t, sink)
+		if len(drivertest.All[*drivers.Notice](sink)) != want {
+			t.Errorf("%s: want %d warnings, got:\n%s", script, want, sink)
+		}
+	}
+}

@@ -16,22 +16,27 @@ const maxDepth = 10_000
 
 // Members calls visit with each member of an object, and reports whether data
 // is one object that [Decode] would accept. It stops at the first flaw. The
-// values are parts of data.
+// values are parts of data. The objects along path are read on the same pass.
 //
 // It is for a million lines a run, on which reflection would be most of the
 // cost. FuzzMembers holds it to the library's results.
-func Members(data []byte, visit Visitor) bool {
-	return MembersWithin(data, visit, "", nil)
+func Members(data []byte, visit Visitor, path ...Nested) bool {
+	start := skip(data, skipSpace(data, 0), '{')
+	return skipSpace(data, skipObject(data, start, 1, visit, path)) == len(data)
 }
 
 // A Visitor is given the members of an object.
 type Visitor = func(name []byte, value jsontext.Value)
 
-// MembersWithin is [Members] that also goes through the object in one member,
-// on the same pass. Its members are visited before it is.
+// Nested names a member whose own members are visited too, before it is.
+type Nested struct {
+	Member string
+	Visit  Visitor
+}
+
+// MembersWithin is [Members] with a path of one member.
 func MembersWithin(data []byte, visit Visitor, member string, visitWithin Visitor) bool {
-	start := skip(data, skipSpace(data, 0), '{')
-	return skipSpace(data, skipObject(data, start, 1, visit, member, visitWithin)) == len(data)
+	return Members(data, visit, Nested{member, visitWithin})
 }
 
 // String returns the content of a string from [Members], and "" for any other value.
@@ -101,7 +106,7 @@ func skipValue(data []byte, at, depth int) int {
 		at, _ = skipString(data, at+1)
 		return at
 	case '{':
-		return skipObject(data, at+1, depth+1, nil, "", nil)
+		return skipObject(data, at+1, depth+1, nil, nil)
 	case '[':
 		return skipArray(data, at+1, depth+1)
 	case 't':
@@ -115,7 +120,7 @@ func skipValue(data []byte, at, depth int) int {
 }
 
 // An object, an array and a string are skipped from after their opening byte.
-func skipObject(data []byte, at, depth int, visit Visitor, member string, visitWithin Visitor) int {
+func skipObject(data []byte, at, depth int, visit Visitor, path []Nested) int {
 	if at = skipSpace(data, at); depth > maxDepth {
 		return flawed
 	} else if has(data, at, '}') {
@@ -131,10 +136,10 @@ func skipObject(data []byte, at, depth int, visit Visitor, member string, visitW
 			name = []byte(String(data[at:end]))
 		}
 		switch at = skipSpace(data, skip(data, skipSpace(data, end), ':')); {
-		case has(data, at, '"'): // the usual, with one call less
+		case has(data, at, '"'): // the common case, which saves a call
 			end, _ = skipString(data, at+1)
-		case visitWithin != nil && has(data, at, '{') && string(name) == member:
-			end = skipObject(data, at+1, depth+1, visitWithin, "", nil)
+		case len(path) > 0 && has(data, at, '{') && string(name) == path[0].Member:
+			end = skipObject(data, at+1, depth+1, path[0].Visit, path[1:])
 		default:
 			end = skipValue(data, at, depth)
 		}

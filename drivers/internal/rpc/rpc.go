@@ -56,11 +56,30 @@ type outgoing struct {
 }
 
 type incoming struct {
-	ID     jsontext.Value `json:"id"`
-	Method string         `json:"method"`
-	Params jsontext.Value `json:"params"`
-	Result jsontext.Value `json:"result"`
-	Error  *Error         `json:"error"`
+	ID, Params, Result jsontext.Value
+	Method             string
+	Error              *Error
+}
+
+// read reports whether the line is a message. It keeps no part of the line.
+func (in *incoming) read(line []byte) bool {
+	var method, failure jsontext.Value
+	valid := jsonx.Members(line, func(name []byte, value jsontext.Value) {
+		switch string(name) {
+		case "id":
+			in.ID = value.Clone()
+		case "method":
+			method = value
+		case "params":
+			in.Params = value.Clone()
+		case "result":
+			in.Result = value.Clone()
+		case "error":
+			failure = value
+		}
+	})
+	in.Method = jsonx.String(method)
+	return valid && (failure == nil || jsonx.Decode(failure, &in.Error) == nil)
 }
 
 // Call sends a request. Its reply goes to onReply, from inside [Peer.Handle],
@@ -104,7 +123,7 @@ func (p *Peer) send(message outgoing) {
 // call, is stray.
 func (p *Peer) Handle(line []byte) {
 	var in incoming
-	if jsonx.Decode(line, &in) != nil {
+	if !in.read(line) {
 		p.Conn.Stray(line)
 		return
 	}

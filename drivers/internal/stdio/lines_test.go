@@ -8,10 +8,13 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"unicode/utf8"
+
+	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 )
 
 func linesOf(r io.Reader) (lines []string, err error) {
-	err = readLines(r, func(line []byte) { lines = append(lines, string(line)) })
+	err = ReadLines(r, func(line []byte, _ bool) { lines = append(lines, string(line)) })
 	return lines, err
 }
 
@@ -57,30 +60,59 @@ var piece = strings.Repeat("x", 64<<10)
 func (endless) Read(buffer []byte) (int, error) { return copy(buffer, piece), nil }
 
 func TestTheLimitOnALine(t *testing.T) {
-	line := func(size int64) io.Reader {
-		return io.MultiReader(io.LimitReader(endless{}, size), strings.NewReader("\r\n"))
+	line := func(size int64, after string) io.Reader {
+		return io.MultiReader(io.LimitReader(endless{}, size), strings.NewReader(after))
 	}
+	const clipped = longString + len(clipMark)
 	for name, test := range map[string]struct {
-		input io.Reader
-		want  error
+		input   io.Reader
+		lengths []int
+		err     error
 	}{
-		"at the limit": {line(MaxLine), nil},
-		"one over":     {line(MaxLine + 1), errLineTooLong},
-		"70 MB":        {line(70e6), errLineTooLong},
-		"endless":      {endless{}, errLineTooLong},
+		"at the limit":  {line(MaxLine, "\r\nnext"), []int{MaxLine, 4}, nil},
+		"one over":      {line(MaxLine+1, "\r\nnext"), []int{clipped, 4}, nil},
+		"the last line": {line(70e6, ""), []int{clipped}, nil},
+		"endless":       {endless{}, nil, errEndlessLine},
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		handled := 0
-		err := readLines(test.input, func(line []byte) { handled += len(line) })
+		var lengths []int
+		err := ReadLines(test.input, func(line []byte, wasClipped bool) {
+			if lengths = append(lengths, len(line)); wasClipped != (len(line) == clipped) {
+				t.Errorf("%s: clipped is %t for %d bytes", name, wasClipped, len(line))
+			}
+		})
 		runtime.ReadMemStats(&after)
 
-		if !errors.Is(err, test.want) || err == nil && handled != MaxLine || err != nil && handled > 0 {
-			t.Errorf("%s: handled %d bytes, and then %v", name, handled, err)
+		if !errors.Is(err, test.err) || !slices.Equal(lengths, test.lengths) {
+			t.Errorf("%s: got lines of %v bytes, and then %v", name, lengths, err)
 		}
 		// A buffer that doubles adds up to twice its last size.
-		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 2*MaxLine+1<<20 {
+		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 3*MaxLine {
 			t.Errorf("%s: allocated %d MiB", name, allocated>>20)
+		}
+	}
+}
+
+func TestAClippedLineIsStillJSONAndKeepsItsIDs(t *testing.T) {
+	repeat := func(open, piece, end string) string { return open + strings.Repeat(piece, 5<<20/len(piece)) + end }
+	for name, bulk := range map[string]string{
+		"plain":        repeat(`"`, "x", `"`),
+		"escapes":      repeat(`"`, `\"\\\u00e9}`, `"`),
+		"wide letters": repeat(`"`, "✓", `"`),
+		"array":        repeat(`[`, `{"a":["],",1]},`, `0]`),
+		"long strings": repeat(`[`, `"`+piece+piece+`",`, `0]`),
+		"object":       repeat(`{`, `"k":[1,"}"],`, `"z":0}`),
+	} {
+		var c clipper
+		for data := range slices.Chunk([]byte(`{"params":{"bulk":`+bulk+`},"id":7}`), 4099) {
+			c.add(data)
+		}
+		var message struct {
+			ID int `json:"id"`
+		}
+		if line := c.line(); jsonx.Decode(line, &message) != nil || message.ID != 7 || !utf8.Valid(line) || len(line) > 3<<20 {
+			t.Errorf("%s: kept %d bytes, which end in %s", name, len(line), line[len(line)-40:])
 		}
 	}
 }

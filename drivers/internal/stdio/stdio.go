@@ -49,6 +49,11 @@ func Command(about drivers.Description, spec drivers.Spec, args ...string) drive
 
 // A Conn is a running agent.
 type Conn struct {
+	// OnClipped, if it is set before Serve, takes each line longer than [MaxLine]
+	// in the handler's place, clipped. It must deny a request, since nobody
+	// could review it. Without it, such a line is only recorded.
+	OnClipped func(line []byte)
+
 	process drivers.Process
 	sink    drivers.Sink
 	missing error // what to say if the program turns out not to exist
@@ -92,9 +97,16 @@ type ExitFunc func(exit drivers.Exit, failure *drivers.Failure)
 // only valid during the call. If exited is nil, any exit emits the failure.
 func (c *Conn) Serve(handle func(line []byte), exited ExitFunc) {
 	c.ServeStream(func(stdout io.Reader) error {
-		return readLines(stdout, func(line []byte) {
+		return ReadLines(stdout, func(line []byte, clipped bool) {
 			c.sink.Wire(drivers.FromAgent, line)
-			handle(line)
+			if !clipped {
+				handle(line)
+				return
+			}
+			c.sink.Emit(drivers.Main, ClippedNotice())
+			if c.OnClipped != nil {
+				c.OnClipped(line)
+			}
 		})
 	}, exited)
 }
@@ -103,7 +115,7 @@ func (c *Conn) Serve(handle func(line []byte), exited ExitFunc) {
 // panics, the agent is stopped and the session fails.
 func (c *Conn) ServeStream(read func(stdout io.Reader) error, exited ExitFunc) {
 	c.workers.Go(func() {
-		err := guard(c.sink, func() error { return read(newLaneReader(c.process.Stdout(), floodLanes)) })
+		err := guard(c.sink, func() error { return read(newThrottledReader(c.process.Stdout(), floodSemaphore)) })
 		if err != nil {
 			c.sink.Emit(drivers.Main, &drivers.Failure{Reason: err.Error()})
 			c.workers.Go(func() { c.process.Stop(termGrace) })
@@ -164,15 +176,15 @@ func (c *Conn) Stray(line []byte) {
 	c.sink.Emit(drivers.Main, &drivers.Log{Text: string(line)})
 }
 
-// Close ends stdin, gives the agent patience to leave by itself, and then ends
+// Close ends stdin, waits up to grace for the agent to exit, and then ends
 // its process tree. It waits for the callbacks, so it must not be called from
 // them or with a lock that they take.
-func (c *Conn) Close(patience time.Duration) {
+func (c *Conn) Close(grace time.Duration) {
 	c.closing.Store(true)
 	c.outbox.put(nil, true)
 	select {
 	case <-c.exited:
-	case <-time.After(patience):
+	case <-time.After(grace):
 	}
 	c.process.Stop(termGrace)
 	c.workers.Wait()
@@ -187,21 +199,21 @@ func (c *Conn) writeStdin() {
 // logStderr emits whole lines where it can, as many as each read brings.
 func (c *Conn) logStderr() {
 	defer close(c.stderrDone)
-	buffer, held := make([]byte, 4<<10), 0
+	buffer, filled := make([]byte, 4<<10), 0
 	for {
-		n, err := c.process.Stderr().Read(buffer[held:])
-		held += n
-		end := bytes.LastIndexByte(buffer[:held], '\n') + 1
+		n, err := c.process.Stderr().Read(buffer[filled:])
+		filled += n
+		end := bytes.LastIndexByte(buffer[:filled], '\n') + 1
 		if err != nil {
-			end = held
-		} else if end == 0 && held == len(buffer) {
+			end = filled
+		} else if end == 0 && filled == len(buffer) {
 			end = lastRuneStart(buffer)
 		}
 		if end > 0 {
 			c.stderrEnd = append(c.stderrEnd, buffer[:end]...)
 			c.stderrEnd = c.stderrEnd[max(len(c.stderrEnd)-stderrTail, 0):]
 			c.sink.Emit(drivers.Main, &drivers.Log{Stderr: true, Text: strings.TrimRight(string(buffer[:end]), "\r\n")})
-			held = copy(buffer, buffer[end:held])
+			filled = copy(buffer, buffer[end:filled])
 		}
 		if err != nil {
 			return

@@ -94,18 +94,18 @@ func TestTrafficIsRecordedAndClosingIsNoFailure(t *testing.T) {
 	}
 }
 
-func TestALineOverTheLimitEndsTheAgent(t *testing.T) {
-	for name, script := range map[string]string{
-		"70 MB":   "head -c 70000000 /dev/zero; echo; echo after; sleep 600",
-		"endless": "cat /dev/zero",
-	} {
-		t.Run(name, func(t *testing.T) {
-			a := serve(t, "echo before; "+script)
-			if a.failure(t, "a line longer than the limit of 32 MiB"); a.Said(drivers.Main) != "before" {
-				t.Errorf("got:\n%s", a.Sink)
-			}
-		})
+func TestALineOverTheLimitIsClipped(t *testing.T) {
+	a := launch(t, `echo before; printf '["'; head -c 34000000 /dev/zero; echo '"]'; echo after`)
+	a.OnClipped = func(line []byte) { a.Emit(drivers.Main, &drivers.Message{Text: string(line[len(line)-11:])}) }
+	a.Serve(func(line []byte) { a.Emit(drivers.Main, &drivers.Message{Text: string(line)}) }, nil)
+	a.failure(t, "exit code 0")
+	if said := a.Said(drivers.Main); said != "before\n[clipped]\"]\nafter" || len(drivertest.All[*drivers.Notice](a.Sink)) != 1 {
+		t.Errorf("got:\n%s", a.Sink)
 	}
+}
+
+func TestAnEndlessLineEndsTheAgent(t *testing.T) {
+	serve(t, "cat /dev/zero").failure(t, "a line longer than the limit of 512 MiB")
 }
 
 func TestBinaryNoiseLosesNothingAfterIt(t *testing.T) {

@@ -9,27 +9,27 @@ import (
 	"time"
 )
 
-func TestOnlyFloodsWaitForALane(t *testing.T) {
+func TestOnlyFloodsAreThrottled(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		lanes, began := make(chan struct{}, 1), time.Now()
+		semaphore, began := make(chan struct{}, 1), time.Now()
 		plenty := func() io.Reader { return bytes.NewReader(make([]byte, 4*floodBytes)) }
 		drain := func(source io.Reader) time.Duration {
-			if _, err := io.Copy(io.Discard, newLaneReader(source, lanes)); err != nil {
+			if _, err := io.Copy(io.Discard, newThrottledReader(source, semaphore)); err != nil {
 				t.Fatal(err)
 			}
 			return time.Since(began)
 		}
-		// This one takes the lane, and never comes back for more.
-		_, _ = newLaneReader(plenty(), lanes).Read(make([]byte, 2*floodBytes))
+		// This one takes the semaphore, and never comes back for more.
+		_, _ = newThrottledReader(plenty(), semaphore).Read(make([]byte, 2*floodBytes))
 
 		if waited := drain(iotest.OneByteReader(plenty())); waited != 0 {
 			t.Errorf("a trickle waited for %v", waited)
 		}
-		if waited := drain(plenty()); waited != laneTime {
-			t.Errorf("a flood waited for %v, want %v", waited, laneTime)
+		if waited := drain(plenty()); waited != longestHold {
+			t.Errorf("a flood waited for %v, want %v", waited, longestHold)
 		}
-		if len(lanes) > 0 {
-			t.Error("the lane was not given back")
+		if len(semaphore) > 0 {
+			t.Error("the semaphore was not released")
 		}
 	})
 }
@@ -37,7 +37,7 @@ func TestOnlyFloodsWaitForALane(t *testing.T) {
 func TestALongFloodArrivesWhole(t *testing.T) {
 	flood := bytes.Repeat([]byte("0123456"), longFlood/3)
 	var got bytes.Buffer
-	reader := newLaneReader(bytes.NewReader(flood), make(chan struct{}, 1))
+	reader := newThrottledReader(bytes.NewReader(flood), make(chan struct{}, 1))
 	_, err := io.CopyBuffer(struct{ io.Writer }{&got}, reader, make([]byte, 10_000))
 	if err != nil || !bytes.Equal(got.Bytes(), flood) {
 		t.Errorf("%d of %d bytes came, or not in order (%v)", got.Len(), len(flood), err)

@@ -115,7 +115,7 @@ func (f *reducer) queue(queued *journal.CaseQueued) {
 		return
 	}
 	f.run.replaced = f.run.replaced.Plus(c.Tally())
-	replaced := *c
+	replaced := c.snapshot()
 	*c = *newCase(c.Index, c.CaseAdded)
 	c.Attempts, c.Earlier = replaced.Attempts, replaced.Earlier
 	if replaced.Clock.Started {
@@ -124,7 +124,7 @@ func (f *reducer) queue(queued *journal.CaseQueued) {
 			replaced.Clock.run(false, f.now)
 		}
 		replaced.Earlier = nil
-		c.Earlier = append(slices.Clip(c.Earlier), &replaced)
+		c.Earlier = append(slices.Clip(c.Earlier), replaced)
 	}
 }
 

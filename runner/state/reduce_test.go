@@ -137,7 +137,7 @@ func TestRows(t *testing.T) {
 		{"tool-result", 1, bodies{result}},
 		{"cut tool-call, message a, cut asked", 1, bodies{call, piece("a"), asked(1, journal.ByOperator), halted}},
 		{"tool-call, completed", 0, bodies{by("a"), call, completed, result}},
-		{"setup out", 0, bodies{&journal.SetupCommand{ID: "1"}, output, result}},
+		{"chore out", 0, bodies{&journal.SetupCommand{ID: "1"}, output, result}},
 		{"cut tool-call, open tool-call", 2, bodies{call, continued, &journal.CaseStarted{}, call}},
 	} {
 		s := play(t, test.events...)

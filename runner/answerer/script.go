@@ -16,6 +16,8 @@ import (
 type Script struct {
 	// Path is its file, and Sum a digest of what that held.
 	Path, Sum string
+	// Warnings are about what the file probably does not mean.
+	Warnings []string
 
 	matches, defaults []entry
 }

@@ -81,26 +81,26 @@ func TestAFaultyScriptNamesTheLine(t *testing.T) {
 		bomb += fmt.Sprintf("    - &a%d [*a%d, *a%d]\n", i, i-1, i-1)
 	}
 	for content, want := range map[string]string{
-		"":                            ":1: a script is a list",
-		"\nanswer: x":                 ":2: a script is a list",
-		"[]\n---\n[]":                 "one YAML document",
-		"- match: {}\n\tanswer: x":    ":2: this line is indented with a tab",
-		"- match: {}\n  answers: x":   `:2: unknown key "answers"`,
-		"- match:\n  approved: true":  ":1: match takes the keys",
-		"- approved: true":            ":1: an entry is either",
-		"- match: {}":                 ":1: an entry needs exactly one",
-		"- match: {}\n  approved: no": ":2: approved must be true or false",
-		"- match: {}\n  approved: false\n  approved: true":        ":3: ",
-		"- match: {}\n  answer: x\n  reason: y":                   ":3: reason goes with approved",
-		"- approved: true\n  match: {request_contains: }":         ":2: request_contains must be text",
-		"- approved: true\n  match: {~: x}":                       ":2: ",
-		"- approved: true\n  match: {question_contains: x}":       ":2: question_contains picks ask prompts",
-		"- answer: x\n  match: {kind: question}":                  ":2: kind must be",
-		"- answer: x\n  match: {question_matches: '(?=a)'}":       ":2: question_matches takes RE2",
-		"- default: {payload: .nan}":                              ":1: payload has",
-		"- default: {payload: &a [*a]}":                           ":1: ",
-		bomb:                                                      ":1: with its aliases written out",
-		strings.Repeat("# padding\n", maxScriptBytes/10+1) + "[]": ": a script of answers may be 4 MiB",
+		"":                               ":1: a script of answers is a list",
+		"\nanswer: x":                    ":2: a script of answers must be a list",
+		"[]\n---\n[]":                    ":2: a second YAML document",
+		"- match: {}\n\tanswer: x":       ":2: a tab is used to indent",
+		"- match: {}\n  answers: x":      `:2: unknown key "answers"`,
+		"- match:\n  approved: true":     ":1: match has no value",
+		"- approved: true":               ":1: an entry is either",
+		"- match: {}":                    ":1: an entry needs exactly one",
+		"- match: {}\n  approved: maybe": ":2: approved must be true or false",
+		"- match: {}\n  approved: false\n  approved: true":  ":3: ",
+		"- match: {}\n  answer: x\n  reason: y":             ":3: reason goes with approved",
+		"- approved: true\n  match: {request_contains: }":   ":2: request_contains has no value",
+		"- approved: true\n  match: {~: x}":                 ":2: ",
+		"- approved: true\n  match: {question_contains: x}": ":2: question_contains picks ask prompts",
+		"- answer: x\n  match: {kind: question}":            ":2: kind must be",
+		"- answer: x\n  match: {question_matches: '(?=a)'}": ":2: question_matches takes RE2",
+		"- default: {payload: .nan}":                        ":1: payload has",
+		"- default: {payload: &a [*a]}":                     ":1: ",
+		bomb:                                                "with its aliases written out",
+		strings.Repeat("# padding\n", 4<<20/10+1) + "[]":    ": a script of answers may be at most 4 MiB",
 	} {
 		if _, err := load(t, content); err == nil || !strings.Contains(err.Error(), "answers.yaml:") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80q: got %v, want %q", content, err, want)
@@ -112,7 +112,7 @@ func FuzzScript(f *testing.F) {
 	f.Add([]byte(fixture))
 	f.Add([]byte("- default: &a {approved: true, <<: *a}"))
 	f.Fuzz(func(t *testing.T, content []byte) {
-		script, err := parseScript(content)
+		script, err := parseScript("answers.yaml", content)
 		if err != nil {
 			return
 		}

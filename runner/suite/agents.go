@@ -2,13 +2,13 @@ package suite
 
 import (
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/host"
+	"github.com/fanloft/fanloft/runner/internal/yamlfile"
 	"github.com/fanloft/fanloft/runner/workspace"
 )
 
@@ -25,9 +25,9 @@ type profile struct {
 
 func (p *planner) declareAgents(entries table[agentEntry]) {
 	for _, e := range entries {
-		p.checkName("agent name", name{e.key, e.mark})
-		p.agents[e.key] = p.declare(e)
-		p.declared = append(p.declared, e.key)
+		p.checkName("agent name", name{Value: e.Key, Mark: e.Mark})
+		p.agents[e.Key] = p.declare(e)
+		p.declared = append(p.declared, e.Key)
 	}
 	p.declareDrivers()
 }
@@ -48,43 +48,43 @@ func (p *planner) declareDrivers() {
 }
 
 func (p *planner) declare(row row[agentEntry]) *profile {
-	e := row.value
-	driver := p.drivers[strings.ToLower(e.Driver.or(given(row.key)).value)]
+	e := row.Value
+	driver := p.drivers[strings.ToLower(e.Driver.Or(given(row.Key)).Value)]
 	if driver == nil {
 		p.noDriver(row)
 		return nil
 	}
-	a := &profile{Agent: Agent{Name: row.key, Driver: driver}, about: driver.Describe(), command: e.Command.value}
+	a := &profile{Agent: Agent{Name: row.Key, Driver: driver}, about: driver.Describe(), command: e.Command.Value}
 	a.Config = drivers.Config{
-		Command: p.program(e.Command.value),
+		Command: p.program(e.Command.Value),
 		Args:    e.Args,
 		Env:     p.env(e.Env),
-		Model:   e.Model.value,
+		Model:   e.Model.Value,
 		Effort:  p.effort(e.Effort, a.about),
 		Options: p.options(e.Options, a.about),
 	}
-	if a.command == "" && a.about.Program == "" && !row.bad {
-		p.add(row.line, "agent %s needs a command, since the driver %s has no program of its own", quote(row.key), a.about.Name)
+	if a.command == "" && a.about.Program == "" && !row.Bad {
+		p.Add(row.Line, "agent %s needs a command, since the driver %s has no program of its own", quote(row.Key), a.about.Name)
 	}
 	return a
 }
 
 func (p *planner) noDriver(row row[agentEntry]) {
-	e := row.value
+	e := row.Value
 	misspelt := slices.IndexFunc(e.Options, isKey[string]("driver"))
 	switch {
-	case e.Driver.usable():
-		p.unknown(e.Driver.line, "driver", e.Driver.value, p.driverNames)
+	case e.Driver.Usable():
+		p.Unknown(e.Driver.Line, "driver", e.Driver.Value, p.driverNames)
 	case misspelt >= 0:
-		p.unknown(e.Options[misspelt].line, "key", e.Options[misspelt].key, agentKeys)
-	case !row.bad:
-		p.add(row.line, "agent %s needs a driver: one of %s", quote(row.key), strings.Join(p.driverNames, ", "))
+		p.Unknown(e.Options[misspelt].Line, "key", e.Options[misspelt].Key, agentKeys)
+	case !row.Bad:
+		p.Add(row.Line, "agent %s needs a driver: one of %s", quote(row.Key), strings.Join(p.driverNames, ", "))
 	}
 }
 
 // isKey returns a test for a row whose key is a slip for key.
 func isKey[T any](key string) func(row[T]) bool {
-	return func(r row[T]) bool { return nearest(r.key, []string{key}) == key }
+	return func(r row[T]) bool { return yamlfile.Nearest(r.Key, []string{key}) == key }
 }
 
 // program leaves a bare name for PATH to find.
@@ -101,8 +101,8 @@ func (p *planner) env(entries table[string]) map[string]string {
 	}
 	env := map[string]string{}
 	for _, e := range entries {
-		p.checkVariable(e.key, e.line)
-		env[e.key] = e.value
+		p.checkVariable(e.Key, e.Line)
+		env[e.Key] = e.Value
 	}
 	return env
 }
@@ -110,9 +110,9 @@ func (p *planner) env(entries table[string]) map[string]string {
 func (p *planner) variableNames(names []name) []string {
 	var all []string
 	for _, n := range names {
-		if n.usable() {
-			p.checkVariable(n.value, n.line)
-			all = append(all, n.value)
+		if n.Usable() {
+			p.checkVariable(n.Value, n.Line)
+			all = append(all, n.Value)
 		}
 	}
 	return all
@@ -121,13 +121,13 @@ func (p *planner) variableNames(names []name) []string {
 func (p *planner) checkVariable(key string, line int) {
 	// What follows an = may be a secret, so it is not repeated.
 	if before, _, assigns := strings.Cut(key, "="); assigns {
-		p.add(line, "the name of a variable cannot hold =, as after %s", quote(before))
+		p.Add(line, "the name of a variable cannot hold =, as after %s", quote(before))
 	} else if key == "" || strings.ContainsAny(key, " ,\t\n\x00") {
-		p.add(line, "%s is not the name of a variable", quote(key))
+		p.Add(line, "%s is not the name of a variable", quote(key))
 	}
 }
 
-var agentKeys = shapeOf(reflect.TypeFor[agentEntry]()).keys
+var agentKeys = yamlfile.Keys[agentEntry]()
 
 func (p *planner) options(entries table[string], about drivers.Description) map[string]string {
 	if len(entries) == 0 {
@@ -139,18 +139,18 @@ func (p *planner) options(entries table[string], about drivers.Description) map[
 	}
 	values := map[string]string{}
 	for _, e := range entries {
-		i := slices.Index(known, e.key) - len(agentKeys)
+		i := slices.Index(known, e.Key) - len(agentKeys)
 		if i < 0 {
-			p.unknown(e.line, "key", e.key, known)
+			p.Unknown(e.Line, "key", e.Key, known)
 			continue
 		}
 		option := about.Options[i]
-		values[e.key] = canonical(e.value, option.Values)
-		if value, ok := readBool(e.value); ok && option.Type == drivers.BoolOption {
-			values[e.key] = strconv.FormatBool(value)
+		values[e.Key] = canonical(e.Value, option.Values)
+		if value, ok := yamlfile.ReadBool(e.Value); ok && option.Type == drivers.BoolOption {
+			values[e.Key] = strconv.FormatBool(value)
 		}
-		if err := option.Check(values[e.key]); err != nil && !e.bad {
-			p.add(e.line, "%v", err)
+		if err := option.Check(values[e.Key]); err != nil && !e.Bad {
+			p.Add(e.Line, "%v", err)
 		}
 	}
 	return values
@@ -165,31 +165,31 @@ func canonical(value string, choices []string) string {
 }
 
 func (p *planner) effort(effort name, about drivers.Description) string {
-	value := canonical(effort.value, about.Efforts)
+	value := canonical(effort.Value, about.Efforts)
 	switch {
-	case !effort.usable() || slices.Contains(about.Efforts, value):
+	case !effort.Usable() || slices.Contains(about.Efforts, value):
 	case len(about.Efforts) == 0:
-		p.add(effort.line, "the driver %s has no effort setting", about.Name)
+		p.Add(effort.Line, "the driver %s has no effort setting", about.Name)
 	default:
-		p.add(effort.line, "effort for %s must be one of %s, not %s", about.Name, strings.Join(about.Efforts, ", "), quote(value))
+		p.Add(effort.Line, "effort for %s must be one of %s, not %s", about.Name, strings.Join(about.Efforts, ", "), quote(value))
 	}
 	return value
 }
 
 // agent finds an agent by name. It returns nil once the reason is noted.
 func (p *planner) agent(key name) *profile {
-	if key.bad {
+	if key.Bad {
 		return nil
 	}
-	for _, spelling := range []string{key.value, strings.ToLower(key.value)} {
+	for _, spelling := range []string{key.Value, strings.ToLower(key.Value)} {
 		if a, declared := p.agents[spelling]; declared {
 			return a
 		}
 	}
-	if p.drivers[key.value] != nil {
-		p.add(key.line, "the driver %s has no program of its own; give it a command in an entry under agents", key.value)
+	if p.drivers[key.Value] != nil {
+		p.Add(key.Line, "the driver %s has no program of its own; give it a command in an entry under agents", key.Value)
 	} else {
-		p.unknown(key.line, "agent", key.value, p.agentNames)
+		p.Unknown(key.Line, "agent", key.Value, p.agentNames)
 	}
 	return nil
 }
@@ -199,13 +199,13 @@ func (p *planner) configure(a *profile, d draft, c Case) Agent {
 	agent := a.Agent
 	model, effort := d.model, d.effort
 	if agent.Config.Model == "" {
-		model = model.or(d.fallbackModel)
+		model = model.Or(d.fallbackModel)
 	}
 	if agent.Config.Effort == "" && len(a.about.Efforts) > 0 {
-		effort = effort.or(d.fallbackEffort)
+		effort = effort.Or(d.fallbackEffort)
 	}
 	replace(&agent.Config.Model, model)
-	if effort.set {
+	if effort.Set {
 		agent.Config.Effort = p.effort(effort, a.about)
 	}
 	if c.Host.Kind == host.Local {
@@ -217,15 +217,15 @@ func (p *planner) configure(a *profile, d draft, c Case) Agent {
 	}
 	line, remedy := 0, ""
 	for _, layer := range d.hosts {
-		line = layer.line
+		line = layer.Line
 	}
 	if c.Host.Kind == host.Wrapper {
 		remedy = "; if the wrapper shares this machine's network, set shared_loopback: true"
 	}
 	if a.about.NeedsLoopback {
-		p.add(line, "agent %s (%s) needs a loopback port, which the host %s cannot forward%s", quote(a.Name), a.about.Name, c.Host.Kind, remedy)
+		p.Add(line, "agent %s (%s) needs a loopback port, which the host %s cannot forward%s", quote(a.Name), a.about.Name, c.Host.Kind, remedy)
 	} else if agent.Config.Options[relayOption] != "" {
-		p.add(line, "%s of agent %s needs a loopback port, which the host %s cannot forward%s", relayOption, quote(a.Name), c.Host.Kind, remedy)
+		p.Add(line, "%s of agent %s needs a loopback port, which the host %s cannot forward%s", relayOption, quote(a.Name), c.Host.Kind, remedy)
 	}
 	return agent
 }

@@ -11,21 +11,21 @@ import (
 func (p *planner) rules(entries []opt[ruleEntry]) []rules.Rule {
 	var all []rules.Rule
 	for _, e := range entries {
-		if e.bad {
+		if e.Bad {
 			continue
 		}
 		var written []rules.Rule
 		for effect, match := range map[rules.Effect]opt[patterns]{
-			rules.Allow: e.value.Allow, rules.Ask: e.value.Ask, rules.Deny: e.value.Deny,
+			rules.Allow: e.Value.Allow, rules.Ask: e.Value.Ask, rules.Deny: e.Value.Deny,
 		} {
-			if match.set {
-				written = append(written, p.rule(effect, match.value))
+			if match.Set {
+				written = append(written, p.rule(effect, match.Value))
 			}
 		}
 		if len(written) != 1 {
-			p.add(e.line, "a rule has exactly one of allow, ask and deny; start each with its own dash")
+			p.Add(e.Line, "a rule has exactly one of allow, ask and deny; start each with its own dash")
 		} else if err := written[0].Check(); err != nil {
-			p.add(e.line, "%v", err)
+			p.Add(e.Line, "%v", err)
 		}
 		all = append(all, written...)
 	}
@@ -46,51 +46,51 @@ var pastingSlips = []struct {
 func (p *planner) rule(effect rules.Effect, m patterns) rules.Rule {
 	for _, pattern := range []name{m.Tool, m.Command, m.Path, m.Agent, m.Case} {
 		// Read as left out, it would make the rule wider than it was written.
-		if pattern.set && strings.TrimSpace(pattern.value) == "" {
-			p.add(pattern.line, "a pattern of a rule cannot be empty")
+		if pattern.Set && strings.TrimSpace(pattern.Value) == "" {
+			p.Add(pattern.Line, "a pattern of a rule cannot be empty")
 		}
 		for _, slip := range pastingSlips {
-			if slip.sign.MatchString(pattern.value) {
-				p.add(pattern.line, "a pattern of a rule holds %s, or write * in its place if it is meant", slip.advice)
+			if slip.sign.MatchString(pattern.Value) {
+				p.Add(pattern.Line, "a pattern of a rule holds %s, or write * in its place if it is meant", slip.advice)
 			}
 		}
 	}
 	return rules.Rule{
-		Effect: effect, Tool: m.Tool.value, Command: m.Command.value, Path: m.Path.value,
-		Agent: m.Agent.value, Case: m.Case.value, Reason: m.Reason,
+		Effect: effect, Tool: m.Tool.Value, Command: m.Command.Value, Path: m.Path.Value,
+		Agent: m.Agent.Value, Case: m.Case.Value, Reason: m.Reason,
 	}
 }
 
 // over fills e from the layer below, unless it names another answerer.
 func (e answererEntry) over(below answererEntry) answererEntry {
-	if e.Kind.set && e.Kind.value != below.Kind.value {
+	if e.Kind.Set && e.Kind.Value != below.Kind.Value {
 		return e
 	}
 	return answererEntry{
-		Kind: e.Kind.or(below.Kind), File: e.File.or(below.File),
-		Agent: e.Agent.or(below.Agent), Persona: e.Persona.or(below.Persona), Timeout: e.Timeout.or(below.Timeout),
+		Kind: e.Kind.Or(below.Kind), File: e.File.Or(below.File),
+		Agent: e.Agent.Or(below.Agent), Persona: e.Persona.Or(below.Persona), Timeout: e.Timeout.Or(below.Timeout),
 	}
 }
 
 func (p *planner) answerer(e answererEntry, line int) answerer.Config {
-	config := answerer.Config{Kind: answerer.Kind(e.Kind.value)}
-	if !e.Kind.set {
-		p.add(line, "answerer needs a kind, such as scripted or persona")
+	config := answerer.Config{Kind: answerer.Kind(e.Kind.Value)}
+	if !e.Kind.Set {
+		p.Add(line, "answerer needs a kind, such as scripted or persona")
 		return config
 	}
 	scripted, persona := config.Kind == answerer.Scripted, config.Kind == answerer.Persona
-	p.only("the answerer "+e.Kind.value,
-		use{"file", e.File.mark, scripted},
-		use{"agent", e.Agent.mark, persona}, use{"persona", e.Persona.mark, persona}, use{"timeout", e.Timeout.mark, persona})
+	p.only("the answerer "+e.Kind.Value,
+		use{"file", e.File.Mark, scripted},
+		use{"agent", e.Agent.Mark, persona}, use{"persona", e.Persona.Mark, persona}, use{"timeout", e.Timeout.Mark, persona})
 	switch {
-	case scripted && !e.File.set:
-		p.add(line, "the answerer scripted needs a file: {kind: scripted, file: FILE}, or --answerer scripted:FILE")
+	case scripted && !e.File.Set:
+		p.Add(line, "the answerer scripted needs a file: {kind: scripted, file: FILE}, or --answerer scripted:FILE")
 	case scripted:
 		config.Script = p.script(e.File)
-	case persona && !e.Agent.set:
-		p.add(line, "the answerer persona needs an agent: {kind: persona, agent: NAME}, or --answerer persona:NAME")
+	case persona && !e.Agent.Set:
+		p.Add(line, "the answerer persona needs an agent: {kind: persona, agent: NAME}, or --answerer persona:NAME")
 	case persona:
-		config.Persona, config.Timeout = e.Persona.value, e.Timeout.or(given(defaultPersonaTimeout)).value
+		config.Persona, config.Timeout = e.Persona.Value, e.Timeout.Or(given(defaultPersonaTimeout)).Value
 		if agent := p.agent(e.Agent); agent != nil {
 			config.AgentName, config.Driver, config.Agent = agent.Name, agent.Driver, agent.Config
 		}
@@ -99,12 +99,12 @@ func (p *planner) answerer(e answererEntry, line int) answerer.Config {
 }
 
 func (p *planner) script(file name) *answerer.Script {
-	path := p.path(file.value)
+	path := p.path(file.Value)
 	script, loaded := p.scripts[path]
 	if !loaded {
 		var err error
 		if script, err = answerer.LoadScript(path); err != nil {
-			p.add(file.line, "scripted answers: %v", err)
+			p.Add(file.Line, "scripted answers: %v", err)
 		}
 		p.scripts[path] = script
 	}
@@ -112,10 +112,10 @@ func (p *planner) script(file name) *answerer.Script {
 }
 
 func (p *planner) turns(turns opt[list[string]]) []string {
-	for i, turn := range turns.value.items {
-		if strings.TrimSpace(turn) == "" && !turns.bad {
-			p.add(turns.line, "turn %d is empty", i+1)
+	for i, turn := range turns.Value.Items {
+		if strings.TrimSpace(turn) == "" && !turns.Bad {
+			p.Add(turns.Line, "turn %d is empty", i+1)
 		}
 	}
-	return turns.value.items
+	return turns.Value.Items
 }

@@ -13,13 +13,13 @@ const maxExitCode = 255
 func (p *planner) checks(entries []opt[checkEntry]) []check.Check {
 	var checks []check.Check
 	for _, e := range entries {
-		if e.bad {
+		if e.Bad {
 			continue
 		}
 		if subject := p.subject(e); subject != "" {
-			c := e.value.check(subject)
-			if why := flaw(c, e.value); why != "" {
-				p.add(e.line, "%s", why)
+			c := e.Value.check(subject)
+			if why := flaw(c, e.Value); why != "" {
+				p.Add(e.Line, "%s", why)
 			}
 			checks = append(checks, c)
 		}
@@ -30,15 +30,15 @@ func (p *planner) checks(entries []opt[checkEntry]) []check.Check {
 // subject returns the key that says what a check is about, provided that
 // there is just one and that the other keys go with it.
 func (p *planner) subject(item opt[checkEntry]) string {
-	e := item.value
+	e := item.Value
 	var all, written []string
 	for _, s := range []struct {
 		key string
 		set bool
 	}{
-		{"command", e.Command.set}, {"file", e.File.set}, {"message", e.Message.set}, {"tool", e.Tool.set},
-		{"tokens", e.Tokens.set}, {"cost", e.Cost.set}, {"time", e.Time.set},
-		{"subagents", e.Subagents.set}, {"prompts", e.Prompts.set}, {"metric", e.Metric.set},
+		{"command", e.Command.Set}, {"file", e.File.Set}, {"message", e.Message.Set}, {"tool", e.Tool.Set},
+		{"tokens", e.Tokens.Set}, {"cost", e.Cost.Set}, {"time", e.Time.Set},
+		{"subagents", e.Subagents.Set}, {"prompts", e.Prompts.Set}, {"metric", e.Metric.Set},
 	} {
 		if all = append(all, s.key); s.set {
 			written = append(written, s.key)
@@ -46,18 +46,18 @@ func (p *planner) subject(item opt[checkEntry]) string {
 	}
 	switch {
 	case len(written) == 0:
-		p.add(item.line, "a check needs one of %s", strings.Join(all, ", "))
+		p.Add(item.Line, "a check needs one of %s", strings.Join(all, ", "))
 		return ""
 	case len(written) > 1:
-		p.add(item.line, "%s are separate checks; start each with its own dash", strings.Join(written, " and "))
+		p.Add(item.Line, "%s are separate checks; start each with its own dash", strings.Join(written, " and "))
 		return ""
 	}
-	counted := e.Tool.set || e.Metric.set
+	counted := e.Tool.Set || e.Metric.Set
 	if !p.only("a "+written[0]+" check",
-		use{"exit", e.Exit.mark, e.Command.set}, use{"timeout", e.Timeout.mark, e.Command.set},
-		use{"absent", e.Absent.mark, e.File.set},
-		use{"contains", e.Contains.mark, e.File.set}, use{"matches", e.Matches.mark, e.File.set},
-		use{"called", e.Called.mark, e.Tool.set}, use{"min", e.Min.mark, counted}, use{"max", e.Max.mark, counted}) {
+		use{"exit", e.Exit.Mark, e.Command.Set}, use{"timeout", e.Timeout.Mark, e.Command.Set},
+		use{"absent", e.Absent.Mark, e.File.Set},
+		use{"contains", e.Contains.Mark, e.File.Set}, use{"matches", e.Matches.Mark, e.File.Set},
+		use{"called", e.Called.Mark, e.Tool.Set}, use{"min", e.Min.Mark, counted}, use{"max", e.Max.Mark, counted}) {
 		return ""
 	}
 	return written[0]
@@ -66,11 +66,11 @@ func (p *planner) subject(item opt[checkEntry]) string {
 func (e checkEntry) check(subject string) check.Check {
 	c := check.Check{
 		Name:    e.Name,
-		Command: e.Command.value, Exit: int(e.Exit.value), Timeout: e.Timeout.value,
-		File: e.File.value, Absent: e.Absent.value,
-		Message: e.Message.set, Tool: e.Tool.value, Metric: e.Metric.value,
-		Contains: e.Contains.or(e.Message.value.Contains).value,
-		Matches:  e.Matches.or(e.Message.value.Matches).value,
+		Command: e.Command.Value, Exit: int(e.Exit.Value), Timeout: e.Timeout.Value,
+		File: e.File.Value, Absent: e.Absent.Value,
+		Message: e.Message.Set, Tool: e.Tool.Value, Metric: e.Metric.Value,
+		Contains: e.Contains.Or(e.Message.Value.Contains).Value,
+		Matches:  e.Matches.Or(e.Message.Value.Matches).Value,
 	}
 	whole := func(n int64) float64 { return float64(n) }
 	same := func(n float64) float64 { return n }
@@ -79,26 +79,26 @@ func (e checkEntry) check(subject string) check.Check {
 		c.Min, c.Max = bounds[float64]{e.Min, e.Max}.as(same)
 	case "cost":
 		c.Measure = subject
-		c.Min, c.Max = e.Cost.value.as(same)
+		c.Min, c.Max = e.Cost.Value.as(same)
 	case "time":
 		c.Measure = subject
-		c.Min, c.Max = e.Time.value.as(time.Duration.Seconds)
+		c.Min, c.Max = e.Time.Value.as(time.Duration.Seconds)
 	case "tokens", "subagents", "prompts":
 		c.Measure = subject
-		c.Min, c.Max = e.Tokens.or(e.Subagents).or(e.Prompts).value.as(whole)
+		c.Min, c.Max = e.Tokens.Or(e.Subagents).Or(e.Prompts).Value.as(whole)
 	}
-	if e.Called.set && !e.Called.value {
+	if e.Called.Set && !e.Called.Value {
 		c.Max = new(0.0)
 	}
 	return c
 }
 
 func (b bounds[T]) as(number func(T) float64) (least, most *float64) {
-	if b.Min.set {
-		least = new(number(b.Min.value))
+	if b.Min.Set {
+		least = new(number(b.Min.Value))
 	}
-	if b.Max.set {
-		most = new(number(b.Max.value))
+	if b.Max.Set {
+		most = new(number(b.Max.Value))
 	}
 	return least, most
 }
@@ -109,15 +109,15 @@ func flaw(c check.Check, e checkEntry) string {
 	switch {
 	case c.Measure == "" && !c.Message && strings.TrimSpace(c.Command+c.File+c.Tool+c.Metric) == "":
 		return "the check is empty"
-	case e.Exit.value > maxExitCode:
+	case e.Exit.Value > maxExitCode:
 		return "exit must be at most 255"
 	case c.Message && !aboutText:
 		return "a message check needs contains or matches"
-	case (e.Contains.set || e.Matches.set) && !aboutText:
+	case (e.Contains.Set || e.Matches.Set) && !aboutText:
 		return "contains and matches cannot be empty"
 	case c.Absent && aboutText:
 		return "a file that is absent cannot also hold text"
-	case e.Called.set && (e.Min.set || e.Max.set):
+	case e.Called.Set && (e.Min.Set || e.Max.Set):
 		return "a tool check has either called, or min and max"
 	case (c.Measure != "" || c.Metric != "") && c.Min == nil && c.Max == nil:
 		return "the check needs min or max"

@@ -2,13 +2,13 @@ package suite
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/fanloft/fanloft/runner/internal/wildcard"
 	"github.com/fanloft/fanloft/runner/workspace"
 )
 
@@ -22,24 +22,24 @@ func (p *planner) cases(entries []opt[entry]) []Case {
 	var cases []Case
 	groups, ids := map[string]int{}, map[string]int{}
 	for i, e := range entries {
-		if e.bad && !e.value.ID.set && !e.value.Prompt.set {
+		if e.Bad && !e.Value.ID.Set && !e.Value.Prompt.Set {
 			continue // not a case at all, which has been reported
 		}
-		id := e.value.ID.or(name{"case-" + strconv.Itoa(i+1), e.mark})
-		id.bad = e.value.ID.bad
-		expanded := p.expand(id, p.draft(e.value.settings), maxCases-len(cases))
+		id := e.Value.ID.Or(name{Value: "case-" + strconv.Itoa(i+1), Mark: e.Mark})
+		id.Bad = e.Value.ID.Bad
+		expanded := p.expand(id, p.draft(e.Value.settings), maxCases-len(cases))
 		cases = append(cases, expanded...)
 
-		if first, taken := groups[id.value]; taken && !id.bad {
-			p.add(id.line, "duplicate id %s, first used on line %d", quote(id.value), first)
+		if first, taken := groups[id.Value]; taken && !id.Bad {
+			p.Add(id.Line, "duplicate id %s, first used on line %d", quote(id.Value), first)
 			continue
 		}
-		groups[id.value] = id.line
+		groups[id.Value] = id.Line
 		for _, c := range expanded {
-			if first, taken := ids[c.ID]; taken && !id.bad {
-				p.add(id.line, "duplicate id %s, which the case on line %d also makes", quote(c.ID), first)
+			if first, taken := ids[c.ID]; taken && !id.Bad {
+				p.Add(id.Line, "duplicate id %s, which the case on line %d also makes", quote(c.ID), first)
 			}
-			ids[c.ID] = id.line
+			ids[c.ID] = id.Line
 		}
 	}
 	return cases
@@ -47,17 +47,17 @@ func (p *planner) cases(entries []opt[entry]) []Case {
 
 // expand makes a case for each agent and repeat of d, if there is room.
 func (p *planner) expand(id name, d draft, room int) []Case {
-	if id.usable() {
+	if id.Usable() {
 		p.checkName("id", id)
 	}
 	agents := p.required(id, d)
-	repeat := max(d.repeat.value, 1)
+	repeat := max(d.repeat.Value, 1)
 	if repeat > maxCases || int(repeat)*len(agents) > room {
-		p.add(d.repeat.orLine(id.line), "a run holds at most %d cases, counting agents and repeats", maxCases)
+		p.Add(d.repeat.LineOr(id.Line), "a run holds at most %d cases, counting agents and repeats", maxCases)
 		return nil
 	}
 	c := d.Case
-	c.Group, c.Prompt = id.value, d.prompt.value
+	c.Group, c.Prompt = id.Value, d.prompt.Value
 	if len(d.hosts) > 0 {
 		c.Host = p.host(d.hosts)
 	}
@@ -66,8 +66,8 @@ func (p *planner) expand(id name, d draft, room int) []Case {
 	var cases []Case
 	for _, agent := range agents {
 		c.Agent = p.configure(agent, d, c)
-		stem := id.value
-		if !d.agents.value.lone {
+		stem := id.Value
+		if !d.agents.Value.Lone {
 			stem += "/" + agent.Name
 		}
 		for n := range int(repeat) {
@@ -80,28 +80,21 @@ func (p *planner) expand(id name, d draft, room int) []Case {
 	return cases
 }
 
-func (m mark) orLine(line int) int {
-	if m.set {
-		return m.line
-	}
-	return line
-}
-
 // required checks that d has a prompt and agents, and returns the agents.
 func (p *planner) required(id name, d draft) []*profile {
-	if strings.TrimSpace(d.prompt.value) == "" && !d.prompt.bad {
-		p.add(d.prompt.orLine(id.line), "case %s has no prompt", quote(id.value))
+	if strings.TrimSpace(d.prompt.Value) == "" && !d.prompt.Bad {
+		p.Add(d.prompt.LineOr(id.Line), "case %s has no prompt", quote(id.Value))
 	}
-	if len(d.agents.value.items) == 0 && !d.agents.bad {
-		p.add(d.agents.orLine(id.line), "case %s has no agent; name one with agent, here or under defaults", quote(id.value))
+	if len(d.agents.Value.Items) == 0 && !d.agents.Bad {
+		p.Add(d.agents.LineOr(id.Line), "case %s has no agent; name one with agent, here or under defaults", quote(id.Value))
 	}
 	var agents []*profile
 	seen := map[*profile]bool{}
-	for _, key := range d.agents.value.items {
+	for _, key := range d.agents.Value.Items {
 		switch agent := p.agent(key); {
 		case agent == nil:
 		case seen[agent]:
-			p.add(key.line, "agent %s is listed twice; to run it again, use repeat", quote(key.value))
+			p.Add(key.Line, "agent %s is listed twice; to run it again, use repeat", quote(key.Value))
 		default:
 			agents, seen[agent] = append(agents, agent), true
 		}
@@ -110,10 +103,10 @@ func (p *planner) required(id name, d draft) []*profile {
 }
 
 func (p *planner) workspaceKind(d draft, several bool) workspace.Kind {
-	kind := workspace.Kind(d.workspace.value)
+	kind := workspace.Kind(d.workspace.Value)
 	switch {
 	case kind == workspace.Worktree && !p.canBranch(d.Cwd):
-		p.add(d.workspace.line, "a worktree needs a folder that git tracks, and %q is none; use the workspace copy", d.Cwd)
+		p.Add(d.workspace.Line, "a worktree needs a folder that git tracks, and %q is none; use the workspace copy", d.Cwd)
 	case kind != "":
 	case !several:
 		return workspace.Here
@@ -140,14 +133,14 @@ func (p *planner) checkName(what string, n name) {
 	hidden := func(r rune) bool { return !unicode.IsPrint(r) || r == utf8.RuneError }
 	dotted := func(part string) bool { return strings.Trim(part, ". ") == "" }
 	switch {
-	case strings.TrimSpace(n.value) == "":
-		p.add(n.line, "the %s is empty", what)
-	case utf8.RuneCountInString(n.value) > maxNameLength:
-		p.add(n.line, "the %s %s is longer than %d characters", what, quote(n.value), maxNameLength)
-	case strings.ContainsFunc(n.value, hidden):
-		p.add(n.line, "the %s %s holds a control or invisible character", what, quote(n.value))
-	case slices.ContainsFunc(strings.Split(n.value, "/"), dotted):
-		p.add(n.line, "the %s %s has a part that is empty or only dots; use a plain name", what, quote(n.value))
+	case strings.TrimSpace(n.Value) == "":
+		p.Add(n.Line, "the %s is empty", what)
+	case utf8.RuneCountInString(n.Value) > maxNameLength:
+		p.Add(n.Line, "the %s %s is longer than %d characters", what, quote(n.Value), maxNameLength)
+	case strings.ContainsFunc(n.Value, hidden):
+		p.Add(n.Line, "the %s %s holds a control or invisible character", what, quote(n.Value))
+	case slices.ContainsFunc(strings.Split(n.Value, "/"), dotted):
+		p.Add(n.Line, "the %s %s has a part that is empty or only dots; use a plain name", what, quote(n.Value))
 	}
 }
 
@@ -202,7 +195,7 @@ func (p *planner) selected(cases []Case, globs []string) []Case {
 	groups = slices.Compact(groups)
 	for i, glob := range globs {
 		if !used[i] {
-			p.unknown(0, "--case", glob, groups)
+			p.Unknown(0, "--case", glob, groups)
 		}
 	}
 	return kept
@@ -214,14 +207,7 @@ func Selects(glob, id, group string) bool {
 	if i := strings.LastIndexByte(id, '#'); i >= len(group) {
 		repeats = id[:i]
 	}
-	return matches(glob, id) || matches(glob, group) || matches(glob, repeats)
-}
-
-// matches reports whether text is glob itself or fits it. A * spans slashes,
-// since neither ids nor model names are paths.
-func matches(glob, text string) bool {
-	fits, _ := path.Match(strings.ReplaceAll(glob, "/", "\x00"), strings.ReplaceAll(text, "/", "\x00"))
-	return fits || glob == text
+	return wildcard.Match(glob, id) || wildcard.Match(glob, group) || wildcard.Match(glob, repeats)
 }
 
 // sharedFolder returns a warning if cases would work in the same folder.

@@ -1,19 +1,23 @@
 package suite
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/fanloft/fanloft/runner/internal/yamlfile"
+	"github.com/fanloft/fanloft/runner/prices"
 )
 
+var format = yamlfile.Format{Name: "a case file", MaxMiB: 16}
+
+// anchorPrefix starts the top-level keys that only hold anchors.
+const anchorPrefix = "x-"
+
 // The types in this file are the grammar of a case file. Both the decoder and
-// the JSON Schema work from them, by these tags:
-//
-//	key    the field's name in the file; * takes every key that no field has
-//	help   what an editor shows
-//	enum   the valid values, which match in any letter case
-//	min    the smallest valid number
-//	short  a lone value stands for a mapping with just this key
+// the JSON Schema work from them, by the tags that package yamlfile describes.
 
 type caseFile struct {
 	Concurrency opt[int64]        `key:"concurrency" min:"1" help:"How many cases run at once. Default 8."`
@@ -25,7 +29,7 @@ type caseFile struct {
 	Answerer opt[answererEntry] `key:"answerer" help:"Who answers the prompts that no rule settles."`
 	Host     opt[hostEntry]     `key:"host" help:"Where agents run. Default: this machine."`
 	Budget   opt[budgetEntry]   `key:"budget" help:"The most that the whole run may spend."`
-	Prices   table[priceEntry]  `key:"prices" help:"Dollars per million tokens, by model name or pattern."`
+	Prices   prices.Entries     `key:"prices" help:"Dollars per million tokens, by model name or pattern."`
 	Notify   string             `key:"notify" help:"A shell command to run when the operator is wanted."`
 
 	Files    opt[[]opt[fileEntry]]  `key:"files" help:"Files to put into every workspace."`
@@ -34,14 +38,24 @@ type caseFile struct {
 	Teardown list[string]           `key:"teardown" help:"Shell commands to run once, after the last case."`
 }
 
+// AdviseOnKey implements [yamlfile.KeyAdviser].
+func (caseFile) AdviseOnKey(key string) (advice string, ignore bool) {
+	if slices.Contains(caseKeys, key) {
+		return "at the top of the file; it belongs in a case or under defaults", false
+	}
+	return "", strings.HasPrefix(key, anchorPrefix)
+}
+
+var caseKeys = yamlfile.Keys[settings]()
+
 type entry struct {
 	ID opt[string] `key:"id" help:"The name of the case. Default: case-N, by its position."`
 	settings
 }
 
 type settings struct {
-	Prompt opt[string]       `key:"prompt" help:"The task."`
-	Turns  opt[list[string]] `key:"turns" help:"Follow-up messages, each sent when the agent is done with the last."`
+	Prompt opt[string]       `key:"prompt" prose:"" help:"The task."`
+	Turns  opt[list[string]] `key:"turns" prose:"" help:"Follow-up messages, each sent when the agent is done with the last."`
 	Agent  opt[list[name]]   `key:"agent" help:"The agent to run. A list makes one case for each."`
 	Model  opt[string]       `key:"model" help:"The model, passed on as written."`
 	Effort opt[string]       `key:"effort" help:"The reasoning effort. Valid values depend on the driver."`
@@ -94,14 +108,14 @@ type patterns struct {
 	Path    opt[string] `key:"path" help:"A path, in which ** spans folders."`
 	Agent   opt[string] `key:"agent" help:"The agent that asks."`
 	Case    opt[string] `key:"case" help:"The id of the case."`
-	Reason  string      `key:"reason" help:"What the agent is told with a denial."`
+	Reason  string      `key:"reason" prose:"" help:"What the agent is told with a denial."`
 }
 
 type answererEntry struct {
 	Kind    opt[string]        `key:"kind" short:"" enum:"operator,approve,deny,scripted,read-only,workspace-write,persona" help:"The answerer."`
 	File    opt[string]        `key:"file" help:"scripted: the YAML file of answers."`
 	Agent   opt[string]        `key:"agent" help:"persona: the agent that answers, with its tools off."`
-	Persona opt[string]        `key:"persona" help:"persona: whom that agent plays."`
+	Persona opt[string]        `key:"persona" prose:"" help:"persona: whom that agent plays."`
 	Timeout opt[time.Duration] `key:"timeout" help:"persona: how long a verdict may take. Default 2m."`
 }
 
@@ -122,13 +136,6 @@ type hostEntry struct {
 type budgetEntry struct {
 	Tokens opt[int64]   `key:"tokens" min:"1" help:"Tokens of all kinds."`
 	USD    opt[float64] `key:"usd" min:"0" help:"Dollars."`
-}
-
-type priceEntry struct {
-	Input         opt[float64] `key:"input" min:"0" help:"Input tokens that were not cached."`
-	Output        opt[float64] `key:"output" min:"0" help:"Output tokens."`
-	CacheRead     opt[float64] `key:"cache_read" min:"0" help:"Tokens read from the cache. Default: as input."`
-	CacheCreation opt[float64] `key:"cache_creation" min:"0" help:"Tokens written to the cache. Default: as input."`
 }
 
 type fileEntry struct {
@@ -171,65 +178,19 @@ type bounds[T any] struct {
 	Max opt[T] `key:"max" min:"0" help:"The most that passes."`
 }
 
-// An opt is a value that knows whether it was written, and where.
-type opt[T any] struct {
-	value T
-	mark
-}
-
-type mark struct {
-	set bool
-	// bad is set when a mistake in the value has been reported, so that
-	// nothing is made of what is left of it.
-	bad bool
-	// line is 0 for a value from the command line.
-	line int
-}
-
-// A name is text whose line is worth knowing, also within a list.
-type name = opt[string]
-
-// A list may also be written as its only item, which makes it lone.
-type list[T any] struct {
-	items []T
-	lone  bool
-}
-
-// A table is a mapping whose keys the author chooses, in their order.
-type table[T any] []row[T]
-
-type row[T any] struct {
-	key string
-	opt[T]
-}
-
-func given[T any](value T) opt[T] { return opt[T]{value, mark{set: true}} }
-
-func nonEmpty(text string) opt[string] { return opt[string]{text, mark{set: text != ""}} }
-
-func (m mark) usable() bool { return m.set && !m.bad }
-
-// or returns the first of the two that was written.
-func (o opt[T]) or(fallback opt[T]) opt[T] {
-	if o.set {
-		return o
-	}
-	return fallback
-}
-
-// These interfaces let the decoder and the schema into the generic types.
+// Short names for the decoder's types, which the grammar is full of.
 type (
-	marked interface{ parts() (any, *mark) }
-	listed interface {
-		slice() (items any, lone *bool)
-	}
-	tabular interface{ add(key string) any }
+	opt[T any]   = yamlfile.Opt[T]
+	list[T any]  = yamlfile.List[T]
+	table[T any] = yamlfile.Table[T]
+	row[T any]   = yamlfile.Row[T]
+	mark         = yamlfile.Mark
+	// A name is text whose line is worth knowing, also within a list.
+	name = opt[string]
 )
 
-func (o *opt[T]) parts() (any, *mark)  { return &o.value, &o.mark }
-func (l *list[T]) slice() (any, *bool) { return &l.items, &l.lone }
+var quote = yamlfile.Quote
 
-func (t *table[T]) add(key string) any {
-	*t = append(*t, row[T]{key: key})
-	return &(*t)[len(*t)-1].opt
-}
+func given[T any](value T) opt[T] { return yamlfile.Given(value) }
+
+func nonEmpty(text string) name { return name{Value: text, Mark: mark{Set: text != ""}} }

@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/internal/yamlfile"
 	"github.com/fanloft/fanloft/runner/workspace"
 )
 
@@ -20,29 +21,29 @@ const maxFixtureBytes = 64 << 10
 func (p *planner) files(entries []opt[fileEntry]) []workspace.File {
 	var files []workspace.File
 	for _, item := range entries {
-		e := item.value
+		e := item.Value
 		switch {
-		case item.bad:
+		case item.Bad:
 			continue
-		case e.From.set == e.Content.set || e.From.set && e.From.value == "":
-			p.add(item.line, "a file has either from or content")
+		case e.From.Set == e.Content.Set || e.From.Set && e.From.Value == "":
+			p.Add(item.Line, "a file has either from or content")
 			continue
-		case e.Content.set && (!e.To.set || filepath.Clean(e.To.value) == "."):
-			p.add(item.line, "a file with content needs to, its path in the workspace")
+		case e.Content.Set && (!e.To.Set || filepath.Clean(e.To.Value) == "."):
+			p.Add(item.Line, "a file with content needs to, its path in the workspace")
 			continue
 		}
-		file := workspace.File{To: filepath.Clean(e.To.value), Content: e.Content.value}
-		if e.From.set {
-			file.From = p.path(e.From.value)
+		file := workspace.File{To: filepath.Clean(e.To.Value), Content: e.Content.Value}
+		if e.From.Set {
+			file.From = p.path(e.From.Value)
 			info := p.stat("from", e.From)
-			if !e.To.set {
+			if !e.To.Set {
 				file.To = filepath.Base(file.From)
-			} else if info != nil && !info.IsDir() && (file.To == "." || strings.HasSuffix(e.To.value, "/")) {
+			} else if info != nil && !info.IsDir() && (file.To == "." || strings.HasSuffix(e.To.Value, "/")) {
 				file.To = filepath.Join(file.To, filepath.Base(file.From))
 			}
 		}
 		if !filepath.IsLocal(file.To) {
-			p.add(e.To.orLine(item.line), "to must be a path inside the workspace, not %s", quote(file.To))
+			p.Add(e.To.LineOr(item.Line), "to must be a path inside the workspace, not %s", quote(file.To))
 		}
 		files = append(files, file)
 	}
@@ -53,13 +54,13 @@ func (p *planner) artifacts(globs []name) []string {
 	var all []string
 	for _, glob := range globs {
 		switch {
-		case glob.bad:
-		case !filepath.IsLocal(glob.value):
-			p.add(glob.line, "artifacts must be inside the workspace, not %s", quote(glob.value))
-		case !doublestar.ValidatePattern(glob.value):
-			p.add(glob.line, "the glob %s has a bracket or brace that does not close", quote(glob.value))
+		case glob.Bad:
+		case !filepath.IsLocal(glob.Value):
+			p.Add(glob.Line, "artifacts must be inside the workspace, not %s", quote(glob.Value))
+		case !doublestar.ValidatePattern(glob.Value):
+			p.Add(glob.Line, "the glob %s has a bracket or brace that does not close", quote(glob.Value))
 		default:
-			all = append(all, filepath.Clean(glob.value))
+			all = append(all, filepath.Clean(glob.Value))
 		}
 	}
 	return all
@@ -68,28 +69,28 @@ func (p *planner) artifacts(globs []name) []string {
 // fixtures encodes the values of the run that own does not replace, then own.
 func (p *planner) fixtures(own opt[table[*yaml.Node]]) drivers.JSON {
 	replaced := map[string]bool{}
-	for _, row := range own.value {
-		replaced[row.key] = true
+	for _, row := range own.Value {
+		replaced[row.Key] = true
 	}
 	var rows table[*yaml.Node]
-	for _, row := range p.runFixtures.value {
-		if !replaced[row.key] {
+	for _, row := range p.runFixtures.Value {
+		if !replaced[row.Key] {
 			rows = append(rows, row)
 		}
 	}
-	if rows = append(rows, own.value...); len(rows) == 0 {
+	if rows = append(rows, own.Value...); len(rows) == 0 {
 		return nil
 	}
-	w := fixtureWriter{problems: p.problems}
+	w := fixtureWriter{file: p.File}
 	w.each('[', ']', len(rows), func(i int) {
 		w.WriteString(`{"name":`)
-		w.text(rows[i].key)
+		w.text(rows[i].Key)
 		w.WriteString(`,"value":`)
-		w.value(rows[i].value)
+		w.value(rows[i].Value)
 		w.WriteByte('}')
 	})
 	if w.Len() > maxFixtureBytes {
-		p.add(own.line, "fixtures are over %d KiB as JSON; put large data in files", maxFixtureBytes>>10)
+		p.Add(own.Line, "fixtures are over %d KiB as JSON; put large data in files", maxFixtureBytes>>10)
 	}
 	return w.Bytes()
 }
@@ -97,7 +98,7 @@ func (p *planner) fixtures(own opt[table[*yaml.Node]]) drivers.JSON {
 // A fixtureWriter turns YAML into JSON, and gives up once past the limit.
 type fixtureWriter struct {
 	bytes.Buffer
-	problems *problems
+	file *yamlfile.File
 }
 
 func (w *fixtureWriter) each(opening, closing byte, n int, write func(i int)) {
@@ -118,17 +119,21 @@ func (w *fixtureWriter) text(text string) {
 }
 
 func (w *fixtureWriter) value(node *yaml.Node) {
-	truth, isBool := readBool(node.Value)
+	truth, isBool := yamlfile.ReadBool(node.Value)
 	tag := node.ShortTag()
 	switch {
 	case node.Kind == yaml.SequenceNode:
-		w.each('[', ']', len(node.Content), func(i int) { w.value(resolve(node.Content[i])) })
+		w.each('[', ']', len(node.Content), func(i int) { w.value(yamlfile.Resolve(node.Content[i])) })
 	case node.Kind == yaml.MappingNode:
-		members := pairs(node, verbatim, w.problems)
-		w.each('{', '}', len(members), func(i int) {
-			w.text(members[i].key)
+		var keys []string
+		var values []*yaml.Node
+		for key, value := range w.file.Members(node) {
+			keys, values = append(keys, key), append(values, value)
+		}
+		w.each('{', '}', len(keys), func(i int) {
+			w.text(keys[i])
 			w.WriteByte(':')
-			w.value(members[i].value)
+			w.value(values[i])
 		})
 	case tag == "!!null":
 		w.WriteString("null")

@@ -121,7 +121,7 @@ func TestAllMistakesAreToldAtOnce(t *testing.T) {
 		[]string{"f.yaml:2", "f.yaml:2", "f.yaml:3", "f.yaml:4"})
 
 	_, err = load("f.yaml", []byte("cases:\n"+strings.Repeat("- {prompt: p, agent: none}\n", 5000)), known, Overrides{})
-	equal(t, "a flood is cut short", strings.Count(fmt.Sprint(err), "\n"), maxProblems)
+	equal(t, "a flood is cut short", strings.Count(fmt.Sprint(err), "\n"), 200)
 }
 
 func TestTypographyWithinAPatternIsKept(t *testing.T) {

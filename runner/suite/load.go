@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/internal/yamlfile"
 )
 
 // Overrides are the flags that beat a case file. A zero field leaves it be.
@@ -75,15 +76,15 @@ func (s *Suite) NewCase(id, agent, prompt string) (Case, error) {
 	p := s.planner
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.problems = &problems{file: p.file}
+	p.File = p.Fresh()
 
 	if id == "" {
 		id = slug(prompt, "case")
 	}
-	d := p.draft(settings{Agent: given(list[name]{[]name{given(agent)}, true}), Prompt: given(prompt)})
+	d := p.draft(settings{Agent: given(list[name]{Items: []name{given(agent)}, Lone: true}), Prompt: given(prompt)})
 	d.repeat = opt[int64]{}
 	cases := p.expand(given(id), d, 1)
-	if err := p.err(); err != nil {
+	if err := p.Err(); err != nil {
 		return Case{}, err
 	}
 	return cases[0], nil
@@ -94,23 +95,23 @@ func (p *planner) flags(o Overrides) settings {
 	s := settings{
 		Model:   nonEmpty(o.Model),
 		Effort:  nonEmpty(o.Effort),
-		Repeat:  opt[int64]{int64(o.Repeat), mark{set: o.Repeat > 0}},
-		Timeout: opt[time.Duration]{o.Timeout, mark{set: o.Timeout > 0}},
+		Repeat:  opt[int64]{Value: int64(o.Repeat), Mark: mark{Set: o.Repeat > 0}},
+		Timeout: opt[time.Duration]{Value: o.Timeout, Mark: mark{Set: o.Timeout > 0}},
 	}
 	if o.Concurrency < 0 || o.Repeat < 0 || o.Timeout < 0 {
-		p.add(0, "the concurrency, the repeat count and the timeout cannot be negative")
+		p.Add(0, "the concurrency, the repeat count and the timeout cannot be negative")
 	}
 	if o.Workspace != "" {
-		s.Workspace = flagChoice[settings](p.problems, "workspace", "--workspace", o.Workspace)
+		s.Workspace = yamlfile.Flag[settings](p.File, "workspace", "--workspace", o.Workspace)
 	}
 	if o.Answerer == "" {
 		return s
 	}
 	kind, argument, has := strings.Cut(o.Answerer, ":")
-	e := answererEntry{Kind: flagChoice[answererEntry](p.problems, "kind", "--answerer", kind)}
+	e := answererEntry{Kind: yamlfile.Flag[answererEntry](p.File, "kind", "--answerer", kind)}
 	switch {
-	case !has || e.Kind.bad:
-	case e.Kind.value == "persona":
+	case !has || e.Kind.Bad:
+	case e.Kind.Value == "persona":
 		e.Agent = given(argument)
 	default:
 		path := p.home(argument)
@@ -119,6 +120,6 @@ func (p *planner) flags(o Overrides) settings {
 		}
 		e.File = given(path)
 	}
-	s.Answerer = opt[answererEntry]{e, e.Kind.mark}
+	s.Answerer = opt[answererEntry]{Value: e, Mark: e.Kind.Mark}
 	return s
 }

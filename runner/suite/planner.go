@@ -2,6 +2,7 @@ package suite
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,8 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner/answerer"
+	"github.com/fanloft/fanloft/runner/internal/yamlfile"
+	"github.com/fanloft/fanloft/runner/prices"
 	"github.com/fanloft/fanloft/runner/workspace"
 )
 
@@ -28,7 +31,7 @@ const (
 type planner struct {
 	// mu serialises the cases that are planned after loading.
 	mu sync.Mutex
-	*problems
+	*yamlfile.File
 	// Paths in the file start at dir, and those in flags at startDir.
 	dir, startDir string
 
@@ -38,10 +41,12 @@ type planner struct {
 	// agentNames are those that are declared, then the drivers that need no entry.
 	declared, agentNames []string
 
-	runFiles       []workspace.File
-	runFixtures    opt[table[*yaml.Node]]
-	defaults       draft
-	overrides      settings
+	runFiles    []workspace.File
+	runFixtures opt[table[*yaml.Node]]
+	defaults    draft
+	overrides   settings
+	// notify is the file's own command, not one from the user's settings.
+	notify         string
 	storedDefaults members
 	// today is the case file as it is now, in a suite that was restored.
 	today *Suite
@@ -67,9 +72,9 @@ type draft struct {
 	fallbackModel, fallbackEffort opt[string]
 }
 
-func newPlanner(dir string, all []drivers.Driver, found *problems) *planner {
+func newPlanner(dir string, all []drivers.Driver, found *yamlfile.File) *planner {
 	p := &planner{
-		problems: found, dir: dir, startDir: dir,
+		File: found, dir: dir, startDir: dir,
 		drivers: map[string]drivers.Driver{}, agents: map[string]*profile{},
 		scripts: map[string]*answerer.Script{}, branchable: map[string]bool{},
 	}
@@ -86,7 +91,7 @@ func newPlanner(dir string, all []drivers.Driver, found *problems) *planner {
 func (p *planner) suite(file caseFile, o Overrides) *Suite {
 	p.declareAgents(file.Agents)
 	p.overrides = p.flags(o)
-	p.runFiles, p.runFixtures = p.files(file.Files.value), file.Fixtures
+	p.runFiles, p.runFixtures, p.notify = p.files(file.Files.Value), file.Fixtures, file.Notify
 
 	d := draft{Case: Case{
 		Cwd: p.dir, InheritEnv: true, StartTimeout: defaultStartTimeout, IdleTimeout: defaultIdleTimeout,
@@ -101,21 +106,27 @@ func (p *planner) suite(file caseFile, o Overrides) *Suite {
 
 	s := &Suite{
 		Dir:         p.dir,
-		Concurrency: cmp.Or(o.Concurrency, int(file.Concurrency.value), defaultConcurrency),
-		Cases:       p.cases(file.Cases.value),
+		Concurrency: cmp.Or(o.Concurrency, int(file.Concurrency.Value), defaultConcurrency),
+		Cases:       p.cases(file.Cases.Value),
 		Rules:       p.rules(file.Rules),
 		Budget:      p.budget(file.Budget),
-		Prices:      p.prices(file.Prices),
+		Prices:      prices.From(file.Prices, p.File),
 		Notify:      file.Notify,
-		Setup:       file.Setup.items,
-		Teardown:    file.Teardown.items,
+		Setup:       file.Setup.Items,
+		Teardown:    file.Teardown.Items,
 		planner:     p,
 	}
-	if p.count == 0 {
+	if p.Count() == 0 {
 		s.Cases = p.selected(s.Cases, o.Cases)
 	}
+	s.Warnings = p.Warnings()
+	for _, path := range slices.Sorted(maps.Keys(p.scripts)) {
+		if script := p.scripts[path]; script != nil {
+			s.Warnings = append(s.Warnings, script.Warnings...)
+		}
+	}
 	if warning := sharedFolder(s.Cases); warning != "" && s.Concurrency > 1 {
-		s.Warnings = []string{warning}
+		s.Warnings = append(s.Warnings, warning)
 	}
 	return s
 }
@@ -123,10 +134,10 @@ func (p *planner) suite(file caseFile, o Overrides) *Suite {
 // template is the case that has only the defaults and the flags, and no agent.
 func (p *planner) template() Case {
 	// A mistake in the defaults is reported by the cases that it affects.
-	quiet := planner{problems: &problems{}, dir: p.dir, agents: p.agents, drivers: p.drivers, scripts: map[string]*answerer.Script{}}
+	quiet := planner{File: format.File(""), dir: p.dir, agents: p.agents, drivers: p.drivers, scripts: map[string]*answerer.Script{}}
 	d := p.defaults
 	quiet.apply(&d, p.overrides)
-	d.Workspace = workspace.Kind(d.workspace.value)
+	d.Workspace = workspace.Kind(d.workspace.Value)
 	if len(d.hosts) > 0 {
 		d.Host = quiet.host(d.hosts)
 	}
@@ -144,40 +155,40 @@ func (p *planner) draft(own settings) draft {
 // apply lays s over d. A key replaces what was there, except that rules add
 // up, so that no case drops a denial by having rules of its own.
 func (p *planner) apply(d *draft, s settings) {
-	d.prompt, d.agents, d.repeat = s.Prompt.or(d.prompt), s.Agent.or(d.agents), s.Repeat.or(d.repeat)
-	d.model, d.effort, d.workspace = s.Model.or(d.model), s.Effort.or(d.effort), s.Workspace.or(d.workspace)
-	for _, agent := range s.Agent.value.items {
+	d.prompt, d.agents, d.repeat = s.Prompt.Or(d.prompt), s.Agent.Or(d.agents), s.Repeat.Or(d.repeat)
+	d.model, d.effort, d.workspace = s.Model.Or(d.model), s.Effort.Or(d.effort), s.Workspace.Or(d.workspace)
+	for _, agent := range s.Agent.Value.Items {
 		p.agent(agent) // a misspelt default is a mistake even if no case uses it
 	}
 	replace(&d.InheritEnv, s.InheritEnv)
 	replace(&d.StartTimeout, s.StartTimeout)
 	replace(&d.IdleTimeout, s.IdleTimeout)
-	d.idleTimeout, d.callTimeout = s.IdleTimeout.or(d.idleTimeout), s.CallTimeout.or(d.callTimeout)
-	if limit := d.callTimeout.or(d.idleTimeout); limit.set {
-		d.CallTimeout = &limit.value
+	d.idleTimeout, d.callTimeout = s.IdleTimeout.Or(d.idleTimeout), s.CallTimeout.Or(d.callTimeout)
+	if limit := d.callTimeout.Or(d.idleTimeout); limit.Set {
+		d.CallTimeout = &limit.Value
 	}
 	replace(&d.Timeout, s.Timeout)
 	replace(&d.PromptTimeout, s.PromptTimeout)
-	if s.MaxInterrupts.set {
-		d.MaxInterrupts = new(int(s.MaxInterrupts.value))
+	if s.MaxInterrupts.Set {
+		d.MaxInterrupts = new(int(s.MaxInterrupts.Value))
 	}
-	if s.Budget.set {
+	if s.Budget.Set {
 		d.Budget = p.budget(s.Budget)
 	}
-	if s.Turns.set {
+	if s.Turns.Set {
 		d.Turns = p.turns(s.Turns)
 	}
-	if s.PassEnv.set {
-		d.PassEnv = p.variableNames(s.PassEnv.value.items)
+	if s.PassEnv.Set {
+		d.PassEnv = p.variableNames(s.PassEnv.Value.Items)
 	}
-	if s.Checks.set {
-		d.Checks = p.checks(s.Checks.value)
+	if s.Checks.Set {
+		d.Checks = p.checks(s.Checks.Value)
 	}
-	if s.Answerer.usable() {
-		d.answerer = s.Answerer.value.over(d.answerer)
-		d.Answerer = p.answerer(d.answerer, s.Answerer.line)
+	if s.Answerer.Usable() {
+		d.answerer = s.Answerer.Value.over(d.answerer)
+		d.Answerer = p.answerer(d.answerer, s.Answerer.Line)
 	}
-	if s.Host.usable() {
+	if s.Host.Usable() {
 		d.hosts = append(slices.Clip(d.hosts), s.Host)
 	}
 	d.Rules = append(slices.Clip(d.Rules), p.rules(s.Rules)...)
@@ -185,32 +196,32 @@ func (p *planner) apply(d *draft, s settings) {
 }
 
 func (p *planner) applyWorkspace(d *draft, s settings) {
-	if s.Cwd.usable() {
-		d.Cwd = p.path(s.Cwd.value)
+	if s.Cwd.Usable() {
+		d.Cwd = p.path(s.Cwd.Value)
 		if info := p.stat("cwd", s.Cwd); info != nil && !info.IsDir() {
-			p.add(s.Cwd.line, "cwd %s is not a folder", quote(s.Cwd.value))
+			p.Add(s.Cwd.Line, "cwd %s is not a folder", quote(s.Cwd.Value))
 		}
 	}
-	if s.Files.set {
-		d.Files = slices.Concat(p.runFiles, p.files(s.Files.value))
+	if s.Files.Set {
+		d.Files = slices.Concat(p.runFiles, p.files(s.Files.Value))
 	}
-	if s.Fixtures.set {
+	if s.Fixtures.Set {
 		d.Fixtures = p.fixtures(s.Fixtures)
 	}
-	if s.Setup.set {
-		d.Setup = s.Setup.value.items
+	if s.Setup.Set {
+		d.Setup = s.Setup.Value.Items
 	}
-	if s.Teardown.set {
-		d.Teardown = s.Teardown.value.items
+	if s.Teardown.Set {
+		d.Teardown = s.Teardown.Value.Items
 	}
-	if s.Artifacts.set {
-		d.Artifacts = p.artifacts(s.Artifacts.value.items)
+	if s.Artifacts.Set {
+		d.Artifacts = p.artifacts(s.Artifacts.Value.Items)
 	}
 }
 
 func replace[T any](value *T, with opt[T]) {
-	if with.set {
-		*value = with.value
+	if with.Set {
+		*value = with.Value
 	}
 }
 
@@ -235,9 +246,9 @@ func (p *planner) home(path string) string {
 
 // stat returns nil, having noted why, unless the path of that key exists.
 func (p *planner) stat(key string, path name) os.FileInfo {
-	info, err := os.Stat(p.path(path.value))
+	info, err := os.Stat(p.path(path.Value))
 	if err != nil {
-		p.add(path.line, "%s %s: %v", key, quote(path.value), cause(err))
+		p.Add(path.Line, "%s %s: %v", key, quote(path.Value), yamlfile.Cause(err))
 	}
 	return info
 }
@@ -251,11 +262,11 @@ type use struct {
 
 // only reports the keys that mean nothing to subject, and whether none did.
 func (p *planner) only(subject string, uses ...use) bool {
-	before := p.count
+	before := p.Count()
 	for _, u := range uses {
-		if u.set && !u.allowed {
-			p.add(u.line, "%s does not apply to %s", u.key, subject)
+		if u.Set && !u.allowed {
+			p.Add(u.Line, "%s does not apply to %s", u.key, subject)
 		}
 	}
-	return p.count == before
+	return p.Count() == before
 }

@@ -34,7 +34,7 @@ func Restore(started journal.RunStarted, all []drivers.Driver) (*Suite, error) {
 	if err := json.Unmarshal(started.Spec, &stored, storedFormat); err != nil {
 		return nil, fmt.Errorf("the run's stored settings are damaged: %w", err)
 	}
-	p := newPlanner(dir, all, &problems{file: started.File})
+	p := newPlanner(dir, all, format.File(started.File))
 	p.today, p.storedDefaults = today, stored.Defaults
 	s := &Suite{
 		File: started.File, Dir: dir, Concurrency: max(stored.Concurrency, 1), Rules: stored.Rules,
@@ -51,7 +51,7 @@ func Restore(started journal.RunStarted, all []drivers.Driver) (*Suite, error) {
 
 // replan plans the case file as it is now, as far as its mistakes allow.
 func replan(file string, all []drivers.Driver) (*Suite, error) {
-	nothing := &Suite{planner: newPlanner("", all, &problems{})}
+	nothing := &Suite{planner: newPlanner("", all, format.File(""))}
 	if file == "" {
 		return nothing, nil
 	}

@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"go.yaml.in/yaml/v4"
-
 	"github.com/fanloft/fanloft/drivers"
 )
 
@@ -39,7 +37,7 @@ type Source struct {
 // Read reads a case file without judging it. Its error matches
 // [io/fs.ErrNotExist] if there is no such file.
 func Read(path string) (Source, error) {
-	content, err := read(path)
+	content, err := format.Read(path)
 	if err != nil {
 		return Source{}, err
 	}
@@ -68,19 +66,17 @@ func (s Source) plan(all []drivers.Driver) (*Suite, error) {
 	if err != nil {
 		return nil, fmt.Errorf("find the current folder: %w", err)
 	}
-	p := newPlanner(start, all, &problems{file: cmp.Or(s.Name, s.File)})
+	p := newPlanner(start, all, format.File(cmp.Or(s.Name, s.File)))
 	var file caseFile
 	if s.File != "" {
 		p.dir = filepath.Dir(s.File)
-		root := parse(s.Content, p.problems)
-		if root == nil {
-			return nil, p.err()
+		if !p.Decode(s.Content, &file) && p.Count() == 0 && !s.Conversation {
+			p.Add(1, "no cases: the file is empty")
 		}
-		file = decode(root, p.problems)
 		if s.Conversation {
 			file.Cases = opt[[]opt[entry]]{}
-		} else if len(file.Cases.value) == 0 && !file.Cases.bad && root.Kind == yaml.MappingNode {
-			p.add(max(file.Cases.line, 1), "no cases: list them under cases, each with a prompt and an agent")
+		} else if cases := file.Cases; len(cases.Value) == 0 && !cases.Bad && (p.Count() == 0 || cases.Set || len(file.Agents) > 0) {
+			p.Add(max(cases.Line, 1), "no cases: list them under cases, each with a prompt and an agent")
 		}
 	}
 	if len(s.Prompts) > 0 || !s.Conversation && len(s.Agents)+len(s.Program) > 0 {
@@ -90,7 +86,7 @@ func (s Source) plan(all []drivers.Driver) (*Suite, error) {
 	}
 	plan := p.suite(file, s.Overrides)
 	plan.File = s.File
-	return plan, p.err()
+	return plan, p.Err()
 }
 
 var errNoPrompt = errors.New("no prompt: give one with -p")
@@ -101,7 +97,7 @@ func (s Source) addPrompts(file *caseFile) error {
 	if len(s.Program) > 0 {
 		own := agentEntry{Driver: given("subprocess"), Command: given(s.Program[0]), Args: s.Program[1:]}
 		key := unused(slug(filepath.Base(s.Program[0]), "agent"), func(key string) bool { return slices.Contains(agents, key) })
-		file.Agents = append(file.Agents, row[agentEntry]{key, given(own)})
+		file.Agents = append(file.Agents, row[agentEntry]{Key: key, Opt: given(own)})
 		agents = append(slices.Clip(agents), key)
 	}
 	switch {
@@ -110,16 +106,16 @@ func (s Source) addPrompts(file *caseFile) error {
 	case len(agents) == 0:
 		return errors.New("no agent: name one with -a, or give a program after --")
 	}
-	names := list[name]{lone: len(agents) == 1}
+	names := list[name]{Lone: len(agents) == 1}
 	for _, agent := range agents {
-		names.items = append(names.items, given(agent))
+		names.Items = append(names.Items, given(agent))
 	}
-	file.Defaults.Agent, file.Cases.value = given(names), nil
+	file.Defaults.Agent, file.Cases.Value = given(names), nil
 	ids := map[string]bool{}
 	for _, prompt := range s.Prompts {
 		id := unused(slug(prompt, "case"), func(id string) bool { return ids[id] })
 		ids[id] = true
-		file.Cases.value = append(file.Cases.value, given(entry{given(id), settings{Prompt: given(prompt)}}))
+		file.Cases.Value = append(file.Cases.Value, given(entry{given(id), settings{Prompt: given(prompt)}}))
 	}
 	return nil
 }

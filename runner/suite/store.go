@@ -134,13 +134,13 @@ func encode(stored any) drivers.JSON {
 func (s *Suite) Store() drivers.JSON {
 	stored := storedSuite{
 		Concurrency: s.Concurrency, Rules: s.Rules, Budget: s.Budget, Prices: s.Prices,
-		Setup: s.Setup, Teardown: s.Teardown, NotifySum: digest(s.Notify),
+		Setup: s.Setup, Teardown: s.Teardown,
 	}
 	if p := s.planner; p != nil {
 		d := p.defaults
-		stored.Defaults = p.storedDefaults
-		stored.Model, stored.Effort = p.overrides.Model.value, p.overrides.Effort.value
-		stored.FallbackModel, stored.FallbackEffort = d.fallbackModel.value, d.fallbackEffort.value
+		stored.Defaults, stored.NotifySum = p.storedDefaults, digest(p.notify)
+		stored.Model, stored.Effort = p.overrides.Model.Value, p.overrides.Effort.Value
+		stored.FallbackModel, stored.FallbackEffort = d.fallbackModel.Value, d.fallbackEffort.Value
 		for _, key := range p.declared {
 			agent := p.agents[key].stored()
 			agent.Written = p.agents[key].command

@@ -4,12 +4,14 @@
 package suite
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/host"
 	"github.com/fanloft/fanloft/runner/answerer"
 	"github.com/fanloft/fanloft/runner/check"
+	"github.com/fanloft/fanloft/runner/prices"
 	"github.com/fanloft/fanloft/runner/rules"
 	"github.com/fanloft/fanloft/runner/workspace"
 )
@@ -104,12 +106,9 @@ type Budget struct {
 }
 
 // Prices holds what models cost.
-type Prices map[string]Price
+type Prices = prices.Table
 
-// A Price is in dollars per million tokens.
-type Price struct {
-	Input         float64 `json:"input"`
-	Output        float64 `json:"output"`
-	CacheRead     float64 `json:"cacheRead"`
-	CacheCreation float64 `json:"cacheCreation"`
+// Inherit adds the user's own notify command and prices, where the file has none.
+func (s *Suite) Inherit(notify string, userPrices Prices) {
+	s.Notify, s.Prices = cmp.Or(s.Notify, notify), s.Prices.Over(userPrices)
 }

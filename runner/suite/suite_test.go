@@ -380,7 +380,7 @@ func TestNewCase(t *testing.T) {
 }
 
 func TestCost(t *testing.T) {
-	prices := Prices{"gpt-*": {Input: 1}, "gpt-5*": {Input: 2}, "*/free": {}, "big[1m]": {1, 10, 100, 1000}}
+	prices := Prices{"gpt-*": {Input: 1}, "gpt-5*": {Input: 2}, "*/free": {}, "big[1m]": {Input: 1, Output: 10, CacheRead: 100, CacheCreation: 1000}}
 	usage := drivers.Usage{Input: 1e6, Output: 2e6, CacheRead: 3e6, CacheCreation: 4e6}
 	for model, want := range map[string]float64{"gpt-4": 1, "gpt-5-mini": 2, "a/b/free": 0, "big[1m]": 4321} {
 		if got, ok := prices.Cost(model, usage); !ok || got != want {

@@ -1,4 +1,4 @@
-package suite
+package yamlfile
 
 import (
 	"math"
@@ -11,10 +11,7 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// anchorPrefix starts the top-level keys that only hold anchors.
-const anchorPrefix = "x-"
-
-// A field is one key of a struct in file.go.
+// A field is one key of a struct.
 type field struct {
 	key   string
 	tag   reflect.StructTag
@@ -58,22 +55,30 @@ func (f field) choices() []string {
 	return nil
 }
 
-func (f field) minimum() (float64, bool) {
-	least, err := strconv.ParseFloat(f.tag.Get("min"), 64)
-	return least, err == nil
+// bound reads the tag min or max.
+func (f field) bound(tag string) (float64, bool) {
+	limit, err := strconv.ParseFloat(f.tag.Get(tag), 64)
+	return limit, err == nil
 }
 
-// A decoder fills the types of file.go. Unlike the YAML library's, it carries
-// on past a mistake, keeps lines, and speaks of the file rather than of Go.
+// Keys lists those of the struct T.
+func Keys[T any]() []string { return shapeOf(reflect.TypeFor[T]()).keys }
+
 type decoder struct {
-	*problems
+	*File
 	shapes map[reflect.Type]*shape
 }
 
-func decode(root *yaml.Node, p *problems) (file caseFile) {
-	d := decoder{p, map[reflect.Type]*shape{}}
-	d.value(root, root.Line, &file, field{key: "a case file"})
-	return file
+// Decode fills what out points at from the file's content, and notes its
+// mistakes. It returns false if the content is empty or is not YAML.
+func (f *File) Decode(content []byte, out any) bool {
+	root := parse(content, f)
+	if root != nil {
+		f.content = content
+		decoder{f, map[reflect.Type]*shape{}}.value(root, root.Line, out, field{key: f.format.Name})
+		f.content, f.lines = nil, nil
+	}
+	return root != nil
 }
 
 // value decodes node, which is given on that line, into what out points at.
@@ -83,19 +88,19 @@ func (d decoder) value(node *yaml.Node, line int, out any, f field) {
 		value, m := out.parts()
 		before := d.count
 		d.value(node, line, value, f)
-		*m = mark{set: true, bad: d.count > before, line: line}
+		*m = Mark{Set: true, Bad: d.count > before, Line: line}
 	case **yaml.Node:
 		*out = node
 	case listed:
 		items, lone := out.slice()
-		if *lone = node.Kind == yaml.ScalarNode && !isNull(node); *lone {
+		if *lone = node.Kind == yaml.ScalarNode && (!isNull(node) || d.format.Lenient && node.Value != ""); *lone {
 			node = &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{node}}
 		}
 		d.value(node, line, items, f)
 	case tabular:
 		if d.expect(node, yaml.MappingNode, line, f, "a mapping of names to values") {
-			for _, p := range pairs(node, verbatim, d.problems) {
-				d.value(p.value, p.line, out.add(p.key), field{key: quote(p.key)})
+			for _, p := range pairs(node, verbatim, d.File) {
+				d.value(p.value, p.line, out.add(p.key), field{key: Quote(p.key)})
 			}
 		}
 	default:
@@ -112,8 +117,10 @@ func (d decoder) value(node *yaml.Node, line int, out any, f field) {
 
 // expect reports whether node is of that kind. A key left empty is no mistake.
 func (d decoder) expect(node *yaml.Node, kind yaml.Kind, line int, f field, want string) bool {
-	if node.Kind != kind && !isNull(node) {
-		d.add(line, "%s must be %s, not %s", f.key, want, describe(node))
+	if _, filled := f.tag.Lookup("filled"); filled && isNull(node) {
+		d.Add(line, "%s has no value; it must be %s", f.key, want)
+	} else if node.Kind != kind && !isNull(node) {
+		d.Add(line, "%s must be %s, not %s", f.key, want, describe(node))
 	}
 	return node.Kind == kind
 }
@@ -123,9 +130,9 @@ func (d decoder) sequence(node *yaml.Node, line int, target reflect.Value, f fie
 		return
 	}
 	target.Set(reflect.MakeSlice(target.Type(), len(node.Content), len(node.Content)))
-	item := field{key: "an item of " + f.key}
+	item := field{key: "an item of " + f.key, tag: f.tag}
 	for i, child := range node.Content {
-		d.value(resolve(child), child.Line, target.Index(i).Addr().Interface(), item)
+		d.value(Resolve(child), child.Line, target.Index(i).Addr().Interface(), item)
 	}
 }
 
@@ -135,20 +142,19 @@ func (d decoder) record(node *yaml.Node, line int, target reflect.Value, f field
 		s = shapeOf(target.Type())
 		d.shapes[target.Type()] = s
 	}
-	if s.short != nil && node.Kind == yaml.ScalarNode {
+	if s.short != nil && node.Kind == yaml.ScalarNode && (!isNull(node) || !d.format.Lenient) {
 		d.value(node, line, s.short.in(target), field{key: f.key, tag: s.short.tag})
 		return
 	}
 	if !d.expect(node, yaml.MappingNode, line, f, "a mapping with keys such as "+strings.Join(s.keys[:min(len(s.keys), 3)], ", ")) {
 		return
 	}
-	for _, p := range pairs(node, strings.ToLower, d.problems) {
+	for _, p := range pairs(node, strings.ToLower, d.File) {
 		key := strings.ToLower(p.key)
 		switch {
 		case slices.Contains(s.keys, key):
 		case s.rest != nil:
-			d.value(p.value, p.line, s.rest.in(target).(tabular).add(key), field{key: quote(p.key)})
-		case strings.HasPrefix(key, anchorPrefix) && target.Type() == reflect.TypeFor[caseFile]():
+			d.value(p.value, p.line, s.rest.in(target).(tabular).add(key), field{key: Quote(p.key)})
 		default:
 			// Reading on as if it were spelt right spares a second message
 			// about the key being missing.
@@ -160,15 +166,18 @@ func (d decoder) record(node *yaml.Node, line int, target reflect.Value, f field
 	}
 }
 
-var caseKeys = shapeOf(reflect.TypeFor[settings]()).keys
-
 // stray reports an unknown key, and returns the one to read it as, if any.
 func (d decoder) stray(p pair, s *shape, target reflect.Value) string {
-	if target.Type() == reflect.TypeFor[caseFile]() && slices.Contains(caseKeys, p.key) {
-		d.add(p.line, "unknown key %q at the top of the file; it belongs in a case or under defaults", p.key)
-		return ""
+	if adviser, ok := target.Addr().Interface().(KeyAdviser); ok {
+		advice, ignore := adviser.AdviseOnKey(strings.ToLower(p.key))
+		if advice != "" {
+			d.Add(p.line, "unknown key %s %s", Quote(p.key), advice)
+		}
+		if advice != "" || ignore {
+			return ""
+		}
 	}
-	meant := d.unknown(p.line, "key", p.key, s.keys)
+	meant := d.Unknown(p.line, "key", p.key, s.keys)
 	if i := slices.Index(s.keys, meant); i < 0 || !target.FieldByIndex(s.fields[i].index).IsZero() {
 		return ""
 	}
@@ -182,7 +191,7 @@ func (d decoder) scalar(node *yaml.Node, line int, out any, f field) {
 		want, ok = readText(node.Value, out, f)
 	case *bool:
 		want = "true or false"
-		*out, ok = readBool(node.Value)
+		*out, ok = ReadBool(node.Value)
 	case *time.Duration:
 		value, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(node.Value, " ", "")))
 		*out, want, ok = value, "a duration such as 90s, 10m or 1h30m", err == nil && value >= 0
@@ -190,25 +199,28 @@ func (d decoder) scalar(node *yaml.Node, line int, out any, f field) {
 		// Programs write whole numbers as 1000.0 or 1e6 too.
 		value, err := strconv.ParseFloat(strings.ReplaceAll(node.Value, "_", ""), 64)
 		*out = int64(value)
-		want, ok = atLeast("a whole number", value, err == nil && value == math.Trunc(value) && math.Abs(value) < math.MaxInt64, f)
+		want, ok = within("a whole number", value, err == nil && value == math.Trunc(value) && math.Abs(value) < math.MaxInt64, f)
 	case *float64:
 		value, err := strconv.ParseFloat(strings.ReplaceAll(node.Value, "_", ""), 64)
 		*out = value
-		want, ok = atLeast("a number", value, err == nil && !math.IsNaN(value) && !math.IsInf(value, 0), f)
+		want, ok = within("a number", value, err == nil && !math.IsNaN(value) && !math.IsInf(value, 0), f)
 	}
 	switch {
 	case node.Kind == yaml.MappingNode && want == "text":
-		d.add(line, `%s must be text, not a mapping; put quotes round text that holds ": " or starts with {`, f.key)
+		d.Add(line, `%s must be text, not a mapping; put quotes round text that holds ": " or starts with {`, f.key)
 	case node.Kind != yaml.ScalarNode:
-		d.add(line, "%s must be %s, not %s", f.key, want, describe(node))
+		d.Add(line, "%s must be %s, not %s", f.key, want, describe(node))
+	case isNull(node) && d.format.Lenient && (want == "text" || node.Value == "" && want == "true or false"):
 	case isNull(node):
-		d.add(line, "%s has no value; it must be %s", f.key, want)
+		d.Add(line, "%s has no value; it must be %s", f.key, want)
 	case node.Tag != "" && !strings.HasPrefix(node.Tag, "!!"):
-		d.add(line, "%s starts with !, which YAML reads as a tag; put the text in quotes", f.key)
+		d.Add(line, "%s starts with !, which YAML reads as a tag; put the text in quotes", f.key)
 	case strings.ContainsRune(node.Value, 0):
-		d.add(line, "%s holds a NUL character, which cannot be passed to a program", f.key)
+		d.Add(line, "%s holds a NUL character, which cannot be passed to a program", f.key)
 	case !ok:
-		d.add(line, "%s must be %s, not %s", f.key, want, describe(node))
+		d.Add(line, "%s must be %s, not %s", f.key, want, describe(node))
+	case want == "text":
+		d.warnIfCut(node, f)
 	}
 }
 
@@ -223,28 +235,33 @@ func readText(text string, out *string, f field) (want string, ok bool) {
 	return "one of " + strings.Join(choices, ", "), slices.Contains(choices, *out)
 }
 
-func readBool(text string) (value, ok bool) {
+// ReadBool takes the spellings of YAML 1.1 too.
+func ReadBool(text string) (value, ok bool) {
 	switch strings.ToLower(text) {
-	case "true", "yes", "on":
+	case "true", "yes", "y", "on":
 		return true, true
-	case "false", "no", "off":
+	case "false", "no", "n", "off":
 		return false, true
 	}
 	return false, false
 }
 
-func atLeast(kind string, value float64, parsed bool, f field) (want string, ok bool) {
-	least, bounded := f.minimum()
-	if !bounded {
-		return kind, parsed
+func within(kind string, value float64, parsed bool, f field) (want string, ok bool) {
+	least, hasLeast := f.bound("min")
+	most, hasMost := f.bound("max")
+	switch {
+	case hasMost:
+		return kind + " from " + f.tag.Get("min") + " to " + f.tag.Get("max"), parsed && value >= least && value <= most
+	case hasLeast:
+		return kind + " of " + f.tag.Get("min") + " or more", parsed && value >= least
 	}
-	return kind + " of " + f.tag.Get("min") + " or more", parsed && value >= least
+	return kind, parsed
 }
 
-// flagChoice reads a flag that takes the same values as a key of T.
-func flagChoice[T any](p *problems, key, flag, text string) (value opt[string]) {
+// Flag reads the text of a flag that takes the same values as a key of T.
+func Flag[T any](file *File, key, flag, text string) (value Opt[string]) {
 	s := shapeOf(reflect.TypeFor[T]())
 	f := field{key: flag, tag: s.fields[slices.Index(s.keys, key)].tag}
-	decoder{problems: p}.value(&yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}, 0, &value, f)
+	decoder{File: file}.value(&yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}, 0, &value, f)
 	return value
 }

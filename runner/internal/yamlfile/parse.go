@@ -1,4 +1,4 @@
-package suite
+package yamlfile
 
 import (
 	"bytes"
@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"strings"
 
@@ -13,31 +14,42 @@ import (
 )
 
 const (
-	maxFileBytes = 16 << 20
+	maxItems = 100_000
 	// These three hold with every alias written out.
 	maxValues    = 2_000_000
 	maxTextBytes = 256 << 20
 	maxDepth     = 100
 )
 
-func read(path string) ([]byte, error) {
+// A Format is a kind of file.
+type Format struct {
+	// Name is what messages call such a file, as in "a case file".
+	Name   string
+	MaxMiB int
+	// Lenient takes the last of repeated keys, the first of several documents,
+	// and an empty value as false or as the text that is written.
+	Lenient bool
+}
+
+// Read returns the content of a file, unless it is too large.
+func (f Format) Read(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, cause(err))
+		return nil, fmt.Errorf("%s: %w", path, Cause(err))
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	data, err := io.ReadAll(io.LimitReader(file, int64(f.MaxMiB)<<20+1))
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, cause(err))
+		return nil, fmt.Errorf("%s: %w", path, Cause(err))
 	}
-	if len(data) > maxFileBytes {
-		return nil, fmt.Errorf("%s: a case file may be at most %d MiB", path, maxFileBytes>>20)
+	if len(data) > f.MaxMiB<<20 {
+		return nil, fmt.Errorf("%s: %s may be at most %d MiB", path, f.Name, f.MaxMiB)
 	}
 	return data, nil
 }
 
-// cause drops the name of the system call from an error about a file.
-func cause(err error) error {
+// Cause drops the name of the system call from an error about a file.
+func Cause(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Err
 	}
@@ -45,25 +57,28 @@ func cause(err error) error {
 }
 
 // parse returns the one document in data, which is safe to walk through its
-// aliases, or else notes why there is none.
-func parse(data []byte, p *problems) *yaml.Node {
+// aliases. It is nil if data is empty, or has a mistake.
+func parse(data []byte, p *File) *yaml.Node {
+	if line, limit := excessIn(data); limit != "" {
+		p.Add(line, "the file holds more than %s", limit)
+		return nil
+	}
 	var root *yaml.Node
 	for documents := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node
 		err := documents.Decode(&document)
 		switch {
 		case errors.Is(err, io.EOF) && root == nil:
-			p.add(1, "no cases: the file is empty")
 			return nil
-		case errors.Is(err, io.EOF):
+		case errors.Is(err, io.EOF), root != nil && p.format.Lenient:
 			return measured(root, p)
 		case err != nil:
 			line, why := syntaxError(err, data)
-			p.add(line, "%s", why)
+			p.Add(line, "%s", why)
 			return nil
 		case len(document.Content) == 0 || isNull(document.Content[0]):
 		case root != nil:
-			p.add(document.Line, "a second YAML document starts here; a case file holds one")
+			p.Add(document.Line, "a second YAML document starts here; %s holds one", p.format.Name)
 			return nil
 		default:
 			root = document.Content[0]
@@ -125,14 +140,14 @@ type size struct{ values, text, depth int }
 
 // measured returns root if it is within the limits. Each anchor is measured
 // once, so an alias bomb costs no more than its text.
-func measured(root *yaml.Node, p *problems) *yaml.Node {
+func measured(root *yaml.Node, p *File) *yaml.Node {
 	anchors := map[*yaml.Node]size{}
 	var measure func(node *yaml.Node) (size, bool)
 	measure = func(node *yaml.Node) (size, bool) {
 		if node.Kind == yaml.AliasNode {
 			total, complete := anchors[node.Alias]
 			if !complete {
-				p.add(node.Line, "the alias %s stands inside its own anchor", quote(node.Value))
+				p.Add(node.Line, "the alias %s stands inside its own anchor", Quote(node.Value))
 			}
 			return total, complete
 		}
@@ -144,7 +159,7 @@ func measured(root *yaml.Node, p *problems) *yaml.Node {
 			}
 			total = size{total.values + part.values, total.text + part.text, max(total.depth, part.depth+1)}
 			if why := total.excess(); why != "" {
-				p.add(child.Line, "the file holds more than %s, with its aliases written out", why)
+				p.Add(child.Line, "the file holds more than %s, with its aliases written out", why)
 				return total, false
 			}
 		}
@@ -171,7 +186,8 @@ func (s size) excess() string {
 	return ""
 }
 
-func resolve(node *yaml.Node) *yaml.Node {
+// Resolve follows an alias.
+func Resolve(node *yaml.Node) *yaml.Node {
 	if node.Kind == yaml.AliasNode {
 		return node.Alias
 	}
@@ -189,41 +205,54 @@ type pair struct {
 }
 
 // pairs lists a mapping's own keys, then those that its merge keys add. Keys
-// are the same if they are after fold.
-func pairs(mapping *yaml.Node, fold func(string) string, p *problems) []pair {
+// are the same if they are after normalise.
+func pairs(mapping *yaml.Node, normalise func(string) string, p *File) []pair {
 	var all []pair
 	var merged []*yaml.Node
 	lines := map[string]int{}
 	for i := 0; i < len(mapping.Content); i += 2 {
-		key, value, line := resolve(mapping.Content[i]), resolve(mapping.Content[i+1]), mapping.Content[i].Line
-		first, repeated := lines[fold(key.Value)]
+		key, value, line := Resolve(mapping.Content[i]), Resolve(mapping.Content[i+1]), mapping.Content[i].Line
+		first, repeated := lines[normalise(key.Value)]
 		switch {
 		case key.Kind != yaml.ScalarNode:
-			p.add(line, "a key must be text, not %s", describe(key))
+			p.Add(line, "a key must be text, not %s", describe(key))
 		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
 			merged = append(merged, value.Content...)
 		case key.ShortTag() == "!!merge":
 			merged = append(merged, value)
+		case repeated && p.format.Lenient:
+			all = append(all, pair{key.Value, line, value})
 		case repeated:
-			p.add(line, "the key %s is given twice, first on line %d", quote(key.Value), first)
+			p.Add(line, "the key %s is given twice, first on line %d", Quote(key.Value), first)
 		default:
-			lines[fold(key.Value)] = line
+			lines[normalise(key.Value)] = line
 			all = append(all, pair{key.Value, line, value})
 		}
 	}
 	for _, source := range merged {
-		if resolve(source).Kind != yaml.MappingNode {
-			p.add(source.Line, "<< merges mappings, not %s", describe(resolve(source)))
+		if Resolve(source).Kind != yaml.MappingNode {
+			p.Add(source.Line, "<< merges mappings, not %s", describe(Resolve(source)))
 			continue
 		}
-		for _, inherited := range pairs(resolve(source), fold, p) {
-			if _, overridden := lines[fold(inherited.key)]; !overridden {
-				lines[fold(inherited.key)] = inherited.line
+		for _, inherited := range pairs(Resolve(source), normalise, p) {
+			if _, overridden := lines[normalise(inherited.key)]; !overridden {
+				lines[normalise(inherited.key)] = inherited.line
 				all = append(all, inherited)
 			}
 		}
 	}
 	return all
+}
+
+// Members yields the keys and values of a mapping, with those that it merges.
+func (f *File) Members(mapping *yaml.Node) iter.Seq2[string, *yaml.Node] {
+	return func(yield func(string, *yaml.Node) bool) {
+		for _, member := range pairs(mapping, verbatim, f) {
+			if !yield(member.key, member.value) {
+				return
+			}
+		}
+	}
 }
 
 func verbatim(key string) string { return key }
@@ -235,6 +264,6 @@ func describe(node *yaml.Node) string {
 	case yaml.SequenceNode:
 		return "a list"
 	default:
-		return quote(node.Value)
+		return Quote(node.Value)
 	}
 }

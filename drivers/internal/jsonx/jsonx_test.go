@@ -3,6 +3,7 @@ package jsonx_test
 import (
 	"bytes"
 	"maps"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -99,7 +100,40 @@ func FuzzMembers(f *testing.F) {
 	f.Fuzz(agreeWithLibrary)
 }
 
+// walk reads every value with the method for its type.
+func walk(s *jsonx.Scanner) any {
+	switch {
+	case s.Is('{'):
+		object := map[string]any{}
+		s.Object(func(name []byte) { object[string(bytes.Runes(name))] = walk(s) })
+		return object
+	case s.Is('['):
+		list := []any{}
+		s.Array(func() { list = append(list, walk(s)) })
+		return list
+	case s.Is('"'):
+		return s.Text()
+	}
+	return s.Bool()
+}
+
+func TestScannerReadsWhatIsAskedFor(t *testing.T) {
+	const data = ` {"a": [1, "x\n", {"\u0062": true}], "c": {}, "n": 12} `
+	want := map[string]any{"a": []any{false, "x\n", map[string]any{"b": true}}, "c": map[string]any{}, "n": false}
+	var got any
+	if !jsonx.Scan([]byte(data), func(s *jsonx.Scanner) { got = walk(s) }) || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	var sum int64
+	if !jsonx.Scan([]byte(data), func(s *jsonx.Scanner) { s.Object(func([]byte) { sum += s.Int() }) }) || sum != 12 {
+		t.Errorf("the numbers add up to %d, want other values to read as zero", sum)
+	}
+}
+
 func agreeWithLibrary(t *testing.T, data []byte) {
+	if ok := jsonx.Scan(data, func(s *jsonx.Scanner) { walk(s) }); ok != (jsonx.Decode(data, new(jsontext.Value)) == nil) {
+		t.Fatalf("Scan(%.200q) is %t", data, ok)
+	}
 	var want map[string]jsontext.Value
 	valid := jsonx.Decode(data, &want) == nil && want != nil
 	got := map[string]jsontext.Value{}

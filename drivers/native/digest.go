@@ -84,6 +84,9 @@ func (d *Digest) Add(call Call) {
 type Cost struct {
 	USD   float64
 	Until time.Time
+	// Tokens is how many the agent says that it covers. If the files hold more, the
+	// agent has lost count, and the figure is not used.
+	Tokens int64
 }
 
 // shortText bounds the texts of a digest, in bytes.

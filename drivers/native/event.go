@@ -47,6 +47,8 @@ type Decided struct {
 	Answer drivers.Answer
 	// InTerminal is set if the answer is known to have come from the agent's own interface.
 	InTerminal bool
+	// IfAsked is set when the agent records the same for calls that needed no prompt.
+	IfAsked bool
 }
 
 func (*Call) Kind() string        { return "call" }

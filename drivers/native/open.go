@@ -30,11 +30,13 @@ type Open struct {
 // Status is what an open session is doing, apart from waiting for answers.
 type Status int
 
-// The states. With Unknown, [Digest.MidTurn] decides.
+// The states. With Unknown, [Digest.MidTurn] decides. Died is for a session that
+// is open no more, if its process left a sign that it did not close it.
 const (
 	Unknown Status = iota
 	Working
 	Idle
+	Died
 )
 
 // A Request is a prompt that waits in an open session.

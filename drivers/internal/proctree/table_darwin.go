@@ -28,3 +28,6 @@ func alive(pid int) bool {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	return err == nil && info.Proc.P_stat != zombie
 }
+
+// Started reports whether a process is alive. Its start is not given on macOS.
+func Started(pid int) (uint64, bool) { return 0, alive(pid) }

@@ -85,8 +85,8 @@ func environOf(pid int) []byte {
 }
 
 func alive(pid int) bool {
-	s, ok := readStat(pid)
-	return ok && s.state != 'Z' && s.state != 'X'
+	_, alive := Started(pid)
+	return alive
 }
 
 type stat struct {
@@ -110,4 +110,10 @@ func readStat(pid int) (stat, bool) {
 	s.start, _ = strconv.ParseUint(string(fields[19]), 10, 64)
 	s.loading = string(fields[20]) != "0" && string(fields[23]) == "0"
 	return s, true
+}
+
+// Started reports whether a process is alive, and when it started, in clock ticks.
+func Started(pid int) (start uint64, alive bool) {
+	s, ok := readStat(pid)
+	return s.start, ok && s.state != 'Z' && s.state != 'X'
 }

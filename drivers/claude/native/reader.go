@@ -1,0 +1,285 @@
+package native
+
+import (
+	"cmp"
+	"iter"
+	"strings"
+	"time"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/claude/internal/translate"
+	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/native"
+)
+
+// A reader translates the files of one session.
+type reader struct {
+	home         Home
+	session      string
+	follower     native.Follower[*row]
+	conversation *translate.Conversation
+	files        map[string]*fileState
+	tree
+
+	// now is the time of the row being read, and events are those that came of it.
+	now    time.Time
+	events []native.Event
+
+	identity struct{ model, version, mode, effort string }
+	working  bool
+	forked   bool
+	// promptParents has the rows that a prompt has followed. A second prompt after
+	// one of them is all that a rewind leaves behind.
+	promptParents map[string]bool
+}
+
+type fileState struct {
+	transcript
+	path string
+	// copied counts the rows still to come that a fork has from its parent.
+	copied int
+	// ignored is set for a warm-up agent.
+	ignored bool
+	// model is that of the latest call in the record of model calls.
+	model string
+}
+
+// Read returns a reader for a session.
+func (h Home) Read(session string) native.Reader {
+	t := &reader{home: h, session: session, files: map[string]*fileState{}, tree: newTree(), promptParents: map[string]bool{}}
+	t.conversation = translate.NewConversation(t.emit)
+	t.follower.Parse = func(_ string, line []byte) (*row, time.Time, bool) {
+		r := new(row)
+		if isBookkeeping(line) || !r.parse(line) {
+			return nil, time.Time{}, false
+		}
+		return r, r.time(), true
+	}
+	return t
+}
+
+func (t *reader) Read(paths []string) iter.Seq[native.Event] {
+	return func(yield func(native.Event) bool) {
+		flush := func(raw []byte) bool {
+			for _, event := range t.events {
+				if event.Raw, raw = raw, nil; !yield(event) {
+					return false
+				}
+			}
+			t.events = t.events[:0]
+			return true
+		}
+		for line := range t.follower.Read(paths) {
+			t.now = line.At
+			if t.translate(t.file(line.Path), line.Row); !flush(line.Raw) {
+				return
+			}
+		}
+		t.endWorkflowAgents()
+		flush(nil)
+	}
+}
+
+func (t *reader) file(path string) *fileState {
+	if t.files[path] == nil {
+		t.files[path] = &fileState{transcript: t.home.describe(path), path: path}
+	}
+	return t.files[path]
+}
+
+func (t *reader) emit(agent string, body drivers.Body) {
+	t.events = append(t.events, native.Event{At: t.now, Agent: agent, Body: body})
+}
+
+func (t *reader) translate(file *fileState, r *row) {
+	isMessage := r.kind.is("assistant") || r.kind.is("user")
+	switch {
+	case file.ignored:
+	case file.helper:
+		t.helper(file, r)
+	case r.kind.is("fork-context-ref"):
+		file.copied = 2 // the call that started it, and a made-up result
+	case isMessage && file.copied > 0:
+		file.copied--
+		t.author(file, r)
+	case file.agent != "" && file.session == "" && r.content.is(warmup):
+		file.ignored = true
+	case r.kind.is("assistant"):
+		t.assistant(t.author(file, r), r)
+	case r.kind.is("user"):
+		t.user(t.author(file, r), r)
+	case r.subtype.is("compact_boundary"):
+		t.emit(file.agent, &drivers.Notice{Text: "the conversation was compacted"})
+	case file.agent == drivers.Main:
+		t.bookkeeping(r)
+	}
+}
+
+// helper takes the tokens of a compaction, and the results in a workflow's log.
+func (t *reader) helper(file *fileState, r *row) {
+	if file.workflow && r.kind.is("result") {
+		t.workflowResults = append(t.workflowResults, r.agent.String())
+	}
+	file.model = cmp.Or(r.modelOfCall(), r.model.String(), file.model)
+	if call, ok := r.call(); ok {
+		call.Model = file.model
+		t.emit(drivers.Main, &call)
+	}
+}
+
+// bookkeeping handles the rows of the main file that are no messages.
+func (t *reader) bookkeeping(r *row) {
+	switch {
+	case r.subtype.is("turn_duration") && r.pendingAgents.number() == 0:
+		t.endTurn(false)
+	case r.kind.is("queue-operation") && r.operation.is("enqueue"):
+		t.notified(r.text.String())
+	case r.kind.is("call-started"):
+		t.decided(r.callID.String(), &native.Decided{Answer: drivers.Answer{Outcome: drivers.Approved}, IfAsked: true}, nil)
+	case r.kind.is("permission-mode"):
+		t.identify(r)
+	case r.kind.is("cost-state"): // the process has ended, and its subagents with it
+		t.cancelSubagents()
+	case r.kind.is("attachment") && r.attachment.member("type").is("queued_command"):
+		queued := row{origin: r.attachment.member("origin"), meta: r.attachment.member("isMeta")}
+		t.mainInput(queued.input(contentOf(r.attachment.member("prompt"))))
+	}
+}
+
+func (t *reader) assistant(agent string, r *row) {
+	message := r.message()
+	if agent == drivers.Main && !message.Synthetic() {
+		t.identify(r)
+		t.startTurn()
+	} else if !message.Synthetic() {
+		t.revive(agent)
+	}
+	if r.copied() && !t.forked {
+		t.forked = true
+		t.emit(drivers.Main, &drivers.Notice{Text: "this session is a fork of " + r.requestSession.String() + ", which is billed for the history that they share"})
+	}
+	t.conversation.Assistant(agent, message, r.apiError.isTrue())
+	t.noteDelegations(message)
+	if call, ok := r.call(); ok {
+		call.Model = message.Model
+		t.emit(agent, &call)
+		t.emit(agent, &drivers.Context{Used: call.Usage.Total()})
+	}
+	switch {
+	case !r.endsTurn():
+	case agent == drivers.Main && t.running == 0:
+		t.endTurn(false)
+	case agent != drivers.Main && t.agents[agent].workflow && r.stopReason.is("end_turn"):
+		t.complete(agent, drivers.AgentCompleted, "")
+	}
+}
+
+// identify reports what has changed about the main agent.
+func (t *reader) identify(r *row) {
+	last, now := t.identity, &t.identity
+	now.model, now.version = cmp.Or(r.model.String(), now.model), cmp.Or(r.version.String(), now.version)
+	now.mode, now.effort = cmp.Or(translate.ModeID(r.mode.String()), now.mode), cmp.Or(r.effort.String(), now.effort)
+	if *now != last {
+		t.emit(drivers.Main, &drivers.Identity{
+			Model: now.model, Version: now.version, Mode: now.mode, Effort: now.effort,
+			Session: t.session, ResumeCommand: []string{"claude", "--resume", t.session},
+		})
+	}
+}
+
+func (t *reader) user(agent string, r *row) {
+	message := r.message()
+	for _, block := range message.Content {
+		if block.Type == "tool_result" {
+			t.outcome(block, r)
+			t.returned(block, r.detail)
+		}
+	}
+	t.conversation.Results(agent, message, drivers.JSON(r.detail))
+	if agent != drivers.Main {
+		return
+	}
+	text, kind := r.input(message.Content)
+	if kind == prompt {
+		if t.identify(r); t.promptParents[string(r.parent)] && r.parent.String() != "" {
+			t.emit(drivers.Main, &drivers.Notice{Text: "the conversation was rewound to an earlier message"})
+		}
+		t.promptParents[string(r.parent)] = true
+	}
+	t.mainInput(text, kind)
+}
+
+func (t *reader) mainInput(text string, kind inputKind) {
+	switch kind {
+	case prompt:
+		t.working = true
+		t.emit(drivers.Main, &native.UserMessage{Text: text})
+	case command:
+		t.emit(drivers.Main, &drivers.Notice{Text: text})
+	case interruption:
+		t.emit(drivers.Main, &drivers.Notice{Text: "interrupted in its own terminal"})
+		t.endTurn(true)
+	case notification:
+		t.notified(text)
+	}
+}
+
+func (t *reader) startTurn() {
+	if !t.working {
+		t.working = true
+		t.emit(drivers.Main, &native.TurnStarted{})
+	}
+}
+
+func (t *reader) endTurn(interrupted bool) {
+	if t.working {
+		t.working = false
+		t.emit(drivers.Main, &native.TurnEnded{Interrupted: interrupted})
+	}
+}
+
+// outcome reports how the prompt for a call was answered, if its result tells.
+func (t *reader) outcome(result translate.Block, r *row) {
+	source := r.decision.member("source").String()
+	decided := &native.Decided{
+		Answer:     drivers.Answer{Outcome: drivers.Approved},
+		InTerminal: strings.HasPrefix(source, "user") || r.byPerson.isTrue(),
+	}
+	switch {
+	case r.decision == nil && !decided.InTerminal:
+		return
+	case source != "hook" && !decided.InTerminal:
+		decided.IfAsked = true
+	}
+	if !r.decision.member("decision").is("accept") {
+		if decided.Answer.Outcome = drivers.Denied; !decided.InTerminal {
+			decided.Answer.Reason = result.Content.Text()
+		}
+	}
+	t.decided(result.CallID, decided, r.detail)
+}
+
+// decided completes an outcome from its call and the detail of its result.
+func (t *reader) decided(callID string, decided *native.Decided, detail field) {
+	call := t.conversation.OpenCall(callID)
+	if decided.IfAsked && call.Name != "" && call.Name != translate.QuestionTool {
+		// There is one of these for nearly every call, and it only has to name it.
+		decided.Prompt = &drivers.Prompt{Call: &drivers.ToolCall{ID: callID, Name: call.Name}}
+		t.emit(call.Agent, decided)
+		return
+	}
+	request, err := translate.NewRequest(translate.Permission{Tool: call.Name, Input: call.Input, CallID: callID})
+	if err != nil {
+		return
+	}
+	decided.Prompt = request.Prompt(callID)
+	if decided.Prompt.Call = request.Call; decided.Prompt.Type == drivers.Ask && decided.Answer.Outcome == drivers.Approved {
+		var answers map[string]string
+		_ = jsonx.Decode(detail.member("answers"), &answers) // the result's text has them too
+		decided.Answer.Outcome = drivers.Answered
+		for _, question := range decided.Prompt.Questions {
+			decided.Answer.Replies = append(decided.Answer.Replies, []string{answers[question.Text]})
+		}
+	}
+	t.emit(call.Agent, decided)
+}

@@ -3,6 +3,7 @@ package answerer
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner/rules"
@@ -30,7 +31,7 @@ func (c Config) Answer(ctx context.Context, q Query) drivers.Answer {
 	case q.Prompt == nil:
 		return denial("There is no request to answer.")
 	case c.Kind == Scripted && c.Script != nil:
-		return c.Script.answer(q.Prompt)
+		return c.Script.answer(q.Request)
 	case c.Kind == Persona && c.Driver != nil:
 		return c.consult(ctx, q)
 	case q.Prompt.Type != drivers.Approve:
@@ -57,10 +58,9 @@ type policy map[drivers.ActionKind][]rules.Rule
 
 var (
 	inWorkspace = rules.Rule{Effect: rules.Allow, Path: "**"}
-	notGit      = rules.Rule{Effect: rules.Deny, Path: ".git", Reason: "Files of .git may not be edited, since git runs what they say."}
 
 	readOnly       = policy{drivers.Read: {inWorkspace}, drivers.Search: {inWorkspace}}
-	workspaceWrite = policy{drivers.Read: {inWorkspace}, drivers.Search: {inWorkspace}, drivers.Edit: {inWorkspace, notGit}}
+	workspaceWrite = policy{drivers.Read: {inWorkspace}, drivers.Search: {inWorkspace}, drivers.Edit: {inWorkspace}}
 )
 
 func confine(r rules.Request, p policy, limits string) drivers.Answer {
@@ -71,12 +71,12 @@ func confine(r rules.Request, p policy, limits string) drivers.Answer {
 	switch verdict := rules.Decide(applying, r); {
 	case verdict.Effect == rules.Allow:
 		return drivers.Answer{Outcome: drivers.Approved}
-	case verdict.Effect == rules.Deny:
-		return denial("%s", applying[verdict.Rules[0]].Reason)
+	case len(r.Prompt.Extra) > 0:
+		return denial("%s This request also asks for %s.", limits, strings.Join(r.Prompt.Extra, ", "))
 	case applying != nil && r.Remote:
 		return denial("%s On a remote host it cannot tell where a path leads.", limits)
-	case applying != nil:
-		return denial("%s A path of this request is not known to be inside it.", limits)
+	case verdict.Why != "":
+		return denial("%s Here, %s.", limits, verdict.Why)
 	}
 	return denial("%s", limits)
 }

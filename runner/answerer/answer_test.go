@@ -17,6 +17,11 @@ func command(text string) *drivers.Prompt {
 	return approval("Bash", drivers.Action{Kind: drivers.Run, Command: text})
 }
 
+func withExtra(prompt *drivers.Prompt) *drivers.Prompt {
+	prompt.Extra = []string{"network access"}
+	return prompt
+}
+
 func questions(texts ...string) *drivers.Prompt {
 	prompt := &drivers.Prompt{ID: "p", Type: drivers.Ask}
 	for _, text := range texts {
@@ -76,6 +81,10 @@ func TestFileEffectsAreConfinedToTheWorkspace(t *testing.T) {
 		"new file":       {edit(drivers.Change{Path: "new/.a"}), false, true},
 		"gitignore":      {edit(drivers.Change{Path: ".gitignore"}), false, true},
 		"git hook":       {edit(drivers.Change{Path: ".git/hooks/pre-commit"}), false, false},
+		"case file":      {edit(drivers.Change{Path: "fanloft.yaml"}), false, false},
+		"agent settings": {edit(drivers.Change{Path: "a", MoveTo: ".claude/settings.json"}), false, false},
+		"read settings":  {read(".claude/settings.json"), true, true},
+		"read and more":  {withExtra(read("a")), false, false},
 		"through a link": {edit(drivers.Change{Path: "a"}, drivers.Change{Path: "out/a"}), false, false},
 		"move out":       {edit(drivers.Change{Path: "a", MoveTo: "../a"}), false, false},
 		"command":        {command("ls"), false, false},

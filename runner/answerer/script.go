@@ -56,10 +56,11 @@ func (s *Script) lookUp(kind drivers.PromptType, id string, texts ...string) *en
 	return find(s.defaults, kind, id, "")
 }
 
-func (s *Script) answer(p *drivers.Prompt) drivers.Answer {
+func (s *Script) answer(r rules.Request) drivers.Answer {
+	p := r.Prompt
 	switch {
 	case p.Type == drivers.Approve:
-		return s.answerApproval(p)
+		return s.answerApproval(r)
 	case p.Type == drivers.Ask && !p.EndOfTurn:
 		return s.answerQuestions(p)
 	}
@@ -81,12 +82,33 @@ func (s *Script) answer(p *drivers.Prompt) drivers.Answer {
 	return drivers.Answer{Outcome: drivers.Answered, Replies: [][]string{{turn.Text}}}
 }
 
-func (s *Script) answerApproval(p *drivers.Prompt) drivers.Answer {
+func (s *Script) answerApproval(r rules.Request) drivers.Answer {
+	p := r.Prompt
 	texts := []string{p.Text}
 	if call := p.Call; call != nil {
 		texts = append(append(texts, call.Name, rules.Unwrap(call.Action.Command)), call.Action.Touched()...)
 	}
-	switch e := s.lookUp(drivers.Approve, p.ID, texts...); {
+	approvable := texts
+	if len(p.Extra) > 0 {
+		approvable = p.Extra // To name the command is not to approve what comes with it.
+	}
+	deniable := fold(strings.Join(append(texts, p.Extra...), "\x00"))
+	if p.Call != nil && p.Call.Action.Kind == drivers.Fetch {
+		deniable += "\x00" + fold(p.Call.Action.Text)
+	}
+	e := find(s.defaults, drivers.Approve, p.ID, "")
+	if i := slices.IndexFunc(s.matches, func(e entry) bool {
+		switch {
+		case e.kind != drivers.Approve:
+			return false
+		case e.approved:
+			return (e.id == "" || e.id == p.ID) && slices.ContainsFunc(approvable, e.suits)
+		}
+		return (e.id == "" || strings.EqualFold(e.id, p.ID)) && (strings.Contains(deniable, fold(e.contains)) || e.deniesAsRule(r))
+	}); i >= 0 {
+		e = &s.matches[i]
+	}
+	switch {
 	case e == nil:
 		return unscripted()
 	case e.approved:
@@ -96,6 +118,41 @@ func (s *Script) answerApproval(p *drivers.Prompt) drivers.Answer {
 	default:
 		return denial("%s", e.reason)
 	}
+}
+
+var blanks = regexp.MustCompile(`\s+`)
+
+// fold makes letter case and the amount of space count for nothing.
+func fold(text string) string {
+	return blanks.ReplaceAllString(strings.ToLower(strings.ToValidUTF8(text, "?")), " ")
+}
+
+// deniesAsRule reads the entry's text as a deny rule's command or path, so that
+// "git push" also stops `git -C dir push`, and "*.pem" stops key.pem.
+func (e entry) deniesAsRule(r rules.Request) bool {
+	text := strings.TrimSpace(e.contains)
+	if text == "" {
+		return false
+	}
+	asRules := []rules.Rule{{Effect: rules.Deny, Command: text}, {Effect: rules.Deny, Command: text + " *"}, {Effect: rules.Deny, Path: text}}
+	return rules.Decide(asRules, r).Effect == rules.Deny
+}
+
+// maxEntriesCompared keeps the loading of a very long script linear.
+const maxEntriesCompared = 200
+
+// warningAbout says why an entry that is about to be added may never be used.
+func (s *Script) warningAbout(e entry) string {
+	switch {
+	case e.kind != drivers.Approve:
+	case e.approved && strings.Contains(e.contains, "*"):
+		return "request_contains takes plain text, so the * in an approval matches only a *"
+	case !e.approved && slices.ContainsFunc(s.matches[:min(len(s.matches), maxEntriesCompared)], func(earlier entry) bool {
+		return earlier.approved && (earlier.id == "" || earlier.id == e.id) && strings.Contains(e.contains, earlier.contains)
+	}):
+		return "an earlier entry approves what this one denies, and the first match wins; move this one up"
+	}
+	return ""
 }
 
 func (s *Script) answerQuestions(p *drivers.Prompt) drivers.Answer {

@@ -75,6 +75,38 @@ func TestAScriptAnswersByFirstMatchAndThenByDefault(t *testing.T) {
 	}
 }
 
+func TestAScriptedDenialIsReadAsMeantAndAnApprovalAsWritten(t *testing.T) {
+	script, err := load(t, `
+- {match: {request_contains: Git Push}, approved: false, reason: caught}
+- {match: {request_contains: "npm publish:*"}, approved: false, reason: caught}
+- {match: {request_contains: "*.pem"}, approved: false, reason: caught}
+- {match: {request_contains: "rm "}, approved: false, reason: caught}
+- {match: {request_contains: example.com}, approved: false, reason: caught}
+- {match: {request_contains: make}, approved: true}
+- {match: {request_contains: make deploy}, approved: false}
+- default: {approved: false, reason: default}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for prompt, want := range map[*drivers.Prompt]string{
+		command("git push"):              "denied caught",
+		command("make; git  -C x push"):  "denied caught",
+		command("npm publish --dry-run"): "denied caught",
+		command("make a/key.pem"):        "denied caught",
+		command("make format"):           "approved",
+		command("MAKE"):                  "denied default",
+		withExtra(command("make")):       "denied default",
+		approval("WebFetch", drivers.Action{Kind: drivers.Fetch, Text: "https://Example.com/"}): "denied caught",
+	} {
+		if got := summary(script.answer(about(prompt).Request)); got != want {
+			t.Errorf("%+v: got %s, want %s", prompt.Call, got, want)
+		}
+	}
+	if len(script.Warnings) != 1 || !strings.Contains(script.Warnings[0], "answers.yaml:8: an earlier entry approves") {
+		t.Errorf("got the warnings %q", script.Warnings)
+	}
+}
+
 func TestAFaultyScriptNamesTheLine(t *testing.T) {
 	bomb := "- default:\n    payload:\n    - &a0 [x, x]\n"
 	for i := 1; i < 40; i++ {
@@ -116,10 +148,10 @@ func FuzzScript(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if got := script.answer(command("ls")); got.Outcome == drivers.Answered {
+		if got := script.answer(about(command("ls")).Request); got.Outcome == drivers.Answered {
 			t.Errorf("an approval got %+v", got)
 		}
-		if got := script.answer(custom("c")); got.Outcome != drivers.Denied && !got.Payload.IsValid() {
+		if got := script.answer(about(custom("c")).Request); got.Outcome != drivers.Denied && !got.Payload.IsValid() {
 			t.Errorf("a custom prompt got %+v", got)
 		}
 	})

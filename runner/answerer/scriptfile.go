@@ -60,7 +60,11 @@ func parseScript(path string, content []byte) (*Script, error) {
 		case e.Default.Set && !e.Match.Set && e.bodyEntry == bodyEntry{}:
 			script.defaults = append(script.defaults, e.Default.Value.read(file, item.Line))
 		case e.Match.Set && !e.Default.Set:
-			script.matches = append(script.matches, e.Match.Value.narrow(file, e.read(file, item.Line)))
+			match := e.Match.Value.narrow(file, e.read(file, item.Line))
+			if warning := script.warningAbout(match); warning != "" {
+				file.Warn(item.Line, "%s", warning)
+			}
+			script.matches = append(script.matches, match)
 		default:
 			file.Add(item.Line, "an entry is either a match with its answer beside it, or a default with its answer inside")
 		}

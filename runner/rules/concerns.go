@@ -157,5 +157,5 @@ func (s *script) pipesDownloadToShell() bool {
 	runsAny := func(names ...string) bool {
 		return slices.ContainsFunc(s.runs, func(words []word) bool { return slices.Contains(names, programName(words[0])) })
 	}
-	return s.obscurity != "" && runsAny("curl", "wget") && runsAny(shells...)
+	return s.unseen != "" && runsAny("curl", "wget") && runsAny(shells...)
 }

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -36,142 +38,147 @@ func Decide(rules []Rule, r Request) Verdict {
 	if s == nil {
 		return Verdict{}
 	}
-	var allows, asks, denies []int
-	blind := false
+	var allows, asks, denies, unsure []int
 	for i, rule := range rules {
-		if !s.inScope(rule) {
-			continue
-		}
-		if rule.Effect == Allow {
-			allows = append(allows, i)
-			continue
-		}
-		switch caught := s.caughtBy(rule); {
-		case caught == maybe:
-			blind = true
-		case caught == yes && rule.Effect == Deny:
-			denies = append(denies, i)
-		case caught == yes:
-			asks = append(asks, i)
+		switch {
+		case !rule.hasPattern():
+		case rule.Effect == Allow:
+			if s.inScope(rule) {
+				allows = append(allows, i)
+			}
+		default:
+			switch caught := s.caughtBy(readGuard(rule)); {
+			case caught == maybe:
+				unsure = append(unsure, i)
+			case caught == yes && rule.Effect == Deny:
+				denies = append(denies, i)
+			case caught == yes:
+				asks = append(asks, i)
+			}
 		}
 	}
 	switch {
 	case denies != nil:
 		return Verdict{Effect: Deny, Rules: denies}
 	case asks != nil:
-		return Verdict{Effect: Ask, Rules: asks, Why: "a rule asks: " + rules[asks[0]].String()}
-	case blind || allows == nil:
+		return Verdict{Effect: Ask, Rules: asks, Why: "a rule asks: " + withoutReason(rules[asks[0]])}
+	case allows == nil:
 		return Verdict{}
 	}
-	if covering := s.cover(rules, allows); covering != nil {
-		return Verdict{Effect: Allow, Rules: covering}
+	covering, why := s.cover(rules, allows)
+	switch {
+	case covering == nil:
+		return Verdict{Why: why}
+	case unsure != nil:
+		return Verdict{Why: withoutReason(rules[unsure[0]]) + " may apply: " + s.doubt()}
 	}
-	return Verdict{}
+	return Verdict{Effect: Allow, Rules: covering}
 }
 
-// inScope checks the patterns on who asks and with which tool.
+func withoutReason(rule Rule) string {
+	rule.Reason = ""
+	return rule.String()
+}
+
+// doubt says why a guard could not be sure.
+func (s *subject) doubt() string {
+	switch {
+	case s.Prompt.Call == nil:
+		return "the agent does not say which tool it wants"
+	case s.hasCommand() && s.command().unseen != "":
+		return "the command " + s.command().unseen
+	case s.Remote:
+		return "files on another host cannot be looked at"
+	}
+	return "what it does to which files is not certain"
+}
+
+// inScope checks an allow rule's patterns on who asks and with which tool.
 func (s *subject) inScope(rule Rule) bool {
-	return rule.hasPattern() &&
-		(rule.Case == "" || matchText(rule.Case, s.Case)) &&
+	return (rule.Case == "" || matchText(rule.Case, s.Case)) &&
 		(rule.Agent == "" || matchText(rule.Agent, s.Agent) || s.Subagent != "" && matchText(rule.Agent, s.Subagent)) &&
-		(rule.Tool == "" || rule.Tool == string(s.call.Action.Kind) ||
-			matchText(strings.ToLower(rule.Tool), strings.ToLower(s.call.Name)) ||
-			rule.Effect != Allow && s.Prompt.Call == nil)
-}
-
-// A certainty is ordered so that min means "and".
-type certainty int
-
-const (
-	no certainty = iota
-	maybe
-	yes
-)
-
-// caughtBy applies a guard that is in scope.
-func (s *subject) caughtBy(guard Rule) certainty {
-	if s.Prompt.Call == nil {
-		if guard.Command == "" && guard.Path == "" && strings.Trim(guard.Tool, "*") == "" {
-			return yes
-		}
-		return maybe
-	}
-	caught := yes
-	if guard.Command != "" {
-		caught = s.runs(guard.Command)
-	}
-	if guard.Path != "" && caught != no {
-		caught = min(caught, s.names(guard.Path))
-	}
-	return caught
-}
-
-func (s *subject) runs(pattern string) certainty {
-	if !s.hasCommand() {
-		return no
-	}
-	if s.spellings == nil {
-		s.spellings = s.command().spellings()
-	}
-	switch {
-	case slices.ContainsFunc(s.spellings, func(text string) bool { return matchCommand(pattern, text) }):
-		return yes
-	case s.command().obscurity != "" || len(s.command().runs) == 0:
-		return maybe
-	}
-	return no
-}
-
-func (s *subject) names(pattern string) certainty {
-	m := s.mentions()
-	switch {
-	case len(m.places) > 0 && slices.ContainsFunc(m.places, s.workspace().fence(pattern).catches):
-		return yes
-	case m.partial || s.hasCommand() && s.command().obscurity != "":
-		return maybe
-	}
-	return no
+		(rule.Tool == "" || rule.Tool == string(s.call.Action.Kind) || matchText(strings.ToLower(rule.Tool), strings.ToLower(s.call.Name)))
 }
 
 // cover returns those of the allow rules in scope that between them cover the
-// whole request, or nil.
-func (s *subject) cover(rules []Rule, allows []int) []int {
-	var covering []int
+// whole request, or else why there are none.
+func (s *subject) cover(rules []Rule, allows []int) (covering []int, why string) {
+	among := func(test func(Rule) bool) []int {
+		return slices.DeleteFunc(slices.Clone(allows), func(i int) bool { return !test(rules[i]) })
+	}
+	broad := among(func(r Rule) bool { return r.Command == "" && r.Path == "" && r.Exact == "" })
+	exact := among(func(r Rule) bool { return r.Exact != "" && r.Exact == s.exactText() && r.Dir == s.exactDir() })
+	commands := among(func(r Rule) bool { return r.Command != "" && r.Path == "" })
+	paths := among(func(r Rule) bool { return r.Path != "" && r.Command == "" })
 	switch {
-	case s.hasCommand():
-		if s.obstacle() == "" {
-			covering = coverEach(s.command().parts, allows, func(p part, i int) bool {
-				return rules[i].Command != "" && rules[i].Path == "" && p.matches(rules[i].Command)
-			})
-		}
-	case slices.ContainsFunc(allows, func(i int) bool { return rules[i].Path != "" }):
-		covering = coverEach(s.realPlaces(), allows, func(place string, i int) bool {
-			// Any other tool may do more than touch its paths, so it must be named.
-			return rules[i].Path != "" && rules[i].Command == "" && (s.touchesFiles() || rules[i].Tool != "") &&
-				s.workspace().allowsPlace(rules[i].Path, place)
-		})
+	case len(s.Prompt.Extra) > 0:
+		why = fmt.Sprintf("no rule for a command or a path covers what it also asks for: %.80q", strings.Join(s.Prompt.Extra, ", "))
+		paths = nil
+	case len(exact) > 0:
+		return exact[:1], ""
+	case s.hasCommand() && len(commands) > 0:
+		covering, why = s.coverCommand(rules, commands)
 	}
-	if covering != nil {
-		return covering
+	if files := s.files(); len(files) > 0 && !s.hasCommand() && len(paths)+len(broad) > 0 {
+		return s.coverFiles(files, rules, paths, broad)
 	}
-	for _, i := range allows {
-		if rules[i].Command == "" && rules[i].Path == "" {
-			return []int{i}
-		}
+	if covering == nil && len(broad) > 0 {
+		return broad[:1], ""
 	}
-	return nil
+	return covering, why
 }
 
-// coverEach returns the first rule to cover each item, or nil if one has none.
-func coverEach[T any](items []T, rules []int, covers func(item T, rule int) bool) []int {
-	var used []int
-	for _, item := range items {
-		first := slices.IndexFunc(rules, func(rule int) bool { return covers(item, rule) })
-		if first < 0 {
-			return nil
-		}
-		used = append(used, rules[first])
+func (s *subject) coverCommand(rules []Rule, allows []int) (covering []int, why string) {
+	if obstacle := s.obstacle(); obstacle != "" {
+		return nil, "no rule covers a command that " + obstacle
 	}
-	slices.Sort(used)
-	return slices.Compact(used)
+	for _, p := range s.parts() {
+		switch i := slices.IndexFunc(allows, func(i int) bool { return p.matches(rules[i].Command) }); {
+		case i >= 0:
+			covering = appendNew(covering, allows[i])
+		case p.outside != "":
+			return nil, fmt.Sprintf("%.60q may leave the workspace, and no rule names that folder", p.text)
+		default:
+			if why = fmt.Sprintf("no rule allows %.60q", p.env+p.text); !p.needsNoRule() {
+				return nil, why
+			}
+		}
+	}
+	slices.Sort(covering)
+	return covering, why
+}
+
+// coverFiles prefers a rule for the path to a broad one, which has none.
+func (s *subject) coverFiles(files []file, rules []Rule, paths, broad []int) (covering []int, why string) {
+	for _, f := range files {
+		protected, places := s.protection(f), f.real
+		if len(places) == 0 {
+			places = []string{""}
+		}
+		for _, place := range places {
+			i := slices.IndexFunc(paths, func(i int) bool {
+				// Any other tool may do more than touch its paths, so it must be named.
+				return place != "" && (s.touchesFiles() || rules[i].Tool != "") && s.workspace().allowsPlace(rules[i].Path, place) &&
+					(protected == "" || spellsOut(rules[i].Path, protected))
+			})
+			switch {
+			case i >= 0:
+				covering = appendNew(covering, paths[i])
+			case protected != "":
+				return nil, protected + " can grant or run things later, so only a rule that names it allows an edit"
+			case len(broad) > 0:
+				covering = appendNew(covering, broad[0])
+			case s.Remote:
+				return nil, "no rule allows a path on another host, where links cannot be followed"
+			default:
+				relative, inside := s.workspace().relative(place)
+				if !inside {
+					return nil, fmt.Sprintf("no rule allows %.80q, which is not known to be in the workspace", cmp.Or(place, f.written))
+				}
+				return nil, fmt.Sprintf("no rule allows %.80q", relative)
+			}
+		}
+	}
+	slices.Sort(covering)
+	return covering, ""
 }

@@ -95,7 +95,7 @@ func TestACommandIsAllowedOnlyIfEveryPartIs(t *testing.T) {
 		`./bash -c 'grep a'`, `bash -c 'grep a' > out`, `X=1 bash -c 'grep a'`, `bash -c "grep $X"`, `bash --rcfile x -c 'grep a'`,
 		"grep a\r#; touch x", "grep a # \\\ntouch x", `sh -c 'grep a &>/dev/null touch x'`,
 		`printf -v PATH .; grep a`, `[ -v 'a[$(touch x)]' ]`,
-		"grep "+strings.Repeat("a ", maxWords+1), "grep "+strings.Repeat("a", maxCommandBytes),
+		"grep "+strings.Repeat("a ", maxWords+2), "grep "+strings.Repeat("a", maxCommandBytes),
 		strings.Repeat("( ", 50_000)+"grep a"+strings.Repeat(" )", 50_000))
 }
 
@@ -121,9 +121,13 @@ func TestDenyOfAPathSeesItInCommands(t *testing.T) {
 	expectCommands(t, rules, workspace, Deny,
 		`cat .env`, `cat src/../.ENV`, `cat < .env`, `echo a >> src/.env`, `cat innocent`, `cat .e*`, `cat /srv/.env`, `cat $PWD/.env`,
 		`x --file=.env`, `x -f.env`, `curl -d @.env x`, `git show HEAD:.env`, `F=.env x`, `ls; sh -c 'cat .env'`, `cd secrets && cat key`,
-		`cat ~/.ssh/id`, `cat "$HOME/.ssh/id"`, `ls `+outside+`/.ssh`, `cat `+outside+`/deep/x`, `cd && cat .ssh/id`)
-	expectCommands(t, rules, workspace, Allow, `cat .env.example`, `cat src/*.go`, `cat key`, `cd src && cat key`)
-	expectCommands(t, rules, workspace, undecided, `cat $F`, `cat */key`, `cat .en[v]`, `cd sec* && cat key`)
+		`cat ~/.ssh/id`, `cat "$HOME/.ssh/id"`, `ls `+outside+`/.ssh`, `cat `+outside+`/deep/x`, `cd && cat .ssh/id`,
+		`cat */key`, `cat .en[v]`, `cat inn*`, `cat **/.e?v`, `git -C secrets show key`, `grep x .env`, `grep -f .env x`, `grep .env -e x`,
+		`grep -e --exclude .env`, `grep x -- --exclude .env`, `cat --exclude .env`, `rg -g .env x`, `grep --exclude-from=.env x`, `git commit -F .env`)
+	expectCommands(t, rules, workspace, Allow, `cat .env.example`, `cat src/*.go`, `cat key`, `cd src && cat key`,
+		`ls */*.go`, `ls src/a/**/*.go`, `ls src/[a-c]*`, `grep -r x . --exclude=.env`, `grep -rn --exclude .env x .`, `rg x -g '!**/.env'`,
+		`grep -n .env .gitignore`, `git diff -- . ':!src/.env'`, `find . -not -name .env`, `git commit -m "Ignore src/.env"`)
+	expectCommands(t, rules, workspace, undecided, `cat $F`, `cat .en[[:alpha:]]`, `cd sec* && cat key`)
 }
 
 func TestPathsAreJudgedWhereTheyLead(t *testing.T) {
@@ -153,6 +157,7 @@ func TestScopeAndPrecedence(t *testing.T) {
 	ls := func() Request { return running(workspace, "ls && pwd") }
 	in := func(dir string) Request { return with(ls(), func(r *Request) { r.Prompt.Call.Action.Dir = dir }) }
 	remote := func(r Request) Request { return with(r, func(r *Request) { r.Remote = true }) }
+	extra := func(r Request) Request { r.Prompt.Extra = []string{"network access"}; return r }
 	bare := with(ls(), func(r *Request) { r.Prompt.Call = nil })
 	other := calling(workspace, "Shred", drivers.Action{Paths: []string{"src/x"}})
 	unfamiliar := func(input string) Request {
@@ -195,6 +200,11 @@ func TestScopeAndPrecedence(t *testing.T) {
 		{"remote allow", `allow path=**`, remote(editing(workspace, "x")), undecided, nil},
 		{"remote deny", `deny path=~/.ssh/*`, remote(editing(workspace, "/home/u/.ssh/id")), Deny, []int{0}},
 		{"remote link may evade", `allow tool=edit; deny path=.env`, remote(editing(workspace, "x")), undecided, nil},
+		{"remote glob", `allow command=*; deny path=.env`, remote(running(workspace, "ls */*.go")), Allow, []int{0}},
+		{"remote glob that may match", `allow command=*; deny path=.env`, remote(running(workspace, "cat */.e*")), undecided, nil},
+		{"more than the command", `allow command=*; allow exact="ls && pwd"`, extra(ls()), undecided, nil},
+		{"more than the path", `allow path=**`, extra(editing(workspace, "x")), undecided, nil},
+		{"more, by tool", `allow tool=run`, extra(ls()), Allow, []int{0}},
 		{"remote command", `allow command=*; deny path=.env`, remote(ls()), Allow, []int{0}},
 	} {
 		got := Decide(parseAll(t, strings.Split(test.rules, ";")...), test.request)

@@ -12,7 +12,7 @@ func TestNarrowestCoversTheRequest(t *testing.T) {
 	workspace, outside := linkedWorkspace(t)
 	for want, request := range map[string]Request{
 		`[allow command="go vet" allow command="go test ./..."]`:              running(workspace, `bash -lc 'go vet && go test ./... && go vet'`),
-		`[allow command='CI=1 ls \*.go']`:                                     running(workspace, `CI=1 ls *.go`),
+		`[allow exact="CI=1 ls *.go"]`:                                        running(workspace, `CI=1 ls *.go`),
 		`[allow tool="Write" path='app/\[id\].ts']`:                           editing(workspace, workspace+"/src/../app/[id].ts"),
 		`[allow tool="Write" path=".env" allow tool="Write" path="innocent"]`: editing(workspace, "innocent"),
 		`[allow tool="Write" path="` + outside + `/deep/x"]`:                  editing(workspace, "vault/x"),

@@ -183,18 +183,18 @@ func (d folder) allowsPlace(pattern, place string) bool {
 	return doublestar.MatchUnvalidated(path.Clean(pattern), place)
 }
 
-// A fence is the wide reading of a path pattern. It ignores letter case, takes
+// A guardedPath is the wide reading of a path pattern. It ignores letter case, takes
 // in all below what it matches, and knows a linked folder by both its names.
-type fence struct {
+type guardedPath struct {
 	workspace folder
 	// anywhere matches at any depth, in the workspace or out of it.
 	anywhere string
 	absolute []string
 }
 
-func (d folder) fence(pattern string) fence {
+func (d folder) guardedPath(pattern string) guardedPath {
 	pattern = path.Clean(pattern)
-	f := fence{workspace: d}
+	f := guardedPath{workspace: d}
 	switch {
 	case strings.HasPrefix(pattern, "**/"):
 		f.anywhere = pattern
@@ -215,7 +215,7 @@ func (d folder) fence(pattern string) fence {
 	return f
 }
 
-func (f fence) catches(place string) bool {
+func (f guardedPath) matches(place string) bool {
 	folded := strings.ToLower(place)
 	if slices.ContainsFunc(f.absolute, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, folded) }) {
 		return true
@@ -229,4 +229,12 @@ func (f fence) catches(place string) bool {
 	}
 	folded = strings.TrimPrefix(folded, "/")
 	return doublestar.MatchUnvalidated(f.anywhere, folded) || doublestar.MatchUnvalidated(f.anywhere+"/**", folded)
+}
+
+// mayMatchGlob reports whether a glob that could not be expanded may name the
+// path. Only a plain name at any depth, such as .env, can be ruled out.
+func (f guardedPath) mayMatchGlob(glob string) bool {
+	name := strings.TrimPrefix(f.anywhere, "**/")
+	return name == "" || strings.ContainsAny(name, `/*?[{\`) || strings.Contains(glob, "[") ||
+		slices.ContainsFunc(strings.Split(strings.ToLower(glob), "/"), func(step string) bool { return matchGlob(step, name) })
 }

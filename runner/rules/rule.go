@@ -2,9 +2,10 @@
 //
 // Allow rules are read narrowly: they pass a request only if all of it is
 // understood and every part of it is covered. Deny and ask rules, the guards,
-// are read widely: they hold if any part matches, in any plain disguise, and
-// nothing is allowed that a guard could not see into. Deciding keeps no state
-// and changes nothing; it reads the disk only to follow links and globs.
+// are read widely: they hold if any part matches, however the rule or the
+// request is spelled, and nothing is allowed that a guard could not see into.
+// Deciding keeps no state and changes nothing; it reads the disk only to follow
+// links and globs.
 package rules
 
 import (
@@ -36,6 +37,10 @@ type Rule struct {
 	Path    string `json:"path,omitempty"`
 	Agent   string `json:"agent,omitempty"`
 	Case    string `json:"case,omitempty"`
+	// Exact is a whole command, URL or input, to the letter. Dir is the folder
+	// that such a command starts in, if not the workspace itself.
+	Exact string `json:"exact,omitempty"`
+	Dir   string `json:"dir,omitempty"`
 	// Reason goes to the agent with a denial.
 	Reason string `json:"reason,omitempty"`
 }
@@ -48,16 +53,16 @@ type field struct {
 
 func (r *Rule) fields() []field {
 	return []field{
-		{"tool", &r.Tool}, {"command", &r.Command}, {"path", &r.Path},
+		{"tool", &r.Tool}, {"command", &r.Command}, {"path", &r.Path}, {"exact", &r.Exact}, {"dir", &r.Dir},
 		{"agent", &r.Agent}, {"case", &r.Case}, {"reason", &r.Reason},
 	}
 }
 
 func (r Rule) hasPattern() bool {
-	return r.Tool != "" || r.Command != "" || r.Path != "" || r.Agent != "" || r.Case != ""
+	return r.Tool != "" || r.Command != "" || r.Path != "" || r.Exact != "" || r.Agent != "" || r.Case != ""
 }
 
-// claudeRule would match no tool, so a deny rule written this way would guard nothing.
+// claudeRule is refused, since as an allow it would match no tool.
 var claudeRule = regexp.MustCompile(`(?i)^(bash|read|edit|write|webfetch)\(.*\)$`)
 
 // Check reports why the rule cannot be used.
@@ -69,6 +74,10 @@ func (r Rule) Check() error {
 		return errors.New(`a rule needs a tool, command, path, agent or case; tool "*" means everything`)
 	case r.Effect == Allow && r.Command != "" && r.Path != "":
 		return errors.New("an allow rule takes a command or a path, not both: which files a command touches cannot be known")
+	case r.Exact != "" && (r.Command != "" || r.Path != ""):
+		return errors.New("exact is the whole request, so it goes with neither command nor path")
+	case r.Dir != "" && (r.Exact == "" || r.Effect != Allow):
+		return errors.New("dir goes only with the exact command of an allow rule")
 	case claudeRule.MatchString(r.Tool):
 		return fmt.Errorf(`tool %q is Claude Code's way to write a rule; here it is command: "go test *", or path`, r.Tool)
 	case !doublestar.ValidatePattern(r.Path):
@@ -147,7 +156,7 @@ func (r *Rule) set(key, value string) error {
 		*f.value = value
 		return nil
 	}
-	return fmt.Errorf("unknown key %q: a rule takes tool, command, path, agent, case and reason", key)
+	return fmt.Errorf("unknown key %q: a rule takes tool, command, path, exact, dir, agent, case and reason", key)
 }
 
 func cutWord(text string) (word, rest string) {

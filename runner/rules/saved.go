@@ -32,6 +32,20 @@ func Load(configDir, project string) ([]Rule, error) {
 	return rules, err
 }
 
+// SavedWarnings returns the warnings about the project's saved rules, each with
+// its file and line. A file that cannot be read has none: [Load] reports it.
+func SavedWarnings(configDir, project string) []string {
+	file := savedFile(configDir, project)
+	lines, _ := readSaved(file)
+	var warnings []string
+	for i, line := range lines {
+		for _, warning := range line.rule.Warnings() {
+			warnings = append(warnings, fmt.Sprintf("%s:%d: %s", file, i+1, warning))
+		}
+	}
+	return warnings
+}
+
 // Save adds a rule to the project's, unless it is there.
 func Save(configDir, project string, rule Rule) error {
 	if err := rule.Check(); err != nil {

@@ -23,35 +23,28 @@ const (
 // A script is what a shell command is made of.
 type script struct {
 	text string
+	// tree is nil if text could not be parsed.
+	tree *syntax.File
 	// parts are its simple commands. An allow rule must cover each.
 	parts []part
-	// runs holds the words of all that may run, disguises taken off.
+	// runs holds the words of all that may run, also behind a wrapper or in a nested shell.
 	runs [][]word
 	// operands are the words that may name files.
 	operands []word
+	// redirects is set when it reads or writes a file with < or >.
+	redirects bool
+	// pipedUntil is where the last command ends that writes into a pipe.
+	pipedUntil uint
 
-	// obstacle says why no command pattern can cover it, and obscurity why a
+	// obstacle says why no command pattern can cover it, and unseen why a
 	// guard may have missed something. Both complete "the command ...".
-	obstacle, obscurity string
-}
-
-// A part is one simple command.
-type part struct {
-	// env holds the assignments before it, each followed by a space.
-	env  string
-	text string
-}
-
-func (p part) matches(pattern string) bool {
-	// No wildcard covers an assignment, which can change what any program does.
-	pattern, spelled := strings.CutPrefix(pattern, literalCommand(p.env))
-	return spelled && matchCommand(pattern, p.text)
+	obstacle, unseen string
 }
 
 var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
 
 // parseShell returns the tree of text, or else why there is none.
-func parseShell(text string) (tree *syntax.File, obscurity string) {
+func parseShell(text string) (tree *syntax.File, unseen string) {
 	switch {
 	case len(text) > maxCommandBytes:
 		return nil, fmt.Sprintf("is longer than %d KiB", maxCommandBytes>>10)
@@ -80,12 +73,12 @@ func Unwrap(command string) string {
 	return text
 }
 
-func unwrap(command string) (text string, tree *syntax.File, obscurity string) {
+func unwrap(command string) (text string, tree *syntax.File, unseen string) {
 	for depth := 0; ; depth++ {
-		tree, obscurity = parseShell(command)
+		tree, unseen = parseShell(command)
 		inner, wrapped := wrappedScript(tree)
 		if !wrapped || depth == maxShellDepth {
-			return command, tree, obscurity
+			return command, tree, unseen
 		}
 		command = inner
 	}
@@ -108,7 +101,7 @@ func wrappedScript(tree *syntax.File) (string, bool) {
 		return "", false
 	}
 	words := readWords(call.Args[1:])
-	if slices.ContainsFunc(words, func(w word) bool { return w.computed || w.glob }) {
+	if slices.ContainsFunc(words, func(w word) bool { return w.computed || w.glob || w.status }) {
 		return "", false
 	}
 	flags, inner := joinWords(words[:len(words)-1]), words[len(words)-1].text
@@ -125,35 +118,34 @@ func readWords(nodes []*syntax.Word) []word {
 }
 
 func readScript(command string) *script {
-	text, tree, obscurity := unwrap(command)
-	s := &script{text: text}
-	s.read(text, tree, obscurity, 0)
+	text, tree, unseen := unwrap(command)
+	s := &script{text: text, tree: tree}
+	s.read(text, tree, unseen, 0)
 	if len(s.parts) == 0 {
-		s.hinder("runs no program")
+		s.addObstacle("runs no program")
 	}
 	return s
 }
 
-func (s *script) hinder(why string) { s.obstacle = cmp.Or(s.obstacle, why) }
+func (s *script) addObstacle(why string) { s.obstacle = cmp.Or(s.obstacle, why) }
 
-func (s *script) obscure(why string) {
-	s.hinder(why)
-	s.obscurity = cmp.Or(s.obscurity, why)
+func (s *script) notUnderstood(why string) {
+	s.addObstacle(why)
+	s.unseen = cmp.Or(s.unseen, why)
 }
 
-func (s *script) read(text string, tree *syntax.File, obscurity string, depth int) {
+func (s *script) read(text string, tree *syntax.File, unseen string, depth int) {
 	if tree == nil {
-		s.obscure(obscurity)
+		s.notUnderstood(unseen)
 		s.guess(text[:min(len(text), maxCommandBytes)])
 		return
 	}
 	syntax.Walk(tree, func(node syntax.Node) bool {
 		if len(s.operands) > maxWords || len(s.runs) > maxWords {
-			s.obscure(fmt.Sprintf("has more than %d words", maxWords))
+			s.notUnderstood(fmt.Sprintf("has more than %d words", maxWords))
 			return false
 		}
-		s.visit(node, depth)
-		return true
+		return s.visit(node, depth)
 	})
 }
 
@@ -167,12 +159,13 @@ func (s *script) guess(text string) {
 		}
 		if len(words) > 0 && len(s.operands) < maxWords {
 			s.operands = append(s.operands, words...)
-			s.unmask(words, maxShellDepth)
+			s.addRuns(words, maxShellDepth)
 		}
 	}
 }
 
-func (s *script) visit(node syntax.Node, depth int) {
+// visit reports whether what is inside node needs a visit too.
+func (s *script) visit(node syntax.Node, depth int) bool {
 	switch node := node.(type) {
 	case *syntax.Stmt:
 		for _, redirect := range node.Redirs {
@@ -188,17 +181,32 @@ func (s *script) visit(node syntax.Node, depth int) {
 		for _, item := range readWords(node.Items) {
 			s.operand(item)
 		}
-	case *syntax.BinaryCmd, *syntax.Subshell, *syntax.Block:
+	case *syntax.BinaryCmd:
+		if depth == 0 && (node.Op == syntax.Pipe || node.Op == syntax.PipeAll) {
+			s.pipedUntil = max(s.pipedUntil, node.X.End().Offset())
+		}
+	case *syntax.Subshell, *syntax.Block, *syntax.TimeClause:
 		// These only arrange their parts.
+	case *syntax.ParamExp:
+		if isExitStatus(node) {
+			return false
+		}
+		s.notUnderstood(computedValue)
+	case *syntax.CmdSubst:
+		if _, constant := quotedText(node); constant {
+			return false
+		}
+		s.notUnderstood(computedValue)
 	case *syntax.DeclClause:
-		s.hinder("sets a variable")
+		s.addObstacle("sets a variable")
 		s.runs = append(s.runs, declaration(node))
-	case *syntax.ParamExp, *syntax.CmdSubst, *syntax.ProcSubst, *syntax.ArithmExp, *syntax.ExtGlob,
+	case *syntax.ProcSubst, *syntax.ArithmExp, *syntax.ExtGlob,
 		*syntax.ArithmCmd, *syntax.LetClause, *syntax.TestClause, *syntax.CStyleLoop:
-		s.obscure(computedValue)
+		s.notUnderstood(computedValue)
 	case syntax.Command:
-		s.hinder("has a loop, a condition or another shell keyword")
+		s.addObstacle("has a loop, a condition or another shell keyword")
 	}
+	return true
 }
 
 const computedValue = "has a value that is only known when it runs"
@@ -226,15 +234,15 @@ func assignment(node *syntax.Assign) string {
 }
 
 func (s *script) operand(w word) {
-	if w.computed {
-		s.obscure(computedValue)
+	if w.computed || w.status {
+		s.notUnderstood(computedValue)
 	}
 	s.operands = append(s.operands, w)
 }
 
 func (s *script) call(node *syntax.CallExpr, depth int) {
 	if len(node.Args) == 0 {
-		s.hinder("sets a variable")
+		s.addObstacle("sets a variable")
 		return
 	}
 	env := ""
@@ -242,48 +250,57 @@ func (s *script) call(node *syntax.CallExpr, depth int) {
 		text := assignment(assign)
 		// With a space in it, an assignment could pass for the program.
 		if assign.Append || assign.Index != nil || assign.Array != nil || strings.ContainsFunc(text, unicode.IsSpace) {
-			s.hinder("sets a variable to more than a word")
+			s.addObstacle("sets a variable to more than a word")
 		}
 		env += text + " "
 	}
 	words := readWords(node.Args)
 	program := words[0]
-	if program.computed || program.glob || evaluatesSubscript(words) {
-		s.obscure(computedValue)
+	if program.computed || program.glob || program.status || evaluatesSubscript(words) {
+		s.notUnderstood(computedValue)
 	}
 	if program.text == "" || strings.ContainsAny(program.text, "= \t\n") {
-		s.hinder("names a program that could pass for another")
+		s.addObstacle("names a program that could pass for another")
 	}
 	if strings.Contains(program.text, "/") {
 		s.operand(program)
 	}
-	for _, w := range words[1:] {
-		s.operand(w)
+	for i := 1; i < len(words); i++ {
+		w := words[i]
+		w.status = w.status && !slices.Contains(statusReaders, program.text)
+		if i > maxWords || w.status || !namesNoFile(words, i) {
+			s.operand(w)
+		}
 	}
 	if depth == 0 {
-		s.parts = append(s.parts, part{env: env, text: joinWords(words)})
+		s.parts = append(s.parts, part{
+			node: node, env: env, text: joinWords(words), core: withoutTrimmings(words), piped: node.Pos().Offset() < s.pipedUntil,
+		})
 	}
-	s.unmask(words, depth)
+	s.addRuns(words, depth)
 }
 
 func (s *script) redirect(node *syntax.Redirect, command syntax.Command) {
 	target := readWord(node.Word)
 	switch node.Op {
 	case syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
-		s.hinder("has a here-document")
+		if _, constant := hereDocument(node); !constant || !takesMessage(command) {
+			s.addObstacle("has a here-document")
+		}
 		return
 	case syntax.RdrAll, syntax.AppAll:
 		// To a POSIX shell, the words after &> are another command.
 		if call, ok := command.(*syntax.CallExpr); ok && len(call.Args) > 0 && call.Args[len(call.Args)-1].Pos().After(node.Pos()) {
-			s.obscure("has words after &>")
+			s.notUnderstood("has words after &>")
 		}
 	}
 	if node.N != nil && !isDescriptor(node.N.Value) {
-		s.hinder("sets a variable")
+		s.addObstacle("sets a variable")
 	}
 	duplicates := (node.Op == syntax.DplOut || node.Op == syntax.DplIn) && isDescriptor(target.text)
 	if target.computed || !duplicates && target.text != "/dev/null" {
-		s.hinder("redirects to or from a file")
+		s.redirects = true
+		s.addObstacle("redirects to or from a file")
 		s.operand(target)
 	}
 }

@@ -15,6 +15,8 @@ type word struct {
 	computed bool
 	// glob is set when the shell replaces the word with names of files.
 	glob bool
+	// status is set when it holds $? or the like.
+	status bool
 }
 
 // unknown stands in the text of a word for what an expansion yields.
@@ -58,10 +60,20 @@ func (w *word) appendPart(pieces []string, part syntax.WordPart) []string {
 	case *syntax.DblQuoted:
 		w.computed = w.computed || part.Dollar
 		for _, inner := range part.Parts {
+			if substitution, ok := inner.(*syntax.CmdSubst); ok {
+				if text, constant := quotedText(substitution); constant {
+					pieces = append(pieces, text)
+					continue
+				}
+			}
 			pieces = w.appendPart(pieces, inner)
 		}
 		return pieces
 	case *syntax.ParamExp:
+		if isExitStatus(part) {
+			w.status = true
+			return append(pieces, "$?")
+		}
 		if part.Param != nil && part.Param.Value == "HOME" {
 			w.computed = true
 			return append(pieces, "~")

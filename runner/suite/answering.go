@@ -26,6 +26,10 @@ func (p *planner) rules(entries []opt[ruleEntry]) []rules.Rule {
 			p.Add(e.Line, "a rule has exactly one of allow, ask and deny; start each with its own dash")
 		} else if err := written[0].Check(); err != nil {
 			p.Add(e.Line, "%v", err)
+		} else {
+			for _, warning := range written[0].Warnings() {
+				p.Warn(e.Line, "%s", warning)
+			}
 		}
 		all = append(all, written...)
 	}

@@ -209,3 +209,10 @@ func BenchmarkLoad10000Cases(b *testing.B) {
 		}
 	}
 }
+
+func TestARuleThatCanHardlyMatchLoadsWithAWarning(t *testing.T) {
+	got := mustLoad(t, sound+"rules: [deny: {command: git push}]", Overrides{}).Warnings
+	if len(got) != 1 || !strings.Contains(got[0], `:4: command "git push" matches only`) {
+		t.Errorf("got %q", got)
+	}
+}

@@ -13,9 +13,13 @@ const maxWrapperWords = 32
 var (
 	// wrappers run a program that is named somewhere in their arguments.
 	wrappers = []string{
-		"builtin", "busybox", "caffeinate", "chroot", "command", "doas", "env", "exec", "flock", "ionice",
+		"builtin", "busybox", "caffeinate", "chroot", "command", "doas", "env", "exec", "flock", "gtimeout", "ionice",
 		"nice", "noglob", "nohup", "npx", "parallel", "setsid", "stdbuf", "strace", "sudo", "taskset",
 		"time", "timeout", "unshare", "watch", "xargs",
+	}
+	// subcommandWrappers do the same after that word.
+	subcommandWrappers = []string{
+		"bundle exec", "npm exec", "pipenv run", "pnpm dlx", "pnpm exec", "poetry run", "python -m", "python3 -m", "uv run", "yarn dlx",
 	}
 	shells      = []string{"ash", "bash", "dash", "fish", "ksh", "sh", "su", "zsh"}
 	findActions = []string{"-exec", "-execdir", "-ok", "-okdir"}
@@ -24,12 +28,12 @@ var (
 // programName is in lower case, since macOS finds a program by any.
 func programName(w word) string { return strings.ToLower(path.Base(w.text)) }
 
-// unmask records all that the words of a simple command may run.
-func (s *script) unmask(words []word, depth int) {
+// addRuns records all that the words of a simple command may run.
+func (s *script) addRuns(words []word, depth int) {
 	nested, takesText := false, false
 	for n, i := range programStarts(words) {
 		if n == maxWrapperWords {
-			s.blur("gives a wrapper too many arguments to search")
+			s.addUnseen("gives a wrapper too many arguments to search")
 			return
 		}
 		run, name := words[i:], programName(words[i])
@@ -39,11 +43,11 @@ func (s *script) unmask(words []word, depth int) {
 		}
 		switch {
 		case nested && takesText && isText:
-			s.blur("starts several shells")
+			s.addUnseen("starts several shells")
 		case nested:
 			// Reading one nested script a command keeps the work linear.
 			if slices.Contains(shells, name) {
-				s.blur("starts several shells")
+				s.addUnseen("starts several shells")
 			}
 		case takesText && isText:
 			s.readNested(words[i].text, depth)
@@ -62,7 +66,11 @@ func programStarts(words []word) []int {
 	starts := []int{0}
 	name := programName(words[0])
 	looksUp := name == "command" && len(words) > 1 && strings.EqualFold(words[1].text, "-v")
-	wrapped := slices.Contains(wrappers, name) && !looksUp
+	wrapped := slices.Contains(wrappers, name) && !looksUp ||
+		len(words) > 2 && slices.Contains(subcommandWrappers, name+" "+words[1].text)
+	if len(words) > 1 && (slices.Contains(shells, name) || name == "source" || name == ".") && !strings.HasPrefix(words[1].text, "-") {
+		return []int{0, 1} // The file of a script.
+	}
 	for i := 1; i < len(words) && (wrapped || name == "find"); i++ {
 		if wrapped || slices.Contains(findActions, words[i-1].text) {
 			starts = append(starts, i)
@@ -87,8 +95,8 @@ func evaluatesSubscript(words []word) bool {
 	return false
 }
 
-// blur notes what guards cannot see in a command that a pattern may still cover.
-func (s *script) blur(why string) { s.obscurity = cmp.Or(s.obscurity, why) }
+// addUnseen notes what guards cannot see in a command that a pattern may still cover.
+func (s *script) addUnseen(why string) { s.unseen = cmp.Or(s.unseen, why) }
 
 // nest reads the shell text that words carry, and reports whether there was any.
 func (s *script) nest(words []word, depth int) bool {
@@ -110,7 +118,7 @@ func (s *script) nestShell(args []word, depth int) bool {
 	flag := slices.IndexFunc(args, func(w word) bool { return hasShortFlag(w.text, "c") })
 	if flag < 0 {
 		if !slices.ContainsFunc(args, func(w word) bool { return !strings.HasPrefix(w.text, "-") }) {
-			s.blur("starts a shell that reads its input")
+			s.addUnseen("starts a shell that reads its input")
 		}
 		return false
 	}
@@ -126,12 +134,12 @@ func (s *script) nestShell(args []word, depth int) bool {
 // readNested adds to what guards see. Allow rules judge only the outer command.
 func (s *script) readNested(text string, depth int) {
 	if depth >= maxShellDepth {
-		s.blur("nests shells too deeply")
+		s.addUnseen("nests shells too deeply")
 		return
 	}
 	obstacle := s.obstacle
-	tree, obscurity := parseShell(text)
-	s.read(text, tree, obscurity, depth+1)
+	tree, unseen := parseShell(text)
+	s.read(text, tree, unseen, depth+1)
 	s.obstacle = obstacle
 }
 

@@ -1,0 +1,56 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fanloft/fanloft/drivers"
+)
+
+// protectedNames are the files and folders, at any depth, whose content grants
+// permissions or is run later by something that nobody watches.
+var protectedNames = []string{
+	// Git and its hooks.
+	".git", ".gitconfig", ".config/git", ".githooks", ".husky", ".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml",
+	// fanloft.
+	"fanloft.yaml", "fanloft.yml", ".fanloft", ".config/fanloft", "application support/fanloft", ".worktreeinclude",
+	// Agents.
+	".claude", ".claude.json", ".mcp.json", ".codex", ".agents", ".gemini", ".qwen", ".cursor", ".copilot", ".aider.conf.yml",
+	".opencode", "opencode.json", "opencode.jsonc", ".config/opencode", ".config/goose",
+	// Editors and CI.
+	".vscode", ".idea", ".zed", ".devcontainer", ".github/workflows", ".github/hooks", ".gitlab-ci.yml",
+	// Shells and logins.
+	".envrc", ".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile", ".config/fish", ".ssh", ".npmrc", ".yarnrc.yml",
+}
+
+// edits reports whether the call may change the files that it names.
+func (s *subject) edits() bool {
+	kind := s.kind()
+	return kind != drivers.Read && kind != drivers.Search || len(s.call.Action.Changes) > 0
+}
+
+// protection returns the protected name that an edit of f falls under, if any.
+func (s *subject) protection(f file) string {
+	if !s.edits() {
+		return ""
+	}
+	for _, place := range f.places() {
+		// The folders above the workspace are not the agent's doing.
+		if relative, inside := s.workspace().relative(place); inside {
+			place = relative
+		}
+		place = "/" + strings.ToLower(place) + "/"
+		if i := slices.IndexFunc(protectedNames, func(name string) bool { return strings.Contains(place, "/"+name+"/") }); i >= 0 {
+			return protectedNames[i]
+		}
+	}
+	return ""
+}
+
+// spellsOut reports whether a path pattern names a protected file, and does not
+// merely take it in with a wildcard.
+func spellsOut(pattern, protected string) bool {
+	names := strings.FieldsFunc(strings.ToLower(pattern), func(r rune) bool { return strings.ContainsRune("/{},", r) })
+	top, _, _ := strings.Cut(protected, "/")
+	return slices.Contains(names, top) || !strings.ContainsAny(pattern, "*?[") && !strings.HasSuffix(pattern, "/")
+}

@@ -73,7 +73,7 @@ func run(t *testing.T, plan *suite.Suite, answer drivers.Answer) (ended *state.R
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer r.Close(t.Context())
+	defer r.Close()
 	for {
 		var inbox []*state.Prompt
 		r.View(func(run *state.Run) { ended, inbox = run, slices.Clone(run.Inbox) })

@@ -1,71 +1,73 @@
 package runner
 
 import (
+	"cmp"
 	"context"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/host"
+	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/journal"
 )
 
-// An Alert is worth calling the operator back for.
-type Alert struct {
-	Event AlertEvent
-	Text  string
-}
-
-// AlertEvent is what an alert is about.
-type AlertEvent string
-
-// The events, as the notify command sees them.
-const (
-	PromptWaits AlertEvent = "prompt"
-	CaseFailed  AlertEvent = "failure"
-	BudgetLow   AlertEvent = "budget"
-	RunOver     AlertEvent = "end"
-)
-
-// alertBacklog bounds the alerts that wait for the screen or for the notify
-// command. Past it the oldest go, so that the end of a busy run is still told.
-const alertBacklog = 64
-
-func (r *Runner) alert(event AlertEvent, text string) {
-	alert := Alert{event, text}
-	r.alerts = append(r.alerts[max(len(r.alerts)+1-alertBacklog, 0):], alert)
-	if r.suite.Notify != "" {
-		r.notifier.add(alert)
+// alert records that the operator is wanted, for the case with that index or
+// for the run, and has the notify command told.
+func (r *Runner) alert(index int, alert *journal.Alert) {
+	r.record(index, alert)
+	if r.notifyCommand() == "" {
+		return
 	}
+	env := []string{
+		"FANLOFT_EVENT=" + string(alert.Event), "FANLOFT_MESSAGE=" + strings.ReplaceAll(alert.Text, "\x00", ""),
+		"FANLOFT_RUN=" + r.state.ID, "FANLOFT_RUNS_DIR=" + cmp.Or(r.options.RunsDir, filepath.Dir(r.dir)),
+	}
+	if index > 0 {
+		env = append(env, "FANLOFT_CASE="+r.state.Case(index).ID)
+	}
+	if alert.Prompt > 0 {
+		env = append(env, "FANLOFT_PROMPT_ID="+api.PromptKey(r.state.ID, alert.Prompt))
+	}
+	r.notifier.add(env)
 }
 
-// TakeAlerts returns the alerts since the last call.
-func (r *Runner) TakeAlerts() []Alert {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	alerts := r.alerts
-	r.alerts = nil
-	return alerts
+// label is what an alert calls a case.
+func (r *Runner) label(j *job) string {
+	if r.state.Conversation {
+		return api.Title(r.state)
+	}
+	return j.ID
 }
 
-// notifyTimeout bounds one notify command, and all that are left at the end.
-const notifyTimeout = 10 * time.Second
+func (r *Runner) notifyCommand() string { return cmp.Or(r.suite.Notify, r.options.Notify) }
 
-// A notifier runs the suite's notify command, for one alert at a time.
+const (
+	// notifyTimeout bounds one notify command, and all that are left at the end.
+	notifyTimeout = 10 * time.Second
+	// notifyBacklog bounds the alerts that wait for the command. Past it the
+	// oldest go, so that the end of a busy run is still told.
+	notifyBacklog = 1024
+)
+
+// A notifier runs the notify command for one alert at a time. An alert comes
+// as variables, so that no shell reads its text.
 type notifier struct {
-	queue  chan Alert
+	queue  chan []string
 	done   chan struct{}
 	giveUp context.CancelFunc
 }
 
 func startNotifier(r *Runner) *notifier {
 	ctx, giveUp := context.WithCancel(context.Background())
-	n := &notifier{queue: make(chan Alert, alertBacklog), done: make(chan struct{}), giveUp: giveUp}
+	n := &notifier{queue: make(chan []string, notifyBacklog), done: make(chan struct{}), giveUp: giveUp}
 	go func() {
 		defer close(n.done)
-		complained := false
-		for alert := range n.queue {
-			if failure := r.notify(ctx, alert); failure != "" && !complained && ctx.Err() == nil {
-				complained = true
+		warned := false
+		for env := range n.queue {
+			if failure := r.notify(ctx, env); failure != "" && !warned && ctx.Err() == nil {
+				warned = true
 				r.note(0, &drivers.Notice{Warning: true, Text: "the notify command failed: " + failure})
 			}
 		}
@@ -74,24 +76,21 @@ func startNotifier(r *Runner) *notifier {
 }
 
 // add never waits: it has one caller at a time, so the room that it makes stays.
-func (n *notifier) add(alert Alert) {
+func (n *notifier) add(env []string) {
 	if len(n.queue) == cap(n.queue) {
 		select {
 		case <-n.queue:
 		default:
 		}
 	}
-	n.queue <- alert
+	n.queue <- env
 }
 
-// notify passes the alert in variables, so that no shell reads its text.
-func (r *Runner) notify(ctx context.Context, alert Alert) (failure string) {
+func (r *Runner) notify(ctx context.Context, env []string) (failure string) {
 	ctx, cancel := context.WithTimeout(ctx, notifyTimeout)
 	defer cancel()
-	exit, err := host.Run(ctx, r.local, drivers.Command{
-		Program: "sh", Args: []string{"-c", r.suite.Notify}, Dir: r.suite.Dir,
-		Env: []string{"FANLOFT_EVENT=" + string(alert.Event), "FANLOFT_MESSAGE=" + strings.ReplaceAll(alert.Text, "\x00", "")},
-	}, nil, nil, nil)
+	command := drivers.Command{Program: "sh", Args: []string{"-c", r.notifyCommand()}, Dir: r.suite.Dir, Env: env}
+	exit, err := host.Run(ctx, cmp.Or(r.options.NotifyHost, r.local), command, nil, nil, nil)
 	switch {
 	case err != nil:
 		return err.Error()

@@ -1,19 +1,20 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime/debug"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/redact"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
 )
 
-// An attempt is one go at a case. Its goroutine prepares the place, starts the
+// An attempt is one go at a case. Its goroutine prepares the workspace, starts the
 // agent, makes every call on the session, and cleans up.
 type attempt struct {
 	*job
@@ -22,12 +23,12 @@ type attempt struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	cleanup context.Context
-	wake    chan struct{}
+	woken   chan struct{}
 	// lastWire is the offset of the agent's latest raw message.
 	lastWire atomic.Int64
-	// hushed keeps a secret answer out of the wire log.
-	hushed atomic.Bool
-	place  place
+	// sink is what the driver gets. It keeps a secret answer out of the wire log.
+	sink redact.Sink
+	exec execEnv
 
 	// The rest needs the runner's lock.
 
@@ -39,15 +40,18 @@ type attempt struct {
 	judged  bool
 	calls   []func(drivers.Session) error
 
-	// The start timeout counts from awaited, and the idle timeout from lastSign.
-	launched, awaited, lastSign time.Duration
-	ready                       bool
+	// These are uptimes. The start timeout counts from awaited, and the idle timeout from lastActive.
+	launched, exited, awaited, lastActive time.Duration
+	ready                                 bool
 	// steering counts the messages that are on their way into a running turn,
-	// and crossed is the end of that turn if it came meanwhile.
+	// and lateDone is the end of that turn if it came meanwhile.
 	steering int
-	crossed  *drivers.Done
-	turns    []string
-	open     map[string]*openPrompt
+	lateDone *drivers.Done
+	// idle is set between the turns of a conversation. turnPrompt is then the
+	// agent's request for its next message, if it takes that as an answer.
+	idle       bool
+	turnPrompt *drivers.Prompt
+	open       map[string]*openPrompt
 	// asked counts prompts, and unsettled those that no rule settled.
 	asked, unsettled int
 	logged           int
@@ -57,17 +61,15 @@ type attempt struct {
 
 func newAttempt(r *Runner, j *job) *attempt {
 	a := &attempt{
-		job: j, r: r, cleanup: r.batch.cleanup, wake: make(chan struct{}, 1), c: r.state.Case(j.index),
+		job: j, r: r, cleanup: r.hurried, woken: make(chan struct{}, 1), c: r.state.Case(j.index),
 		open: map[string]*openPrompt{}, spending: meter{budget: j.Budget},
 	}
 	a.ctx, a.cancel = context.WithCancel(context.Background())
 	j.attempt = a
 	r.record(j.index, &journal.CaseStarted{})
-	a.place.locate(r.dir, j, a.c)
+	a.exec.locate(r.dir, j, a.c)
 	a.spending.last = a.c.Tally()
-	if !j.resume {
-		a.turns = j.Turns
-	}
+	a.sink.Sink = a
 	return a
 }
 
@@ -107,7 +109,9 @@ func (a *attempt) fault(err error) {
 }
 
 func (a *attempt) work() error {
-	defer a.abortAfter(a.Timeout, failed("timed out after %s (timeout)", a.Timeout))()
+	if !a.r.options.Conversation {
+		defer a.abortAfter(a.Timeout, failed("timed out after %s (timeout)", a.Timeout))()
+	}
 	if err := a.prepare(); err != nil {
 		return err
 	}
@@ -128,7 +132,7 @@ func (a *attempt) work() error {
 // startSession bounds the launch itself, during which nothing watches the clocks.
 func (a *attempt) startSession(spec drivers.Spec) (drivers.Session, error) {
 	defer a.abortAfter(a.StartTimeout, a.notReady())()
-	return a.Agent.Driver.Start(a.ctx, spec, a)
+	return a.Agent.Driver.Start(a.ctx, spec, &a.sink)
 }
 
 // launch records the first message and returns what the driver needs, unless
@@ -139,13 +143,15 @@ func (a *attempt) launch() (drivers.Spec, bool) {
 	if a.ending != nil {
 		return drivers.Spec{}, false
 	}
-	spec := a.place.spec(&a.Case)
+	spec := a.exec.spec(&a.Case)
+	spec.KeepOpen = a.r.state.Conversation
 	if a.resume {
+		spec.Model, spec.Effort = cmp.Or(a.c.Configured.Model, spec.Model), cmp.Or(a.c.Configured.Effort, spec.Effort)
 		spec.Resume, spec.Prompt = a.c.Session, a.c.QueuedMessages[0]
 	}
 	a.r.record(a.index, &journal.UserMessage{Text: spec.Prompt, WasQueued: a.resume})
-	now := a.r.Now()
-	a.launched, a.awaited, a.lastSign = now, now, now
+	now := a.r.uptime()
+	a.launched, a.awaited, a.lastActive = now, now, now
 	return spec, true
 }
 
@@ -159,14 +165,17 @@ func (a *attempt) serve(session drivers.Session) {
 		if over {
 			return
 		}
+		if len(calls) > 0 {
+			a.r.journal.Flush() // an answer is recorded before it is sent
+		}
 		for _, call := range calls {
 			if err := call(session); err != nil {
 				a.r.note(a.index, &drivers.Notice{Warning: true, Text: "the agent could not be reached: " + err.Error()})
 			}
 		}
-		timer.Reset(due - a.r.Now())
+		timer.Reset(due - a.r.uptime())
 		select {
-		case <-a.wake:
+		case <-a.woken:
 		case <-timer.C:
 		}
 	}
@@ -184,12 +193,21 @@ func (a *attempt) takeCalls(due *time.Duration) (calls []func(drivers.Session) e
 // call has the attempt's goroutine use the session, outside the lock.
 func (a *attempt) call(use func(drivers.Session) error) {
 	a.calls = append(a.calls, use)
-	a.poke()
+	a.wake()
 }
 
-func (a *attempt) poke() {
+// callIf is call for an agent that is able to take it.
+func (a *attempt) callIf(able bool, use func(drivers.Session) error) error {
+	if !able {
+		return drivers.ErrUnsupported
+	}
+	a.call(use)
+	return nil
+}
+
+func (a *attempt) wake() {
 	select {
-	case a.wake <- struct{}{}:
+	case a.woken <- struct{}{}:
 	default:
 	}
 }
@@ -199,10 +217,10 @@ func (a *attempt) end(ending *journal.CaseEnded) {
 	if a.ending != nil {
 		return
 	}
-	a.ending = ending
+	a.ending, a.exited = ending, a.r.uptime()
 	a.withdrawAll()
 	a.r.record(a.index, &journal.AgentExited{Status: ending.Status})
-	a.poke()
+	a.wake()
 }
 
 // abort is end that also cuts setup and checks short.
@@ -216,79 +234,4 @@ func (a *attempt) abort(ending *journal.CaseEnded) {
 
 func failed(format string, args ...any) *journal.CaseEnded {
 	return &journal.CaseEnded{Status: journal.Failed, Reason: fmt.Sprintf(format, args...)}
-}
-
-// turnOver gives an agent that has nothing to do its next message, or ends it.
-func (a *attempt) turnOver(done *drivers.Done) {
-	a.withdrawAll()
-	if a.steering > 0 {
-		a.crossed = done // that message came too late for this turn, so it starts another
-		return
-	}
-	followUp := a.c.Capabilities.FollowUp
-	if done.Interrupted && followUp && len(a.c.QueuedMessages) == 0 {
-		a.askWhatNext()
-		return
-	}
-	if followUp {
-		if text, ok := a.nextMessage(); ok {
-			a.followUp(text)
-			return
-		}
-	}
-	switch {
-	case done.Interrupted:
-		a.end(&journal.CaseEnded{Status: journal.Stopped, Reason: "the turn was interrupted"})
-	case len(a.turns) > 0:
-		a.end(failed("the agent ended without taking all of the case's turns"))
-	default:
-		last := strings.TrimRight(a.c.FinalMessage(), " \t\r\n*_)\"")
-		a.end(&journal.CaseEnded{Status: journal.Done, WantsReply: strings.HasSuffix(last, "?") || strings.HasSuffix(last, "？")})
-	}
-}
-
-// followUp starts another turn. If that fails, nothing more would ever happen.
-func (a *attempt) followUp(text string) {
-	a.call(func(s drivers.Session) error {
-		if err := s.Send(text); err != nil {
-			a.r.mu.Lock()
-			defer a.r.mu.Unlock()
-			a.end(failed("the agent could not take its next message: %v", err))
-		}
-		return nil
-	})
-}
-
-// nextMessage takes and records what the operator held, or else the next turn.
-func (a *attempt) nextMessage() (string, bool) {
-	var said journal.UserMessage
-	switch {
-	case len(a.c.QueuedMessages) > 0:
-		said = journal.UserMessage{Text: a.c.QueuedMessages[0], WasQueued: true}
-	case len(a.turns) > 0:
-		said.Text, a.turns = a.turns[0], a.turns[1:]
-	default:
-		return "", false
-	}
-	a.r.record(a.index, &said)
-	return said.Text, true
-}
-
-// steer sends the held messages into the running turn, if the agent allows.
-func (a *attempt) steer() {
-	for a.ready && a.ending == nil && a.c.Capabilities.Steer && len(a.c.QueuedMessages) > 0 {
-		text, _ := a.nextMessage()
-		a.steering++
-		a.call(func(s drivers.Session) error {
-			err := s.Send(text)
-			a.r.mu.Lock()
-			defer a.r.mu.Unlock()
-			crossed := a.crossed
-			a.steering, a.crossed = a.steering-1, nil
-			if err != nil && crossed != nil && a.ending == nil {
-				a.turnOver(crossed)
-			}
-			return err
-		})
-	}
 }

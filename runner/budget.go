@@ -22,8 +22,8 @@ type meter struct {
 	budget suite.Budget
 	last   state.Tally
 	warned bool
-	// blind is set once it has been said that a dollar budget cannot be kept.
-	blind bool
+	// costUnknown is set once it has been said that a dollar budget cannot be kept.
+	costUnknown bool
 }
 
 // share returns how much of the tightest bound is used, and that in words.
@@ -79,8 +79,8 @@ func (a *attempt) spend(record journal.Record) {
 	r.spending.last.Usage = r.spending.last.Usage.Plus(now.Usage).Since(before.Usage)
 	r.spending.last.USD += now.USD - before.USD
 	overdue := !a.c.Capabilities.Cost || now.Unpriced >= costOverdue
-	if (a.Budget.USD > 0 || r.suite.Budget.USD > 0) && !now.Priced && overdue && !a.spending.blind {
-		a.spending.blind = true
+	if (a.Budget.USD > 0 || r.suite.Budget.USD > 0) && !now.Priced && overdue && !a.spending.costUnknown {
+		a.spending.costUnknown = true
 		r.warn(a.index, "this agent's cost is unknown, so a budget in dollars cannot stop it; set `prices`, or a budget in tokens")
 	}
 
@@ -90,18 +90,18 @@ func (a *attempt) spend(record journal.Record) {
 	}
 	if stop := a.spending.spent("the case's"); stop != "" {
 		if a.ending == nil {
-			r.alert(BudgetLow, a.ID+": "+stop)
+			r.alert(a.index, &journal.Alert{Event: journal.BudgetLow, Text: r.label(a.job) + ": " + stop})
 		}
 		a.end(&journal.CaseEnded{Status: journal.Stopped, Reason: stop})
 	} else if warning := a.spending.warning("the case's"); warning != "" {
 		r.warn(a.index, "%s", warning)
-		r.alert(BudgetLow, a.ID+": "+warning)
+		r.alert(a.index, &journal.Alert{Event: journal.BudgetLow, Text: r.label(a.job) + ": " + warning})
 	}
 	if stop := r.spending.spent("the run's"); stop != "" {
 		r.stopSpending(stop, a, final)
 	} else if warning := r.spending.warning("the run's"); warning != "" {
 		r.warn(0, "%s", warning)
-		r.alert(BudgetLow, warning)
+		r.alert(0, &journal.Alert{Event: journal.BudgetLow, Text: warning})
 	}
 }
 
@@ -116,12 +116,14 @@ func (r *Runner) stopSpending(reason string, last *attempt, spareLast bool) {
 	}
 }
 
-// priced returns the agent's cost if it is a bill, else one from the suite's
-// prices, else the agent's estimate, which may be nil.
+// priced returns the agent's cost if it is a bill, else one from the suite's or
+// the user's prices, else the agent's estimate, which may be nil.
 func (r *Runner) priced(own *drivers.Cost, model string, usage drivers.Usage) *drivers.Cost {
 	if own == nil || own.Estimate {
-		if usd, ok := r.suite.Prices.Cost(model, usage.Max(drivers.Usage{})); ok {
-			return &drivers.Cost{USD: usd, Estimate: true}
+		for _, prices := range []suite.Prices{r.suite.Prices, r.options.Prices} {
+			if usd, ok := prices.Cost(model, usage.Max(drivers.Usage{})); ok {
+				return &drivers.Cost{USD: usd, Estimate: true}
+			}
 		}
 	}
 	return own

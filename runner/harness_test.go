@@ -1,7 +1,6 @@
 package runner_test
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -38,6 +37,7 @@ type world struct {
 	seen map[int]*state.Run
 	// bubbled is set where time is fake, and settle can tell that all is quiet.
 	bubbled bool
+	alerted int
 }
 
 type setting func(*world)
@@ -80,8 +80,8 @@ func start(t *testing.T, file string, settings ...setting) *world {
 	w.Runner, err = runner.Start(plan, w.options)
 	must(t, err)
 	t.Cleanup(func() {
-		w.Close(context.Background())
-		if w.RecordingErr() == nil {
+		w.Close()
+		if w.Summary().RecordingErr == "" {
 			w.audit()
 		}
 	})
@@ -121,9 +121,10 @@ const patience = time.Minute
 
 func (w *world) until(what string, done func(*state.Run) bool) {
 	w.t.Helper()
-	for deadline := time.After(patience); !done(w.state()); {
+	deadline := time.After(patience)
+	for changed := runner.NextChange(w.Runner); !done(w.state()); changed = runner.NextChange(w.Runner) {
 		select {
-		case <-w.Changed():
+		case <-changed:
 		case <-deadline:
 			w.t.Fatalf("gave up waiting for %s; the cases are %s", what, w.statuses())
 		}
@@ -140,7 +141,7 @@ func (w *world) finish() {
 }
 
 func (w *world) state() (snapshot *state.Run) {
-	w.View(func(run *state.Run) { snapshot = run.Snapshot() })
+	runner.View(w.Runner, func(run *state.Run) { snapshot = run.Snapshot() })
 	return snapshot
 }
 
@@ -199,8 +200,11 @@ func (w *world) decided(id, want string) {
 	equal(w.t, strings.Join(got, ", "), want)
 }
 
+// alerts lists the events of those since the last call.
 func (w *world) alerts() string {
-	return joined(w.TakeAlerts(), " ", func(a runner.Alert) any { return a.Event })
+	fresh := recorded[*journal.Alert](w)[w.alerted:]
+	w.alerted += len(fresh)
+	return joined(fresh, " ", func(a *journal.Alert) any { return a.Event })
 }
 
 func (w *world) notices() string {
@@ -233,7 +237,7 @@ func (w *world) file(name string) string {
 }
 
 // audit checks that each attempt has one end and each prompt one outcome, that
-// nothing is left open, and that the journal folds to what was seen live.
+// nothing is left open, and that the journal reduces to what was seen live.
 func (w *world) audit() {
 	t := w.t
 	file, err := journal.Open(w.Dir())
@@ -247,12 +251,12 @@ func (w *world) audit() {
 		open[key] = to
 	}
 	same := func(live *state.Run) {
-		folded := run.Snapshot()
-		if live.Started.Equal(folded.Started) {
-			folded.Started = live.Started
+		reduced := run.Snapshot()
+		if live.Started.Equal(reduced.Started) {
+			reduced.Started = live.Started
 		}
-		if !reflect.DeepEqual(folded, live) {
-			t.Fatalf("after %d records, the fold of the journal differs from the live state", run.Events)
+		if !reflect.DeepEqual(reduced, live) {
+			t.Fatalf("after %d records, the state from the journal differs from the live state", run.Events)
 		}
 	}
 	for record := range file.From(0) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner/answerer"
+	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/rules"
 )
@@ -32,16 +33,21 @@ type openPrompt struct {
 	request rules.Request
 	// ours is set when the runner asks, and the driver knows nothing of it.
 	ours bool
-	// dismiss stops an answerer that is still thinking.
-	dismiss context.CancelFunc
+	// cancelAnswerer stops an answerer that is still thinking.
+	cancelAnswerer context.CancelFunc
 }
 
 // ask opens a prompt and hands it to whoever is to settle it.
 func (a *attempt) ask(record journal.Record, prompt *drivers.Prompt) {
-	r, twin := a.r, a.open[prompt.ID]
+	r := a.r
+	ruling := r.judge(a.index, a.request(record.Agent, prompt))
+	if a.ending != nil {
+		return
+	}
+	twin := a.open[prompt.ID]
 	p := a.newPrompt(record.Agent, prompt)
 	announce := func(answerer string) {
-		record.Body = &journal.Asked{N: p.n, For: answerer, Prompt: prompt}
+		record.Body = &journal.Asked{N: p.n, For: answerer, Prompt: prompt, Why: ruling.why, RuleIDs: ruling.asking}
 		r.commit(record)
 	}
 	exceeds := func(count, limit int) bool {
@@ -63,12 +69,12 @@ func (a *attempt) ask(record journal.Record, prompt *drivers.Prompt) {
 	if a.asked++; a.MaxInterrupts != nil && exceeds(a.asked, *a.MaxInterrupts) {
 		return
 	}
-	if settled := r.rulebook.decide(a.index, p.request, true); settled != nil {
+	if ruling.settled != nil {
 		announce(journal.ByRule)
-		r.settle(p, settled)
+		r.settle(p, ruling.settled)
 		return
 	}
-	if prompt.EndOfTurn && len(a.c.QueuedMessages)+len(a.turns) > 0 {
+	if prompt.EndOfTurn && len(a.c.QueuedMessages)+len(a.c.TurnsLeft) > 0 {
 		announce(journal.ByFanloft)
 		a.replyWithNextMessage(p)
 		return
@@ -80,41 +86,45 @@ func (a *attempt) ask(record journal.Record, prompt *drivers.Prompt) {
 	switch {
 	case attended:
 		announce(journal.ByOperator)
-		a.summon(p)
+		a.alertOperator(p)
 	case a.MaxInterrupts == nil && exceeds(a.unsettled, unattendedCap):
 	case cmp.Or(config.Kind, answerer.Operator) == answerer.Operator:
 		announce(string(answerer.Deny))
 		r.settle(p, denial(string(answerer.Deny), "No operator is present to answer, so go on without this."))
 	case config.Kind == answerer.Persona:
 		announce(string(config.Kind))
-		a.consult(p)
+		a.askPersona(p)
 	default:
 		announce(string(config.Kind))
-		r.settle(p, &journal.Settled{By: string(config.Kind), Answer: config.Answer(a.ctx, answerer.Query{Request: p.request})})
+		settled := &journal.Settled{By: string(config.Kind)}
+		r.unlocked(func() { settled.Answer = config.Answer(a.ctx, answerer.Query{Request: p.request}) })
+		r.settle(p, settled)
 	}
 }
 
 func (a *attempt) newPrompt(agentID string, prompt *drivers.Prompt) *openPrompt {
 	a.r.lastPrompt++
-	p := &openPrompt{Prompt: prompt, n: a.r.lastPrompt, attempt: a, agentID: agentID, since: a.r.Now(), request: rules.Request{
-		Case: a.ID, Agent: a.Agent.Name, Subagent: agentID, Prompt: prompt, Workspace: a.place.dir, Remote: a.place.remote != nil,
-	}}
-	if agent := a.c.AgentByID(agentID); agent != nil && agent.Parent != nil {
-		p.request.Subagent = agent.Name
-	}
+	p := &openPrompt{Prompt: prompt, n: a.r.lastPrompt, attempt: a, agentID: agentID, since: a.r.uptime(), request: a.request(agentID, prompt)}
 	a.r.prompts[p.n], a.open[prompt.ID] = p, p
 	return p
 }
 
-// summon calls for the operator.
-func (a *attempt) summon(p *openPrompt) {
-	a.r.journal.Flush()
+// request returns what rules see of a prompt.
+func (a *attempt) request(agentID string, prompt *drivers.Prompt) rules.Request {
+	request := rules.Request{Case: a.ID, Agent: a.Agent.Name, Subagent: agentID, Prompt: prompt, Workspace: a.exec.dir, Remote: a.exec.remote != nil}
+	if agent := a.c.AgentByID(agentID); agent != nil && agent.Parent != nil {
+		request.Subagent = agent.Name
+	}
+	return request
+}
+
+func (a *attempt) alertOperator(p *openPrompt) {
 	need := "an answer"
 	if p.Type == drivers.Approve {
 		need = "an approval"
 	}
-	a.r.alert(PromptWaits, a.ID+" needs "+need)
-	a.poke() // to set the prompt's timeout
+	a.r.alert(a.index, &journal.Alert{Event: journal.PromptWaits, Text: a.r.label(a.job) + " needs " + need, Prompt: p.n})
+	a.wake() // to set the prompt's timeout
 }
 
 // askWhatNext keeps an interrupted session open until the operator goes on or gives up.
@@ -129,7 +139,7 @@ func (a *attempt) askWhatNext() {
 	})
 	p.ours = true
 	a.r.record(a.index, &journal.Asked{N: p.n, For: journal.ByOperator, Prompt: p.Prompt})
-	a.poke()
+	a.wake()
 }
 
 func (a *attempt) replyWithNextMessage(p *openPrompt) {
@@ -137,19 +147,19 @@ func (a *attempt) replyWithNextMessage(p *openPrompt) {
 	a.r.settle(p, &journal.Settled{By: journal.ByFanloft, Answer: drivers.Answer{Outcome: drivers.Answered, Replies: [][]string{{text}}}})
 }
 
-// consult has the persona think, away from the lock.
-func (a *attempt) consult(p *openPrompt) {
+// askPersona has the persona think, away from the lock.
+func (a *attempt) askPersona(p *openPrompt) {
 	r := a.r
 	var ctx context.Context
-	ctx, p.dismiss = context.WithCancel(a.ctx)
+	ctx, p.cancelAnswerer = context.WithCancel(a.ctx)
 	query := answerer.Query{
-		Request: p.request, CasePrompt: a.Prompt, Host: r.local, Scratch: a.place.scratch,
+		Request: p.request, CasePrompt: a.Prompt, Host: r.local, Scratch: a.exec.scratch,
 		OnSpend: func(spend *drivers.Spend) {
 			spend.Cost = r.priced(spend.Cost, cmp.Or(spend.Model, a.Answerer.Agent.Model), spend.Usage)
 			r.note(a.index, &journal.PersonaSpend{Spend: spend})
 		},
 	}
-	a.place.users.Go(func() {
+	a.exec.users.Go(func() {
 		a.guard(func() error {
 			const by = string(answerer.Persona)
 			if err := r.answer(p.n, &journal.Settled{By: by, Answer: a.Answerer.Answer(ctx, query)}); err != nil {
@@ -158,19 +168,11 @@ func (a *attempt) consult(p *openPrompt) {
 			return nil
 		})
 	})
-	a.poke()
+	a.wake()
 }
 
 func denial(by, reason string) *journal.Settled {
 	return &journal.Settled{By: by, Answer: drivers.Answer{Outcome: drivers.Denied, Reason: reason}}
-}
-
-// ErrSettled reports an answer to a prompt that already has its outcome.
-var ErrSettled = errors.New("that prompt is no longer waiting")
-
-// Answer settles prompt n for the operator.
-func (r *Runner) Answer(n int, answer drivers.Answer) error {
-	return r.answer(n, &journal.Settled{By: journal.ByOperator, Answer: answer})
 }
 
 func (r *Runner) answer(n int, settled *journal.Settled) error {
@@ -179,7 +181,9 @@ func (r *Runner) answer(n int, settled *journal.Settled) error {
 	p, answer := r.prompts[n], settled.Answer
 	switch {
 	case p == nil:
-		return ErrSettled
+		return r.whoSettled(n)
+	case answer.AcceptEdits && (!p.AcceptEdits || answer.Outcome != drivers.Approved || settled.By != journal.ByOperator):
+		return errors.New("this answer cannot accept further edits")
 	case answer.Command != "" && !p.Editable:
 		return errors.New("this agent cannot take an edited command")
 	case answer.Outcome == drivers.Denied,
@@ -192,10 +196,21 @@ func (r *Runner) answer(n int, settled *journal.Settled) error {
 	return errors.New("that answer does not fit the prompt")
 }
 
+// whoSettled tells whoever answers second what the first answer was.
+func (r *Runner) whoSettled(n int) error {
+	if n > r.lastPrompt || n < 1 {
+		return errors.New("the run has no such prompt")
+	}
+	if decision, ok := r.state.Decision(n); ok {
+		return fmt.Errorf("%w: it was %s", api.ErrSettled, decision)
+	}
+	return api.ErrSettled
+}
+
 // settle journals a prompt's outcome, and only then sends it.
 func (r *Runner) settle(p *openPrompt, settled *journal.Settled) {
 	if r.prompts[p.n] == nil {
-		return // settling another one has ended the case
+		return // another answer came first, or the case has ended
 	}
 	a, answer := p.attempt, settled.Answer
 	secret := slices.ContainsFunc(p.Questions, func(q drivers.Question) bool { return q.Secret })
@@ -204,13 +219,12 @@ func (r *Runner) settle(p *openPrompt, settled *journal.Settled) {
 	}
 	settled.FollowUp = answer.Outcome == drivers.Denied && answer.Reason != "" && !a.c.Capabilities.DenyReason && !p.EndOfTurn
 	r.close(p, settled)
-	r.journal.Flush()
 
 	switch {
 	case !p.ours:
 		a.call(func(s drivers.Session) error {
-			a.hushed.Store(secret)
-			defer a.hushed.Store(false)
+			a.sink.Withhold(drivers.ToAgent, secret)
+			defer a.sink.Withhold(drivers.ToAgent, false)
 			return s.Answer(p.ID, answer)
 		})
 	case answer.Outcome == drivers.Answered:
@@ -222,18 +236,18 @@ func (r *Runner) settle(p *openPrompt, settled *journal.Settled) {
 
 func (r *Runner) withdraw(p *openPrompt) {
 	r.close(p, &journal.Settled{Answer: drivers.Answer{Outcome: journal.Withdrawn}})
-	p.attempt.poke() // to start the idle clock
+	p.attempt.wake() // to start the idle clock
 }
 
 func (r *Runner) close(p *openPrompt, settled *journal.Settled) {
 	a := p.attempt
 	delete(r.prompts, p.n)
 	delete(a.open, p.ID)
-	if p.dismiss != nil {
-		p.dismiss()
+	if p.cancelAnswerer != nil {
+		p.cancelAnswerer()
 	}
-	settled.N, a.lastSign = p.n, r.Now()
-	r.commit(journal.Record{At: a.lastSign, Case: a.index, Agent: p.agentID, Body: settled})
+	settled.N, a.lastActive = p.n, r.uptime()
+	r.commit(journal.Record{At: r.now(), Case: a.index, Agent: p.agentID, Body: settled})
 }
 
 func (a *attempt) withdrawAll() {

@@ -1,6 +1,7 @@
 package runner_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,7 +9,7 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/runner"
+	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/journal"
 )
 
@@ -22,9 +23,9 @@ func TestAnswersInAnyOrderAndOnlyOnce(t *testing.T) {
 		inbox := w.state().Inbox
 
 		w.do(w.Answer(inbox[2].N, drivers.Answer{Outcome: drivers.Denied, Reason: "keep x"}))
-		equal(w.t, w.Answer(inbox[2].N, yes), runner.ErrSettled)
+		equal(w.t, errors.Is(w.Answer(inbox[2].N, yes), api.ErrSettled), true)
 		b.emit(&drivers.Withdrawn{ID: "3"}, &drivers.Withdrawn{ID: "unknown"})
-		equal(w.t, w.Answer(inbox[3].N, reply("red")), runner.ErrSettled)
+		equal(w.t, errors.Is(w.Answer(inbox[3].N, reply("red")), api.ErrSettled), true)
 		w.do(w.answer("2", reply("blue")))
 		w.are("waiting running")
 		w.do(w.answer("1", yes))

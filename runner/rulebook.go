@@ -8,163 +8,134 @@ import (
 	"slices"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/rules"
-	"github.com/fanloft/fanloft/runner/suite"
+	"github.com/fanloft/fanloft/runner/state"
 )
 
-// Scope is how far a rule reaches and how long it lasts.
-type Scope string
-
-// The scopes of rules. The operator chooses among the last three.
-const (
-	FromFile Scope = "case file"
-	ThisCase Scope = "this case"
-	ThisRun  Scope = "this run"
-	Always   Scope = "always"
-)
-
-// A RuleInForce is a rule with where it came from and what it has done.
-type RuleInForce struct {
-	ID    int
-	Rule  rules.Rule
-	Scope Scope
-	// Cases holds the indexes of those that it is limited to, in order.
-	Cases []int
-	Hits  int
-}
-
-type rulebook struct {
-	entries []*RuleInForce
-	lastID  int
-	// ofCases finds a rule that many cases repeat, so that it is listed once.
-	ofCases map[rules.Rule]*RuleInForce
-}
-
-func (b *rulebook) load(plan *suite.Suite, configDir string) error {
-	b.ofCases = map[rules.Rule]*RuleInForce{}
-	for _, rule := range plan.Rules {
-		b.add(rule, FromFile)
+func (r *Runner) savedRules() ([]rules.Rule, error) {
+	if r.options.ConfigDir == "" {
+		return nil, nil
 	}
-	if configDir == "" {
-		return nil
-	}
-	saved, err := rules.Load(configDir, plan.Dir)
-	for _, rule := range saved {
-		b.add(rule, Always)
-	}
-	return err
+	return rules.Load(r.options.ConfigDir, r.suite.Dir)
 }
 
-func (b *rulebook) add(rule rules.Rule, scope Scope, cases ...int) *RuleInForce {
-	b.lastID++
-	entry := &RuleInForce{ID: b.lastID, Rule: rule, Scope: scope, Cases: cases}
-	b.entries = append(b.entries, entry)
-	return entry
-}
-
-func (b *rulebook) addCase(index int, own []rules.Rule) {
-	for _, rule := range own {
-		if b.ofCases[rule] == nil {
-			b.ofCases[rule] = b.add(rule, FromFile)
-		}
-		b.ofCases[rule].Cases = append(b.ofCases[rule].Cases, index)
-	}
-}
-
-// decide returns the outcome that the rules give a request, if they give one.
-// An ask rule scores a hit only while the request is fresh.
-func (b *rulebook) decide(index int, request rules.Request, fresh bool) *journal.Settled {
-	var entries []*RuleInForce
-	var list []rules.Rule
-	for _, entry := range b.entries {
-		if _, listed := slices.BinarySearch(entry.Cases, index); listed || entry.Cases == nil {
-			entries, list = append(entries, entry), append(list, entry.Rule)
+// putInForce adds rules for the case with that index or, with 0, for all. It
+// returns those that are new: a twin would go on approving after one was revoked.
+func (r *Runner) putInForce(list []rules.Rule, scope journal.RuleScope, index int) []journal.NumberedRule {
+	added, lastID := &journal.RulesAdded{Scope: scope, Limited: index > 0}, r.state.LastRule
+	for _, rule := range list {
+		// One that many cases of the file repeat is listed once.
+		i := slices.IndexFunc(r.state.Rules, func(old state.Rule) bool {
+			return r.rules[old.ID] == rule && old.Scope == scope && (old.Cases == nil) == (index == 0) &&
+				(scope != journal.ThisCase || old.Cases[0] == index)
+		})
+		switch {
+		case slices.ContainsFunc(added.Rules, func(n journal.NumberedRule) bool { return r.rules[n.ID] == rule }):
+		case i < 0:
+			lastID++
+			r.rules[lastID], added.Rules = rule, append(added.Rules, journal.NumberedRule{ID: lastID, Rule: rule.String()})
+		case index > 0 && !slices.Contains(r.state.Rules[i].Cases, index):
+			added.Rules = append(added.Rules, r.state.Rules[i].NumberedRule)
 		}
 	}
-	verdict := rules.Decide(list, request)
-	if verdict.Effect == rules.Ask && !fresh {
-		return nil
+	if len(added.Rules) > 0 {
+		r.rulesVersion++
+		r.recordAside(index, added)
 	}
+	return added.Rules
+}
+
+// A ruling is what the rules make of a request.
+type ruling struct {
+	// settled is nil unless they decide it. Then why says why not, and asking
+	// has the ids of the ask rules that matched.
+	settled *journal.Settled
+	why     string
+	asking  []int
+}
+
+// judge matches a request against the rules of a case. It is called with the
+// lock, and gives it up meanwhile, since matching reads the disk. What it
+// returns holds for the rules that are in force by then.
+func (r *Runner) judge(index int, request rules.Request) ruling {
+	for {
+		var ids []int
+		var list []rules.Rule
+		for _, rule := range r.state.Rules {
+			if _, listed := slices.BinarySearch(rule.Cases, index); listed || rule.Cases == nil {
+				ids, list = append(ids, rule.ID), append(list, r.rules[rule.ID])
+			}
+		}
+		var verdict rules.Verdict
+		version := r.rulesVersion
+		if r.unlocked(func() { verdict = rules.Decide(list, request) }); version == r.rulesVersion {
+			return rulingOf(verdict, ids, list)
+		}
+	}
+}
+
+// unlocked gives the lock up for a step.
+func (r *Runner) unlocked(step func()) {
+	r.mu.Unlock()
+	defer r.mu.Lock()
+	step()
+}
+
+func rulingOf(verdict rules.Verdict, ids []int, list []rules.Rule) ruling {
 	settled := &journal.Settled{By: journal.ByRule, Answer: drivers.Answer{Outcome: drivers.Approved}}
 	for _, i := range verdict.Rules {
-		entries[i].Hits++
-		settled.Rules = append(settled.Rules, list[i].String())
+		settled.RuleIDs, settled.Rules = append(settled.RuleIDs, ids[i]), append(settled.Rules, list[i].String())
 	}
 	switch verdict.Effect {
 	case rules.Allow:
-		return settled
+		return ruling{settled: settled}
 	case rules.Deny:
 		rule := list[verdict.Rules[0]]
 		settled.Answer = drivers.Answer{Outcome: drivers.Denied, Reason: cmp.Or(rule.Reason, "Denied by the rule: "+rule.String())}
-		return settled
+		return ruling{settled: settled}
 	}
-	return nil
+	return ruling{why: verdict.Why, asking: settled.RuleIDs}
 }
 
-// Rules lists the rules in force.
-func (r *Runner) Rules() []RuleInForce {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	list := make([]RuleInForce, len(r.rulebook.entries))
-	for i, entry := range r.rulebook.entries {
-		list[i] = *entry
+func (r *Runner) addRules(add api.AddRules) (result api.Result, err error) {
+	if !slices.Contains([]journal.RuleScope{journal.ThisCase, journal.ThisRun, journal.Always}, add.Scope) {
+		return result, fmt.Errorf("a rule cannot be added with the scope %q", add.Scope)
 	}
-	return list
-}
-
-// Request returns what rules see of prompt n, if it is still open.
-func (r *Runner) Request(n int) (rules.Request, bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if p := r.prompts[n]; p != nil {
-		return p.request, true
-	}
-	return rules.Request{}, false
-}
-
-// AddRules puts rules in force, for the case with that index if the scope is
-// ThisCase, and returns how many waiting prompts they settled.
-func (r *Runner) AddRules(added []rules.Rule, scope Scope, index int) (settled int, err error) {
-	for _, rule := range added {
+	for _, rule := range add.Rules {
 		if err := rule.Check(); err != nil {
-			return 0, err
+			return result, err
 		}
 	}
-	if scope == Always {
-		if err := r.save(added); err != nil {
-			return 0, fmt.Errorf("the rule was not saved: %w", err)
+	if add.Scope == journal.Always {
+		if err := r.save(add.Rules); err != nil {
+			return result, fmt.Errorf("the rule was not saved: %w", err)
 		}
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if index < 1 || index > len(r.jobs) {
-		index = 0
+	var index, limit int
+	if c := r.state.CaseByID(add.Case); c != nil {
+		index = c.Index
 	}
-	var cases []int
-	if scope == ThisCase {
-		if cases = []int{index}; index == 0 {
-			return 0, errNoCase
+	if add.Scope == journal.ThisCase {
+		if limit = index; index == 0 {
+			return result, errors.New("select a case first")
 		}
 	}
-	for _, rule := range added {
-		// A twin would go on approving after the rule was revoked.
-		if slices.ContainsFunc(r.rulebook.entries, func(e *RuleInForce) bool {
-			return e.Rule == rule && e.Scope == scope && slices.Equal(e.Cases, cases)
-		}) {
-			continue
-		}
-		r.rulebook.add(rule, scope, cases...)
-		r.record(index, &drivers.Notice{Text: fmt.Sprintf("the operator added a rule (%s): %s", scope, rule)})
+	for _, rule := range r.putInForce(add.Rules, add.Scope, limit) {
+		r.record(index, &drivers.Notice{Text: fmt.Sprintf("the operator added a rule (%s): %s", add.Scope, rule.Rule)})
 	}
 	for _, n := range slices.Sorted(maps.Keys(r.prompts)) {
-		p := r.prompts[n]
-		if outcome := r.rulebook.decide(p.attempt.index, p.request, false); outcome != nil {
-			r.settle(p, outcome)
-			settled++
+		if p := r.prompts[n]; p != nil {
+			if settled := r.judge(p.attempt.index, p.request).settled; settled != nil && r.prompts[n] != nil {
+				r.settle(p, settled)
+				result.Count++
+			}
 		}
 	}
-	return settled, nil
+	return result, nil
 }
 
 func (r *Runner) save(added []rules.Rule) error {
@@ -179,20 +150,18 @@ func (r *Runner) save(added []rules.Rule) error {
 	return nil
 }
 
-// Revoke takes a rule out of force. One from the case file is back next run.
-func (r *Runner) Revoke(id int) error {
+func (r *Runner) revokeRule(id int) (err error) {
 	r.mu.Lock()
-	i := slices.IndexFunc(r.rulebook.entries, func(entry *RuleInForce) bool { return entry.ID == id })
+	defer r.mu.Unlock()
+	i := slices.IndexFunc(r.state.Rules, func(rule state.Rule) bool { return rule.ID == id })
 	if i < 0 {
-		r.mu.Unlock()
 		return nil
 	}
-	entry := *r.rulebook.entries[i]
-	r.rulebook.entries = slices.Delete(r.rulebook.entries, i, i+1)
-	r.record(0, &drivers.Notice{Text: "the operator revoked a rule: " + entry.Rule.String()})
-	r.mu.Unlock()
-	if entry.Scope == Always {
-		return rules.Forget(r.options.ConfigDir, r.suite.Dir, entry.Rule)
+	rule, saved := r.rules[id], r.state.Rules[i].Scope == journal.Always
+	r.rulesVersion++
+	r.recordAside(0, &journal.RuleRevoked{ID: id})
+	if r.recordAside(0, &drivers.Notice{Text: "the operator revoked a rule: " + rule.String()}); saved {
+		r.unlocked(func() { err = rules.Forget(r.options.ConfigDir, r.suite.Dir, rule) })
 	}
-	return nil
+	return err
 }

@@ -4,18 +4,20 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/fanloft/fanloft/runner"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/rules"
+	"github.com/fanloft/fanloft/runner/state"
 )
 
 func (w *world) rules() string {
-	return joined(w.Rules(), "; ", func(r runner.RuleInForce) any {
-		return fmt.Sprint(r.Rule.Effect, " ", r.Rule.Command, ", ", r.Scope, r.Cases, ", hits ", r.Hits)
+	return joined(w.Rules(), "; ", func(r state.Rule) any {
+		rule, err := rules.Parse(r.Rule)
+		must(w.t, err)
+		return fmt.Sprint(rule.Effect, " ", rule.Command, ", ", r.Scope, r.Cases, ", hits ", r.Hits)
 	})
 }
 
-func (w *world) allow(command string, scope runner.Scope, index int) (settled int) {
+func (w *world) allow(command string, scope journal.RuleScope, index int) (settled int) {
 	w.t.Helper()
 	settled, err := w.AddRules([]rules.Rule{{Effect: rules.Allow, Command: command}}, scope, index)
 	w.do(err)
@@ -32,7 +34,7 @@ cases: [{id: a, rules: [{allow: {command: ls}}]}, {id: b}]`
 		equal(w.t, fmt.Sprint(recorded[*journal.Settled](w)[0].Rules), `[allow command="git *" allow command="ls"]`)
 
 		w.ready("b").emit(wantsToRun("3", "ls"), wantsToRun("4", "git commit")).heard()
-		equal(w.t, w.allow("git commit", runner.ThisRun, 2), 0)
+		equal(w.t, w.allow("git commit", journal.ThisRun, 2), 0)
 		equal(w.t, w.inbox(), "3 4")
 		equal(w.t, w.rules(), "allow git *, case file[], hits 1; ask git commit, case file[], hits 1; "+
 			"deny git push, case file[], hits 1; allow ls, case file[1], hits 1; allow git commit, this run[], hits 0")
@@ -43,15 +45,14 @@ func TestAddedRulesSettleWhatWaitsUntilRevoked(t *testing.T) {
 	story(t, twoCases, func(w *world) {
 		a := w.ready("a").emit(wantsToRun("1", "make"), wantsToRun("2", "make; rm x"), wantsToRun("3", "make"))
 		b := w.ready("b").emit(wantsToRun("4", "make"))
-		request, open := w.Request(w.state().Inbox[3].N)
-		equal(w.t, open, true)
+		request := w.Summary().Prompts[3].Request()
 		equal(w.t, request.Case+" "+request.Workspace, "b "+w.dir)
 
-		equal(w.t, w.allow("make", runner.ThisCase, 1), 2)
+		equal(w.t, w.allow("make", journal.ThisCase, 1), 2)
 		a.heard("1 approved", "3 approved")
 		b.heard()
-		equal(w.t, w.allow("make", runner.ThisRun, 1), 1)
-		equal(w.t, w.allow("make", runner.ThisRun, 2), 0)
+		equal(w.t, w.allow("make", journal.ThisRun, 1), 1)
+		equal(w.t, w.allow("make", journal.ThisRun, 2), 0)
 		b.heard("4 approved")
 		equal(w.t, w.rules(), "allow make, this case[1], hits 2; allow make, this run[], hits 1")
 
@@ -67,8 +68,8 @@ func TestSavedRulesOutliveTheRun(t *testing.T) {
 	project, config := t.TempDir(), t.TempDir()
 	here := func(w *world) { w.dir, w.options.ConfigDir = project, config }
 	story(t, oneCase, func(w *world) {
-		w.allow("make", runner.Always, 1)
-		w.allow("ls", runner.ThisRun, 1)
+		w.allow("make", journal.Always, 1)
+		w.allow("ls", journal.ThisRun, 1)
 	}, here)
 	story(t, oneCase, func(w *world) { equal(w.t, w.rules(), "") }, func(w *world) { w.options.ConfigDir = config })
 	story(t, oneCase, func(w *world) {
@@ -82,11 +83,11 @@ func TestRulesThatCannotBeAdded(t *testing.T) {
 	t.Chdir(t.TempDir())
 	story(t, oneCase, func(w *world) {
 		good := []rules.Rule{{Effect: rules.Allow, Command: "ls"}}
-		_, err := w.AddRules(append(good, rules.Rule{Effect: rules.Deny}), runner.ThisRun, 1)
+		_, err := w.AddRules(append(good, rules.Rule{Effect: rules.Deny}), journal.ThisRun, 1)
 		w.refuses(err, "a rule needs")
-		_, err = w.AddRules(good, runner.ThisCase, 2)
+		_, err = w.AddRules(good, journal.ThisCase, 2)
 		w.refuses(err, "select a case")
-		_, err = w.AddRules(good, runner.Always, 1)
+		_, err = w.AddRules(good, journal.Always, 1)
 		w.refuses(err, "no config folder")
 		equal(w.t, w.rules(), "")
 	}, func(w *world) { w.options.ConfigDir = "" })

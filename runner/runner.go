@@ -1,8 +1,10 @@
-// Package runner runs the cases of a suite and keeps their prompts.
+// Package runner is the engine of one run: it runs the cases of a suite and
+// keeps their prompts. Others know it as an [api.Run].
 //
-// Whatever happens is first appended to the journal and then folded into the
-// state, under one lock, and nothing that waits is done under that lock. Each
-// attempt has exactly one terminal record, and each prompt exactly one outcome.
+// Whatever happens is appended to the journal's buffer and applied to the state
+// under one lock. Nothing that can wait is done under that lock: no file is read
+// or written, no rule is matched, and no agent is called. Each attempt has
+// exactly one terminal record, and each prompt exactly one outcome.
 package runner
 
 import (
@@ -15,6 +17,7 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/rules"
 	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/runner/suite"
 	"github.com/fanloft/fanloft/runner/workspace"
@@ -27,15 +30,22 @@ type Options struct {
 	RunsDir   string
 	ConfigDir string
 	Version   string
-
-	// Operator is set when someone is there to answer.
+	// Operator is set when a person may answer, now or later.
 	Operator bool
+	// Owned is set when the run ends with the command that started it.
+	Owned    bool
 	FailFast bool
-
-	// Local returns this machine as a host with that environment.
-	Local func(environ []string) drivers.Host
-	// Observe, if set, sees each record once it is folded in. It is called
-	// with the lock held, so it must not wait or call the runner.
+	// Conversation keeps the agent of the run's one case open between turns.
+	Conversation bool
+	// Notify and Prices are the user's own, which a case file beats.
+	Notify string
+	Prices suite.Prices
+	// Local returns this machine as a host with that environment. NotifyHost, if
+	// set, runs the notify command instead, which unlike an agent may answer prompts.
+	Local      func(environ []string) drivers.Host
+	NotifyHost drivers.Host
+	// Observe, if set, sees each record once it is applied. It is called with
+	// the lock held, so it must not wait or call the runner.
 	Observe func(*state.Run, *journal.Record)
 }
 
@@ -44,32 +54,47 @@ type Runner struct {
 	options Options
 	suite   *suite.Suite
 	dir     string
-	started time.Time
-	journal *journal.Writer
-	local   drivers.Host
-	changed chan struct{}
+	// started is the run's start on the wall clock, and opened this engine's on
+	// the monotonic one, which stands still while the machine sleeps.
+	started, opened time.Time
+	journal         *journal.Writer
+	local           drivers.Host
+	workspaces      *workspace.Maker
 
-	workspaces *workspace.Maker
 	// workers are all the goroutines that Close waits for, but the notifier.
-	workers  sync.WaitGroup
-	notifier *notifier
-	closed   sync.Once
+	workers       sync.WaitGroup
+	notifier      *notifier
+	closeOnce     sync.Once
+	setupCommands atomic.Int64
+	// told is closed by the first shutdown.
+	told chan struct{}
+	tell func()
+	// hurried is done once teardown is to be cut short.
+	hurried context.Context
+	hurry   context.CancelFunc
 
 	mu      sync.Mutex
 	state   *state.Run
 	scratch journal.Record
+	// changed is closed by the next change, if anyone waits for one.
+	changed chan struct{}
 	jobs    []*job
 	queue   []*job
 	batch   *batch
 	idle    chan struct{}
-	closing bool
+	// reopened is set for a stored run, and unrestorable if none of it can start again.
+	reopened     bool
+	unrestorable error
+	// commands counts those that are being carried out.
+	commands               int
+	owned, closing, closed bool
 
 	prompts    map[int]*openPrompt
 	lastPrompt int
-	rulebook   rulebook
-	spending   meter
-	alerts     []Alert
-	chores     atomic.Int64
+	// rules has the parsed form of the state's, by id. rulesVersion counts their changes.
+	rules        map[int]rules.Rule
+	rulesVersion int
+	spending     meter
 }
 
 // A job is a case across its attempts.
@@ -80,33 +105,55 @@ type job struct {
 	// resume is set when the next attempt continues the last one's session.
 	resume bool
 	folder string
+	// busy is set while a command works on its workspace.
+	busy bool
+	// For a case of a stored run: why it cannot go on, or what it will lack.
+	unrestorable error
+	missing      []string
+}
+
+func newRunner(plan *suite.Suite, options Options) *Runner {
+	r := &Runner{
+		options: options, suite: plan, started: time.Now().Round(0), opened: time.Now(), local: options.Local(os.Environ()),
+		idle: make(chan struct{}), state: state.New(), owned: options.Owned,
+		prompts: map[int]*openPrompt{}, rules: map[int]rules.Rule{}, spending: meter{budget: plan.Budget},
+	}
+	r.hurried, r.hurry = context.WithCancel(context.Background())
+	r.told = make(chan struct{})
+	r.tell = sync.OnceFunc(func() { close(r.told) })
+	close(r.idle)
+	return r
 }
 
 // Start stores a new run and begins it. A run that cannot be stored still goes
-// ahead, since its prompts matter more; [Runner.RecordingErr] tells.
+// ahead, since its prompts matter more; its summary says so.
 func Start(plan *suite.Suite, options Options) (*Runner, error) {
-	r := &Runner{
-		options: options, suite: plan, started: time.Now(), local: options.Local(os.Environ()),
-		changed: make(chan struct{}, 1), idle: make(chan struct{}),
-		state: state.New(), prompts: map[int]*openPrompt{}, spending: meter{budget: plan.Budget},
-	}
-	if err := r.rulebook.load(plan, options.ConfigDir); err != nil {
+	r := newRunner(plan, options)
+	saved, err := r.savedRules()
+	if err != nil {
 		return nil, err
 	}
 	id, dir, moved := makeRunDir(options.RunsDir, r.started)
 	r.dir, r.journal, r.workspaces = dir, journal.Create(dir), workspace.NewMaker(dir)
 	r.notifier = startNotifier(r)
-	close(r.idle)
+	started := &journal.RunStarted{
+		ID: id, Started: r.started, File: plan.File, Fanloft: options.Version,
+		Folder: plan.Dir, Conversation: options.Conversation, Spec: plan.Store(),
+	}
+	started.Repo, started.Branch = workspace.Repository(context.Background(), plan.Dir)
 
+	defer r.journal.Flush()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.record(0, &journal.RunStarted{ID: id, Started: r.started, File: plan.File, Fanloft: options.Version})
+	r.record(0, started)
 	if moved != nil {
 		r.warn(0, "%v", moved)
 	}
 	for _, warning := range plan.Warnings {
 		r.warn(0, "%s", warning)
 	}
+	r.putInForce(plan.Rules, journal.FromFile, 0)
+	r.putInForce(saved, journal.Always, 0)
 	for _, c := range plan.Cases {
 		r.add(c)
 	}
@@ -114,32 +161,17 @@ func Start(plan *suite.Suite, options Options) (*Runner, error) {
 		r.record(0, &journal.RunEnded{})
 	}
 	r.schedule()
-	r.journal.Flush()
 	return r, nil
 }
 
-// Dir is the run's folder.
-func (r *Runner) Dir() string { return r.dir }
-
-// Now is the time since the run started.
-func (r *Runner) Now() time.Duration { return time.Since(r.started).Truncate(time.Millisecond) }
-
-// Reader reads the run's records back, until Close.
-func (r *Runner) Reader() journal.Reader { return r.journal.Reader }
-
-// RecordingErr says why the run is no longer being stored, if it is not.
-func (r *Runner) RecordingErr() error { return r.journal.Err() }
-
-// View lends out the state. Every agent waits meanwhile, so look briefly, and
-// call nothing on the runner but Now, Dir, Reader and RecordingErr.
-func (r *Runner) View(look func(*state.Run)) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	look(r.state)
+// now is the time of a record: that since the run started, on the wall clock,
+// so that followers and later engines agree on it.
+func (r *Runner) now() time.Duration {
+	return max(time.Since(r.started), 0).Truncate(time.Millisecond)
 }
 
-// Changed holds a token whenever the state has changed since one was taken.
-func (r *Runner) Changed() <-chan struct{} { return r.changed }
+// uptime is the time by which limits are kept.
+func (r *Runner) uptime() time.Duration { return time.Since(r.opened) }
 
 // Idle is closed once all that is queued now has ended and been torn down.
 func (r *Runner) Idle() <-chan struct{} {
@@ -148,38 +180,67 @@ func (r *Runner) Idle() <-chan struct{} {
 	return r.idle
 }
 
-// Shutdown stops every case and refuses new ones. It does not wait.
-func (r *Runner) Shutdown(reason string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.closing = true
-	r.stopAll(reason)
+// Closing is closed once the run has been told to end.
+func (r *Runner) Closing() <-chan struct{} { return r.told }
+
+// Retire waits until the run has nothing to do, and has it refuse all commands from then on.
+func (r *Runner) Retire() {
+	for {
+		<-r.Idle()
+		changed := r.nextChange()
+		r.mu.Lock()
+		retired := r.batch == nil && r.commands == 0
+		r.closing = r.closing || retired
+		if r.mu.Unlock(); retired {
+			return
+		}
+		<-changed
+	}
 }
 
-// Close shuts the run down and waits until no process of it is left. When
-// hurry is done, teardown and notify commands are cut short.
-func (r *Runner) Close(hurry context.Context) {
-	r.Shutdown("fanloft was closed")
-	stop := context.AfterFunc(hurry, func() {
-		r.notifier.giveUp()
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		if r.batch != nil {
-			r.batch.abortCleanup()
+// shutdown stops every case and refuses new ones. A conversation that is
+// between turns stays so, for a later engine to take up.
+func (r *Runner) shutdown(reason string) {
+	r.closing = true
+	r.tell()
+	for _, j := range r.jobs {
+		if a := j.attempt; a != nil && a.idle && a.resumable() {
+			a.end(&journal.CaseEnded{Status: journal.Idle})
 		}
-	})
-	defer stop()
+	}
+	r.stopAll(reason)
+	r.announce()
+}
+
+// Close shuts the run down, waits until no process of it is left, and returns
+// its last state.
+func (r *Runner) Close() *state.Run {
+	r.mu.Lock()
+	r.shutdown("fanloft was closed")
+	r.mu.Unlock()
+	defer context.AfterFunc(r.hurried, r.notifier.giveUp)()
 	r.workers.Wait()
-	r.closed.Do(func() {
+	r.closeOnce.Do(func() {
 		r.notifier.close()
 		r.journal.Close()
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.closed = true
+		r.announce()
 	})
+	return r.state
 }
 
-// record journals a body of the runner's own and folds it in. Like all that
+// record journals a body of the runner's own and applies it. Like all that
 // changes the state, it needs the lock.
 func (r *Runner) record(index int, body drivers.Body) {
-	r.commit(journal.Record{At: r.Now(), Case: index, Body: body})
+	r.commit(journal.Record{At: r.now(), Case: index, Body: body})
+}
+
+// recordAside is record for what is no work of the run's, such as a new title,
+// and so does not make a finished run last longer.
+func (r *Runner) recordAside(index int, body drivers.Body) {
+	r.commit(journal.Record{At: r.state.Now, Case: index, Body: body})
 }
 
 func (r *Runner) commit(record journal.Record) {
@@ -189,10 +250,7 @@ func (r *Runner) commit(record journal.Record) {
 	if r.options.Observe != nil {
 		r.options.Observe(r.state, &r.scratch)
 	}
-	select {
-	case r.changed <- struct{}{}:
-	default:
-	}
+	r.announce()
 }
 
 func (r *Runner) warn(index int, format string, args ...any) {
@@ -201,6 +259,7 @@ func (r *Runner) warn(index int, format string, args ...any) {
 
 // note records a body from outside the lock.
 func (r *Runner) note(index int, body drivers.Body) {
+	r.journal.Throttle()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.record(index, body)

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/fanloft/fanloft/runner/journal"
-	"github.com/fanloft/fanloft/runner/suite"
 )
 
 // A batch is a stretch of work between the run's setup and its teardown. A
@@ -18,20 +17,6 @@ type batch struct {
 	drained chan struct{}
 
 	abortSetup context.CancelFunc
-	// cleanup is the context of all teardown, which a stop does not end.
-	cleanup      context.Context
-	abortCleanup context.CancelFunc
-}
-
-func (r *Runner) add(c suite.Case) *job {
-	j := &job{Case: c, index: len(r.jobs) + 1}
-	r.jobs, r.queue = append(r.jobs, j), append(r.queue, j)
-	r.rulebook.addCase(j.index, c.Rules)
-	r.record(j.index, &journal.CaseAdded{
-		ID: c.ID, Group: c.Group, Agent: c.Agent.Name, Driver: c.Agent.Driver.Describe().Name,
-		Model: c.Agent.Config.Model, Prompt: c.Prompt,
-	})
-	return j
 }
 
 // schedule starts whatever may start.
@@ -59,16 +44,14 @@ func (r *Runner) beginBatch() {
 	b := &batch{drained: make(chan struct{})}
 	var setup context.Context
 	setup, b.abortSetup = context.WithCancel(context.Background())
-	b.cleanup, b.abortCleanup = context.WithCancel(context.Background())
 	r.batch = b
-	own := site{host: r.local, dir: r.suite.Dir}
+	own := execTarget{host: r.local, dir: r.suite.Dir}
 	r.workers.Go(func() {
 		defer b.abortSetup()
-		defer b.abortCleanup()
 		err := r.setUp(setup, 0, own, r.suite.Setup)
 		r.openBatch(err, setup.Err() != nil)
 		<-b.drained
-		r.tearDown(b.cleanup, 0, own, r.suite.Teardown)
+		r.tearDown(r.hurried, 0, own, r.suite.Teardown)
 		r.endBatch()
 	})
 }
@@ -95,15 +78,14 @@ func (r *Runner) endBatch() {
 		return
 	}
 	r.record(0, &journal.RunEnded{})
-	r.journal.Flush()
 	passed := 0
 	for _, c := range r.state.Cases {
 		if c.Passed() {
 			passed++
 		}
 	}
-	if !r.closing {
-		r.alert(RunOver, fmt.Sprintf("The run has ended: %d of %d passed", passed, len(r.state.Cases)))
+	if !r.closing && !r.state.Conversation {
+		r.alert(0, &journal.Alert{Event: journal.RunOver, Text: fmt.Sprintf("The run has ended: %d of %d passed", passed, len(r.state.Cases))})
 	}
 	close(r.idle)
 }
@@ -114,10 +96,10 @@ func (r *Runner) finish(j *job, ended *journal.CaseEnded) {
 	defer r.mu.Unlock()
 	c := r.state.Case(j.index)
 	// A message that came as the agent finished still reaches it, in a new attempt.
-	if held := c.QueuedMessages; len(held) > 0 && ended.Status == journal.Done && r.mayContinue(j) == nil {
+	if queued := c.QueuedMessages; len(queued) > 0 && (ended.Status == journal.Done || ended.Status == journal.Idle) && r.mayContinue(j) == nil {
 		r.record(j.index, ended)
 		r.requeue(j, true)
-		for _, text := range held {
+		for _, text := range queued {
 			r.record(j.index, &journal.MessageQueued{Text: text})
 		}
 	} else {
@@ -125,8 +107,11 @@ func (r *Runner) finish(j *job, ended *journal.CaseEnded) {
 	}
 	j.attempt = nil
 	r.batch.active--
+	if c.Status == journal.Done && c.YourTurn() && r.options.Operator {
+		r.alertTurn(j)
+	}
 	if c.Status.Ended() && !c.Passed() && ended.Status != journal.Stopped {
-		r.alert(CaseFailed, j.ID+" failed")
+		r.alert(j.index, &journal.Alert{Event: journal.CaseFailed, Text: r.label(j) + " failed"})
 		if r.options.FailFast {
 			r.stopAll(j.ID + " failed, with --fail-fast")
 		}
@@ -134,18 +119,14 @@ func (r *Runner) finish(j *job, ended *journal.CaseEnded) {
 	r.schedule()
 }
 
-// endCase writes a terminal record, which drops the messages that are held.
+const undelivered = "the case ended before it could take this message: "
+
+// endCase writes a terminal record, which drops the messages that are queued.
 func (r *Runner) endCase(j *job, ended *journal.CaseEnded) {
 	for _, text := range r.state.Case(j.index).QueuedMessages {
-		r.warn(j.index, "the case ended before it could take this message: %s", text)
+		r.warn(j.index, "%s%s", undelivered, text)
 	}
 	r.record(j.index, ended)
-}
-
-func (r *Runner) requeue(j *job, resume bool) {
-	j.resume = resume
-	r.record(j.index, &journal.CaseQueued{Continued: resume})
-	r.queue = append(r.queue, j)
 }
 
 func (r *Runner) dropQueue(ended *journal.CaseEnded) {

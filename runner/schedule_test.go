@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/runner"
+	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
 )
@@ -44,7 +44,7 @@ func TestStopAndRerun(t *testing.T) {
 		w.decided("a", "p withdrawn")
 		first.heard()
 		w.refuses(w.Stop(1), "not running")
-		w.refuses(w.Stop(5), "select a case")
+		w.refuses(w.Stop(5), "no case")
 
 		w.ready("b").emit(done)
 		w.do(w.Rerun(1))
@@ -100,7 +100,7 @@ func TestNewCasesUntilTheRunCloses(t *testing.T) {
 		equal(w.t, index, 2)
 		equal(w.t, w.agent("case-3").spec.Prompt, "hello")
 
-		w.Close(context.Background())
+		w.Close()
 		w.ended("case-3", journal.Stopped, "fanloft was closed")
 		_, err = w.Add("puppet", "hello")
 		w.refuses(err, "closing")
@@ -124,12 +124,12 @@ func TestWhenAnAgentDiesAllOfItStops(t *testing.T) {
 		c := w.ended("a", journal.Failed, "it crashed")
 		equal(w.t, c.Stderr, "out of memory")
 		w.decided("a", "p withdrawn")
-		equal(w.t, w.Answer(n, yes), runner.ErrSettled)
+		equal(w.t, errors.Is(w.Answer(n, yes), api.ErrSettled), true)
 		a.heard()
 		child := c.AgentByID("child")
 		equal(w.t, child.Status(), journal.Stopped)
 		for _, clock := range []state.Clock{c.Clock, c.Waited, c.Main().Clock, child.Clock} {
-			equal(w.t, clock.At(w.Now()), 5*time.Second)
+			equal(w.t, clock.At(time.Since(w.state().Started)), 5*time.Second)
 		}
 	})
 }

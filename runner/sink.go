@@ -2,6 +2,7 @@ package runner
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/fanloft/fanloft/drivers"
@@ -20,10 +21,7 @@ const (
 
 // Wire implements [drivers.Sink].
 func (a *attempt) Wire(direction drivers.Direction, line []byte) {
-	if direction == drivers.ToAgent && a.hushed.Load() {
-		line = []byte(redacted)
-	}
-	offset := a.r.journal.AppendWire(a.r.Now(), a.index, direction, line)
+	offset := a.r.journal.AppendWire(a.r.now(), a.index, direction, line)
 	if direction == drivers.FromAgent {
 		a.lastWire.Store(offset)
 	}
@@ -31,13 +29,15 @@ func (a *attempt) Wire(direction drivers.Direction, line []byte) {
 
 // Emit implements [drivers.Sink]. It is where the order of the protocol is enforced.
 func (a *attempt) Emit(agentID string, body drivers.Body) {
-	body = a.place.situated(body) // it reads files, so not under the lock
+	body = a.exec.situated(body) // it reads files, so not under the lock
+	encoded := journal.EncodeIfLarge(body)
+	a.r.journal.Throttle()
 	a.r.mu.Lock()
 	defer a.r.mu.Unlock()
 	if a.attempt != a {
 		return // the case is over, or another attempt's by now
 	}
-	record := journal.Record{At: a.r.Now(), Case: a.index, Agent: agentID, Wire: a.lastWire.Load(), Body: body}
+	record := journal.Record{At: a.r.now(), Case: a.index, Agent: agentID, Wire: a.lastWire.Load(), Body: body, Encoded: encoded}
 
 	// These still count while the agent is being closed.
 	switch b := body.(type) {
@@ -45,15 +45,18 @@ func (a *attempt) Emit(agentID string, body drivers.Body) {
 		a.log(record, b)
 		return
 	case *drivers.Spend, *drivers.Totals:
-		a.lastSign = record.At
+		a.lastActive = a.r.uptime()
 		a.spend(record)
 		return
 	}
 	if a.ending != nil {
 		return
 	}
-	a.lastSign = record.At
+	a.lastActive = a.r.uptime()
 
+	if a.idle && agentID == drivers.Main && isWork(body) {
+		a.startTurn() // the agent has begun one by itself
+	}
 	switch b := body.(type) {
 	case *drivers.Alive:
 	case *drivers.Ready:
@@ -61,7 +64,11 @@ func (a *attempt) Emit(agentID string, body drivers.Body) {
 		a.r.commit(record)
 		a.steer()
 	case *drivers.Prompt:
-		if a.mustBeReady("asked for an answer") {
+		switch {
+		case !a.mustBeReady("asked for an answer"):
+		case b.EndOfTurn && len(b.Questions) > 0 && a.r.state.Conversation && len(a.c.QueuedMessages) == 0:
+			a.awaitReply(b)
+		default:
 			a.ask(record, b)
 		}
 	case *drivers.Withdrawn:
@@ -78,8 +85,30 @@ func (a *attempt) Emit(agentID string, body drivers.Body) {
 		// With the output in its result, memory need not go on holding it.
 		b.Text = cmp.Or(b.Text, a.c.OutputOf(agentID, b.ID))
 		a.r.commit(record)
+	case *drivers.ToolCall:
+		if a.r.commit(record); b.Unasked {
+			a.flagIfDenied(record, b)
+		}
 	default:
 		a.r.commit(record)
+	}
+}
+
+func isWork(body drivers.Body) bool {
+	switch body.(type) {
+	case *drivers.Message, *drivers.ToolCall:
+		return true
+	}
+	return false
+}
+
+// flagIfDenied warns of a call that was not asked about, and that a rule would have denied.
+func (a *attempt) flagIfDenied(record journal.Record, call *drivers.ToolCall) {
+	settled := a.r.judge(a.index, a.request(record.Agent, &drivers.Prompt{Type: drivers.Approve, Call: call})).settled
+	if settled != nil && settled.Answer.Outcome == drivers.Denied && a.attempt == a {
+		text := fmt.Sprintf("the agent did this without asking, though it matches the rule %s", settled.Rules[0])
+		a.r.commit(journal.Record{At: a.r.now(), Case: a.index, Agent: record.Agent, Body: &drivers.Notice{Warning: true, Text: text}})
+		a.r.alert(a.index, &journal.Alert{Event: journal.RuleBypassed, Text: a.r.label(a.job) + ": " + text})
 	}
 }
 

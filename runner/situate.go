@@ -14,7 +14,7 @@ const situateLimit = 1 << 20
 
 // situated returns a body whose edits say what the operator would want to know
 // and the agent left out. It reads nothing outside the workspace.
-func (p *place) situated(body drivers.Body) drivers.Body {
+func (p *execEnv) situated(body drivers.Body) drivers.Body {
 	switch b := body.(type) {
 	case *drivers.ToolCall:
 		return p.situatedCall(b, false)
@@ -28,7 +28,7 @@ func (p *place) situated(body drivers.Body) drivers.Body {
 
 // situatedCall finds the line at which each fragment starts. If the call still
 // waits, and so has not touched the file, it also adds what a whole text replaces.
-func (p *place) situatedCall(call *drivers.ToolCall, waits bool) *drivers.ToolCall {
+func (p *execEnv) situatedCall(call *drivers.ToolCall, waits bool) *drivers.ToolCall {
 	if call == nil || len(call.Action.Changes) == 0 || p.remote != nil {
 		return call
 	}
@@ -51,7 +51,7 @@ func (p *place) situatedCall(call *drivers.ToolCall, waits bool) *drivers.ToolCa
 }
 
 // contentOf returns a file of the workspace, or "" if it is anything else.
-func (p *place) contentOf(path string) string {
+func (p *execEnv) contentOf(path string) string {
 	root, err := os.OpenRoot(p.dir)
 	if err != nil {
 		return ""

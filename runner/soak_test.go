@@ -68,7 +68,7 @@ func improvise(_ context.Context, p *puppet) error {
 // meddle does one thing that an operator might, whether or not it makes sense.
 func (w *world) meddle(dice *rand.Rand) {
 	index, n := 0, 0
-	w.View(func(run *state.Run) {
+	runner.View(w.Runner, func(run *state.Run) {
 		index = 1 + dice.IntN(len(run.Cases))
 		for tries := 0; tries < 100 && !run.Case(index).Status.Active() && dice.IntN(100) > 0; tries++ {
 			index = 1 + dice.IntN(len(run.Cases))
@@ -87,7 +87,7 @@ func (w *world) meddle(dice *rand.Rand) {
 	case 3:
 		_ = w.Interrupt(index)
 	case 4:
-		_, _ = w.AddRules([]rules.Rule{{Effect: rules.Allow, Command: "make"}}, runner.ThisCase, index)
+		_, _ = w.AddRules([]rules.Rule{{Effect: rules.Allow, Command: "make"}}, journal.ThisCase, index)
 	default:
 		_ = w.Answer(n, pick(dice, yes, no, reply("blue")))
 	}
@@ -147,10 +147,7 @@ func TestSoakWithProcesses(t *testing.T) {
 		file += fmt.Sprintf("  - {prompt: %q, prompt_timeout: 100ms, timeout: %s}\n", strings.Join(steps, "; "), pick(dice, "20ms", "1s"))
 	}
 	w := start(t, file)
-	for over := false; !over; w.View(func(run *state.Run) { over = run.Counts()[journal.Queued] == 0 }) {
-		<-w.Changed()
-		w.meddle(dice)
-	}
-	w.Close(t.Context())
+	w.until("the queue to empty", func(run *state.Run) bool { return run.Counts()[journal.Queued] == 0 })
+	w.Close()
 	equal(t, w.noneLeft() > 0, true)
 }

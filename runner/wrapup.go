@@ -13,7 +13,7 @@ import (
 
 // wrapUp does all that follows the agent, whose process tree is gone by now.
 func (a *attempt) wrapUp() error {
-	p, r := &a.place, a.r
+	p, r := &a.exec, a.r
 	p.users.Wait()
 	warn := func(what string, err error) {
 		if err != nil {
@@ -26,9 +26,9 @@ func (a *attempt) wrapUp() error {
 	if !p.needsTeardown {
 		return nil
 	}
-	defer r.tearDown(a.cleanup, a.index, a.choreSite(), a.Teardown)
+	defer r.tearDown(a.cleanup, a.index, a.commandTarget(), a.Teardown)
 
-	if err := p.bringBack(a.cleanup); err != nil {
+	if err := p.download(a.cleanup); err != nil {
 		warn("the changes did not come back from the host", err)
 		return fmt.Errorf("the changes did not come back from the host: %w", err)
 	}
@@ -57,7 +57,7 @@ func (a *attempt) wrapUp() error {
 func (a *attempt) facts() (check.Facts, bool) {
 	a.r.mu.Lock()
 	defer a.r.mu.Unlock()
-	c, at := a.c, a.choreSite()
+	c, at := a.c, a.commandTarget()
 	if len(a.Checks) == 0 || a.ending.Status != journal.Done {
 		return check.Facts{}, false
 	}
@@ -65,7 +65,7 @@ func (a *attempt) facts() (check.Facts, bool) {
 	facts := check.Facts{
 		Host: at.host, Dir: at.dir, Env: at.env, Message: c.FinalMessage(),
 		Tools: maps.Clone(c.CallsByName), Actions: maps.Clone(c.CallsByKind), CostPartial: tally.PartlyPriced(),
-		Time: c.Main().Clock.Last - a.launched, Subagents: len(c.Agents) - 1, Prompts: c.Decisions.Len(), Metrics: c.Metrics,
+		Time: a.exited - a.launched, Subagents: len(c.Agents) - 1, Prompts: c.Decisions.Len(), Metrics: c.Metrics,
 	}
 	if tally.Known {
 		facts.Tokens = new(tally.Usage.Total())

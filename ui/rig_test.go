@@ -208,7 +208,7 @@ func startRun(tb testing.TB, cases int) (*rig, *stage) {
 	}
 	plan := must(suite.Load(file, []drivers.Driver{s}, suite.Overrides{}))
 	run := must(runner.Start(plan, runner.Options{RunsDir: tb.TempDir(), ConfigDir: tb.TempDir(), Operator: true, Local: host.NewLocal}))
-	tb.Cleanup(func() { run.Close(context.Background()) })
+	tb.Cleanup(func() { run.Close() })
 	for len(s.playing()) < cases {
 		time.Sleep(time.Millisecond)
 	}

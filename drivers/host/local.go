@@ -33,13 +33,19 @@ type local struct {
 	environ  []string
 	table    *proctree.Table
 	watchdog *Watchdog // may be nil
+	// operator is set if it runs the user's own commands, and no agent's.
+	operator bool
 }
 
 func (l *local) Start(ctx context.Context, command drivers.Command) (drivers.Process, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, context.Cause(ctx)
 	}
-	tag, mark := l.table.NewTag()
+	newTag := l.table.NewTag
+	if l.operator {
+		newTag = l.table.NewOperatorTag
+	}
+	tag, mark := newTag()
 	env := slices.Concat(l.environ, command.Env, []string{mark})
 	if command.Dir != "" {
 		if _, err := os.Stat(command.Dir); err != nil {

@@ -33,3 +33,14 @@ type Source interface {
 
 // ErrSettled reports an answer to a prompt that already has its outcome.
 var ErrSettled = errors.New("that prompt is no longer waiting")
+
+// ErrClosing reports a command that was not carried out, since its engine is ending.
+var ErrClosing = errors.New("the run is closing")
+
+// An Ending is what an engine leaves to the command that started it.
+type Ending struct {
+	// Report is the run's summary in words.
+	Report string `json:"report,omitempty"`
+	// Failure says what went wrong besides the cases, such as a report that could not be written.
+	Failure string `json:"failure,omitempty"`
+}

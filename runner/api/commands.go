@@ -26,6 +26,16 @@ var Commands = []Command{
 	Apply{}, Remove{},
 }
 
+// Harmless reports whether anyone may send the command, an agent too: it can
+// neither grant anything nor put words in the operator's mouth.
+func Harmless(command Command) bool {
+	switch command.(type) {
+	case Stop, StopAll, Shutdown, Interrupt, ListAgents:
+		return true
+	}
+	return false
+}
+
 // Answer settles the prompt with that number, unless another answer came first.
 type Answer struct {
 	Prompt int

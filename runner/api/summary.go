@@ -70,7 +70,7 @@ type Turn struct {
 // with run that later records change.
 func Summarize(run *state.Run) *Summary {
 	s := &Summary{
-		RunStarted: run.RunStarted, Title: titleOf(run), Size: run.Offset, Updated: run.Started.Add(run.Now),
+		RunStarted: run.RunStarted, Title: Title(run), Size: run.Offset, Updated: run.Started.Add(run.Now),
 		Ended: run.Ended, Archived: run.Archived, Cases: len(run.Cases), Counts: run.Counts(), Tally: run.Tally(),
 		Alerts: run.Alerts, AlertCount: run.AlertCount,
 	}
@@ -126,7 +126,8 @@ func (s *Summary) Outcome() string {
 // shortText bounds a title, and the text of a turn, in bytes.
 const shortText = 240
 
-func titleOf(run *state.Run) string {
+// Title is the one that the operator gave, else the case file's name or the start of the prompt.
+func Title(run *state.Run) string {
 	switch {
 	case run.Title != "":
 		return run.Title

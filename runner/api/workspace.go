@@ -12,6 +12,9 @@ type Target struct {
 	Workspace journal.Workspace
 }
 
+// OnWorkspace marks the commands that have a target.
+func (Target) OnWorkspace() {}
+
 // Apply writes a case's changes to the user's own folder. It sets Text.
 type Apply struct{ Target }
 

@@ -232,6 +232,7 @@ func TestAfterAFailedWriteTheNewestStaysReadable(t *testing.T) {
 	}
 
 	w.journal.append(func(b []byte) []byte { return append(b, make([]byte, unsavedLimit)...) })
+	w.Throttle()
 	w.Append(&last)
 	if len(w.journal.tail) > unsavedLimit || !reflect.DeepEqual(w.At(last.Offset), last) {
 		t.Errorf("%d bytes are held, or the last record is not among them", len(w.journal.tail))
@@ -299,7 +300,7 @@ func FuzzRead(f *testing.F) {
 	f.Add([]byte("\n" + `{"t":1,"c":1,"w":0,"a":"\ud83d","k":"new","d":[}` + "\r\n\n{"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		r, next := Reader{records: bytes.NewReader(data)}, int64(0)
-		w := Writer{journal: newLogFile(nil, os.ErrClosed)}
+		w := Writer{journal: newLogFile(nil, 0, os.ErrClosed)}
 		w.records = w.journal
 		defer w.journal.close()
 		for record := range r.From(0) {

@@ -4,10 +4,12 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 const (
+	// flushSize is how much may gather before whoever adds more has to write it.
 	flushSize = 256 << 10
 	// flushDelay is the most that a kill -9 can lose, prompts and answers aside.
 	flushDelay = 20 * time.Millisecond
@@ -16,12 +18,17 @@ const (
 )
 
 // A logFile is an append-only file whose newest bytes are still in memory, and
-// can be read from there. After a failed write nothing more goes to disk, so
-// that the file stays a true prefix, but the screen can go on from memory.
+// can be read from there. Appending never waits for the disk. After a failed write
+// nothing more goes there, so that the file stays a true prefix, but a screen
+// can go on from memory.
 type logFile struct {
+	file *os.File // nil if it could not be created
+	// writing is held for the whole of a flush.
+	writing sync.Mutex
+	full    atomic.Bool
+
 	mu       sync.Mutex
-	file     *os.File // nil if it could not be created
-	saved    int64    // the length of the file
+	saved    int64 // the length of the file
 	tail     []byte
 	tailAt   int64 // the offset of tail; past saved only after a failure
 	err      error
@@ -29,8 +36,8 @@ type logFile struct {
 	flushDue bool
 }
 
-func newLogFile(file *os.File, err error) *logFile {
-	f := &logFile{file: file, err: err}
+func newLogFile(file *os.File, size int64, err error) *logFile {
+	f := &logFile{file: file, saved: size, tailAt: size, err: err}
 	f.flusher = time.AfterFunc(time.Hour, f.flush)
 	f.flusher.Stop()
 	return f
@@ -41,37 +48,51 @@ func (f *logFile) append(fill func(tail []byte) []byte) (start, end int64) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	start = f.tailAt + int64(len(f.tail))
-	f.tail = fill(f.tail)
-	end = f.tailAt + int64(len(f.tail))
-	if len(f.tail) >= flushSize {
-		f.write()
-	} else if !f.flushDue {
+	if f.tail = fill(f.tail); len(f.tail) >= flushSize && f.err == nil || len(f.tail) > unsavedLimit {
+		f.full.Store(true)
+	}
+	if !f.flushDue {
 		f.flushDue = true
 		f.flusher.Reset(flushDelay)
 	}
-	return start, end
+	return start, f.tailAt + int64(len(f.tail))
+}
+
+func (f *logFile) flushIfFull() {
+	if f.full.Load() {
+		f.flush()
+	}
 }
 
 func (f *logFile) flush() {
+	f.writing.Lock()
+	defer f.writing.Unlock()
+	f.mu.Lock()
+	pending, err := f.tail, f.err // appending leaves these bytes as they are
+	f.flushDue = false
+	f.full.Store(false)
+	f.mu.Unlock()
+	if err == nil && len(pending) > 0 {
+		_, err = f.file.Write(pending)
+	}
+
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.flushDue = false
-	f.write()
+	if f.err = err; err == nil {
+		f.saved += int64(len(pending))
+		f.drop(len(pending))
+	} else if len(f.tail) > unsavedLimit {
+		f.drop(len(f.tail) - unsavedLimit/2)
+	}
 }
 
-func (f *logFile) write() {
-	if f.err == nil && len(f.tail) > 0 {
-		if _, f.err = f.file.Write(f.tail); f.err == nil {
-			f.saved += int64(len(f.tail))
-			f.tail, f.tailAt = f.tail[:0], f.saved
-		}
+// drop takes the oldest n bytes out of memory.
+func (f *logFile) drop(n int) {
+	room := f.tail[:0]
+	if cap(room) > 4*flushSize {
+		room = nil
 	}
-	if len(f.tail) > unsavedLimit {
-		dropped := len(f.tail) - unsavedLimit/2
-		f.tail, f.tailAt = append([]byte(nil), f.tail[dropped:]...), f.tailAt+int64(dropped)
-	} else if len(f.tail) == 0 && cap(f.tail) > 4*flushSize {
-		f.tail = nil
-	}
+	f.tail, f.tailAt = append(room, f.tail[n:]...), f.tailAt+int64(n)
 }
 
 func (f *logFile) ReadAt(buffer []byte, offset int64) (int, error) {

@@ -1,5 +1,7 @@
 package journal
 
+import "github.com/fanloft/fanloft/drivers"
+
 // The bodies that record what the operator has arranged, or is to be told.
 
 // RulesAdded puts rules in force. If Limited, they are for the record's case
@@ -45,12 +47,19 @@ type AlertEvent string
 
 // The events, as the notify command sees them.
 const (
-	PromptWaits AlertEvent = "prompt"
-	YourTurn    AlertEvent = "turn"
-	CaseFailed  AlertEvent = "failure"
-	BudgetLow   AlertEvent = "budget"
-	RunOver     AlertEvent = "end"
+	PromptWaits  AlertEvent = "prompt"
+	YourTurn     AlertEvent = "turn"
+	CaseFailed   AlertEvent = "failure"
+	RuleBypassed AlertEvent = "rule"
+	BudgetLow    AlertEvent = "budget"
+	RunOver      AlertEvent = "end"
 )
+
+// Configured records the settings that the operator has asked the agent for. A
+// session that is resumed keeps the model and the effort, but asks again.
+type Configured struct {
+	Settings drivers.Settings `json:"settings"`
+}
 
 // MarkedRead says that the operator has seen the end of the case's last turn.
 type MarkedRead struct{}
@@ -71,3 +80,5 @@ func (*Alert) Kind() string       { return "alert" }
 func (*MarkedRead) Kind() string  { return "marked-read" }
 func (*Renamed) Kind() string     { return "renamed" }
 func (*Archived) Kind() string    { return "archived" }
+
+func (*Configured) Kind() string { return "configured" }

@@ -3,7 +3,7 @@ package journal
 import (
 	"bufio"
 	"bytes"
-	"errors"
+	"cmp"
 	"fmt"
 	"io"
 	"iter"
@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync"
-	"syscall"
 
 	"github.com/go-json-experiment/json"
 
@@ -23,6 +22,28 @@ import (
 // concurrent use.
 type Reader struct {
 	records, raw io.ReaderAt
+}
+
+// ReadAt reads the journal's bytes.
+func (r Reader) ReadAt(buffer []byte, offset int64) (int, error) {
+	return r.records.ReadAt(buffer, offset)
+}
+
+// ContinuedBy returns a reader that gets from rest whatever lies past this one's end.
+func (r Reader) ContinuedBy(rest io.ReaderAt) Reader {
+	none := bytes.NewReader(nil)
+	return Reader{records: continued{cmp.Or[io.ReaderAt](r.records, none), rest}, raw: cmp.Or[io.ReaderAt](r.raw, none)}
+}
+
+type continued struct{ first, rest io.ReaderAt }
+
+func (c continued) ReadAt(buffer []byte, offset int64) (int, error) {
+	n, err := c.first.ReadAt(buffer, offset)
+	if err == nil {
+		return n, nil
+	}
+	more, err := c.rest.ReadAt(buffer[n:], offset+int64(n))
+	return n + more, err
 }
 
 // A File is a stored run, open for reading.
@@ -52,14 +73,6 @@ func Open(dir string) (*File, error) {
 	// Without its wire log a run lacks only the raw view: a nil file reads nothing.
 	wire, _ := os.Open(filepath.Join(dir, wireName))
 	return &File{Reader: Reader{records: journal, raw: wire}, journal: journal, wire: wire}, nil
-}
-
-// Live reports whether a fanloft is still writing the run.
-func (f *File) Live() bool {
-	fd := int(f.journal.Fd())
-	err := syscall.Flock(fd, syscall.LOCK_SH|syscall.LOCK_NB)
-	_ = syscall.Flock(fd, syscall.LOCK_UN)
-	return errors.Is(err, syscall.EWOULDBLOCK)
 }
 
 // Size is the length of the journal, which only ever grows.

@@ -32,6 +32,8 @@ type Record struct {
 	// Wire is the offset in the wire log of the case's latest raw message, or 0.
 	Wire int64
 	Body drivers.Body
+	// Encoded, if set, is what [EncodeIfLarge] made of Body.
+	Encoded []byte
 }
 
 // Damaged stands in for a line that cannot be read.
@@ -46,7 +48,7 @@ var bodyTypes = typesByKind(
 	&drivers.Activity{}, &drivers.Background{}, &drivers.Menu{},
 	&RunStarted{}, &RunEnded{}, &CaseAdded{}, &CaseQueued{}, &CaseStarted{}, &WorkspaceReady{}, &SetupCommand{}, &MessageQueued{}, &UserMessage{},
 	&Asked{}, &Settled{}, &PersonaSpend{}, &AgentExited{}, &Checked{}, &Collected{}, &CaseEnded{}, &Damaged{},
-	&TurnEnded{}, &TurnStarted{}, &RulesAdded{}, &RuleRevoked{}, &Alert{}, &MarkedRead{}, &Renamed{}, &Archived{},
+	&TurnEnded{}, &TurnStarted{}, &RulesAdded{}, &RuleRevoked{}, &Alert{}, &Configured{}, &MarkedRead{}, &Renamed{}, &Archived{},
 )
 
 func typesByKind(bodies ...drivers.Body) map[string]reflect.Type {

@@ -7,8 +7,8 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
-	"syscall"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -42,21 +42,61 @@ type Writer struct {
 // Create starts the files of a run in dir, which exists.
 func Create(dir string) *Writer {
 	create := func(name string) *logFile {
-		return newLogFile(os.OpenFile(filepath.Join(dir, name), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600))
+		file, err := os.OpenFile(filepath.Join(dir, name), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+		return newLogFile(file, 0, err)
 	}
-	w := &Writer{wire: create(wireName), journal: create(journalName)}
-	w.Reader = Reader{records: w.journal, raw: w.wire}
-	if w.journal.file != nil {
-		// The lock tells readers that the run is live. It dies with us.
-		_ = syscall.Flock(int(w.journal.file.Fd()), syscall.LOCK_EX)
+	wire, journal := create(wireName), create(journalName)
+	if journal.file != nil {
+		_ = lock(journal.file) // nobody else knows the folder yet
 	}
-	w.journal.append(func(b []byte) []byte { return fmt.Appendf(b, `{"format":%q,"version":%d}`+"\n", formatName, Version) })
-	w.wire.append(func(b []byte) []byte { return append(b, "# milliseconds, case, direction, message\n"...) })
-	return w
+	return newWriter(journal, wire)
 }
 
-// Append records r and fills in its offsets. Calls must not overlap.
+func newWriter(journal, wire *logFile) *Writer {
+	if journal.saved == 0 {
+		journal.append(func(b []byte) []byte { return fmt.Appendf(b, `{"format":%q,"version":%d}`+"\n", formatName, Version) })
+	}
+	if wire.saved == 0 {
+		wire.append(func(b []byte) []byte { return append(b, "# milliseconds, case, direction, message\n"...) })
+	}
+	return &Writer{Reader: Reader{records: journal, raw: wire}, journal: journal, wire: wire}
+}
+
+// largeText is the size from which encoding a text takes long enough to matter.
+const largeText = 64 << 10
+
+// EncodeIfLarge encodes a body that holds a large text, so that whoever appends it
+// under a lock need not. It returns nil for any other.
+func EncodeIfLarge(body drivers.Body) []byte {
+	var size int
+	switch b := body.(type) {
+	case *drivers.Message:
+		size = len(b.Text)
+	case *drivers.ToolCall:
+		size = len(b.Input)
+	case *drivers.ToolOutput:
+		size = len(b.Text)
+	case *drivers.ToolResult:
+		size = len(b.Text)
+	}
+	if size < largeText {
+		return nil
+	}
+	encoded, err := json.Marshal(body, options)
+	if err != nil {
+		return nil
+	}
+	return encoded
+}
+
+// Append records r and fills in its offsets. Calls must not overlap. It never
+// waits for the disk, so a caller with much to append also calls Throttle.
 func (w *Writer) Append(r *Record) {
+	if encoded := r.Encoded; encoded != nil {
+		r.Encoded = nil
+		r.Offset, r.Next = w.journal.append(func(b []byte) []byte { return appendRecord(slices.Grow(b, len(encoded)+flushSize), r, encoded) })
+		return
+	}
 	stored := r
 	if !w.encode(r.Body, options) && !w.encode(r.Body, repairing) {
 		stored = &Record{At: r.At, Case: r.Case, Agent: r.Agent, Wire: r.Wire, Body: &Damaged{}}
@@ -110,8 +150,12 @@ func (w *Writer) AppendWire(at time.Duration, index int, direction drivers.Direc
 		}
 		return b
 	})
+	w.wire.flushIfFull()
 	return offset
 }
+
+// Throttle is Flush if many records have gathered in memory.
+func (w *Writer) Throttle() { w.journal.flushIfFull() }
 
 // Flush hands all records to the system, which keeps them if we are killed.
 func (w *Writer) Flush() { w.journal.flush() }

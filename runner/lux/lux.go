@@ -159,6 +159,7 @@ func (l *importer) begin(firstLine time.Time) {
 }
 
 func (l *importer) record(agent string, body drivers.Body) {
+	l.out.Throttle()
 	l.out.Append(&journal.Record{At: l.now, Case: 1, Agent: agent, Wire: l.wire, Body: body})
 }
 

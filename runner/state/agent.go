@@ -49,11 +49,11 @@ type Agent struct {
 
 // A call is one that has no result yet, or a result that has no call yet.
 type call struct {
-	row       int32
-	signature uint32
-	name      string
-	kind      drivers.ActionKind
-	setup     bool
+	row           int32
+	signature     uint32
+	name, command string
+	kind          drivers.ActionKind
+	setup         bool
 }
 
 type stream struct {

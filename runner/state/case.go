@@ -1,6 +1,7 @@
 package state
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -32,6 +33,8 @@ type Case struct {
 	Menu         drivers.Menu
 	// Mode is the ID of the permission mode in force.
 	Mode, Effort string
+	// Configured has the latest model and effort that the operator asked for.
+	Configured drivers.Settings
 	// Background counts what the agent keeps running between turns.
 	Background int
 	Version    string
@@ -166,10 +169,39 @@ type Prompt struct {
 
 // A Decision is a prompt and, once it has one, its outcome.
 type Decision struct {
+	N        int
 	ID       string
 	Type     drivers.PromptType
 	Agent    int32
 	Outcome  drivers.Outcome
 	By, From string
 	Reason   string
+}
+
+// String says how the prompt was settled: "approved by the operator (pts/3)".
+func (d Decision) String() string {
+	switch {
+	case d.From != "":
+		return fmt.Sprintf("%s by the %s (%s)", d.Outcome, d.By, d.From)
+	case d.By != "":
+		return fmt.Sprintf("%s by %s", d.Outcome, d.By)
+	}
+	return string(d.Outcome)
+}
+
+// OpenCall describes the oldest call that is still open, if there is one. A call
+// that only waits for a subagent does not count.
+func (c *Case) OpenCall() (description string, open bool) {
+	var oldest call
+	for _, a := range c.Agents {
+		for _, next := range a.calls {
+			if next.kind != drivers.Delegate && c.Rows.At(int(next.row)).State == Open && (!open || next.row < oldest.row) {
+				oldest, open = next, true
+			}
+		}
+	}
+	if oldest.command == "" {
+		return oldest.name, open
+	}
+	return fmt.Sprintf("%s (%.200s)", oldest.name, oldest.command), open
 }

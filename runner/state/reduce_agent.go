@@ -256,7 +256,7 @@ func (f *reducer) call(a *Agent, toolCall *drivers.ToolCall) {
 	if a.Calls == 0 {
 		a.FirstAction = a.Clock.At(f.now)
 	}
-	next := call{signature: signatureOf(toolCall), name: toolCall.Name, kind: toolCall.Action.Kind}
+	next := call{signature: signatureOf(toolCall), name: toolCall.Name, command: toolCall.Action.Command, kind: toolCall.Action.Kind}
 	f.countCall(a, next, 1)
 	earlier, known := a.calls[toolCall.ID]
 	if !known {

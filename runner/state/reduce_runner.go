@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/fanloft/fanloft/drivers"
@@ -28,6 +29,8 @@ func (f *reducer) runnerEvent(id string, body drivers.Body) {
 		c.Status, c.Unread = journal.Idle, !b.Interrupted
 		c.Clock.run(false, f.now)
 		f.setStatus(main, journal.Idle)
+	case *journal.Configured:
+		c.Configured = drivers.Settings{Model: cmp.Or(b.Settings.Model, c.Configured.Model), Effort: cmp.Or(b.Settings.Effort, c.Configured.Effort)}
 	case *journal.MarkedRead:
 		c.Unread = false
 	case *journal.Renamed:
@@ -167,7 +170,7 @@ func (f *reducer) ask(a *Agent, asked *journal.Asked) {
 	prompt := &Prompt{
 		Prompt: asked.Prompt, N: asked.N, Case: f.c.Index, Agent: a.Index, Since: f.now, Row: f.addRow(a, PromptRow, Open),
 		Why: asked.Why, ReadOnly: asked.ReadOnly, forOperator: asked.For == journal.ByOperator,
-		decision: f.c.Decisions.add(Decision{ID: asked.Prompt.ID, Type: asked.Prompt.Type, Agent: a.Index}),
+		decision: f.c.Decisions.add(Decision{N: asked.N, ID: asked.Prompt.ID, Type: asked.Prompt.Type, Agent: a.Index}),
 	}
 	f.run.open[prompt.N], f.run.LastPrompt = prompt, max(f.run.LastPrompt, prompt.N)
 	f.run.countHits(asked.RuleIDs)
@@ -191,7 +194,25 @@ func (f *reducer) settle(prompt *Prompt, settled *journal.Settled, offset int64)
 		state = Cut
 	}
 	f.c.Rows.edit(int(prompt.Row)).close(state, offset, f.now)
+	f.noteWait(prompt)
 	f.countPrompt(prompt, -1)
+}
+
+// noteWait keeps the wait for an approval out of the duration of its call.
+func (f *reducer) noteWait(prompt *Prompt) {
+	a := f.c.Agents[prompt.Agent]
+	if prompt.Call == nil {
+		return
+	}
+	waiting, known := a.calls[prompt.Call.ID]
+	if !known {
+		row, ok := f.c.CurrentCall(a)
+		waiting.row, known = row, ok && a.openCalls == 1
+	}
+	if known && f.c.Rows.At(int(waiting.row)).State == Open {
+		row := f.c.Rows.edit(int(waiting.row))
+		row.waitedMs = milliseconds(row.Waited() + f.now - max(prompt.Since, row.At))
+	}
 }
 
 func (f *reducer) countPrompt(prompt *Prompt, n int) {
@@ -201,10 +222,14 @@ func (f *reducer) countPrompt(prompt *Prompt, n int) {
 		c.inInbox, a.inInbox = c.inInbox+n, a.inInbox+n
 	}
 	c.Waited.run(c.prompts > 0, f.now)
-	if c.Status.Active() {
-		if c.Status = journal.Running; c.inInbox > 0 {
-			c.Status = journal.Waiting
-		}
+	switch {
+	case !c.Status.Active() && !c.Open:
+	case c.inInbox > 0:
+		c.Status = journal.Waiting
+	case c.Main().status == journal.Idle: // a subagent in the background had asked
+		c.Status = journal.Idle
+	default:
+		c.Status = journal.Running
 	}
 	a.LastActive = f.now
 	a.notePhase(f.now)

@@ -14,20 +14,25 @@ import (
 type Row struct {
 	// Offset is that of the record which the row shows, and End that of the
 	// result or answer which closed it, or 0.
-	Offset, End int64
-	At          time.Duration
-	tookMs      int32
-	Agent       int32
-	Kind        RowKind
-	State       RowState
+	Offset, End      int64
+	At               time.Duration
+	tookMs, waitedMs int32
+	Agent            int32
+	Kind             RowKind
+	State            RowState
 }
 
-// Took is how long a closed row was open.
+// Waited is how long a call waited for its approval.
+func (r Row) Waited() time.Duration { return time.Duration(r.waitedMs) * time.Millisecond }
+
+// Took is how long a closed row was open, less what it Waited.
 func (r Row) Took() time.Duration { return time.Duration(r.tookMs) * time.Millisecond }
 
 func (r *Row) close(state RowState, end int64, now time.Duration) {
-	r.State, r.End, r.tookMs = state, end, int32(min((now-r.At).Milliseconds(), math.MaxInt32))
+	r.State, r.End, r.tookMs = state, end, milliseconds(now-r.At-r.Waited())
 }
+
+func milliseconds(d time.Duration) int32 { return int32(min(max(d.Milliseconds(), 0), math.MaxInt32)) }
 
 // RowKind is the sort of thing that a row shows.
 type RowKind uint8

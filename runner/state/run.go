@@ -8,7 +8,9 @@ package state
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/fanloft/fanloft/runner/journal"
@@ -108,11 +110,16 @@ func (r *Run) Abandon() {
 			f.c.Open, f.c.Background = false, 0
 			f.halt(journal.Interrupted) // the run's own setup, or what a damaged line left open
 		} else {
-			f.end(&journal.CaseEnded{Status: journal.Interrupted, Reason: "fanloft ended before this case did"})
+			f.end(Interrupted())
 		}
 	}
 	r.Ended = true
 	r.Shape++
+}
+
+// Interrupted is the ending of a case whose engine has died.
+func Interrupted() *journal.CaseEnded {
+	return &journal.CaseEnded{Status: journal.Interrupted, Reason: "fanloft ended before this case did"}
 }
 
 // AbandonUnfinished is Abandon, unless the run came to its end.
@@ -124,6 +131,22 @@ func (r *Run) AbandonUnfinished() {
 
 // Prompt returns the open prompt with that number, or nil.
 func (r *Run) Prompt(n int) *Prompt { return r.open[n] }
+
+// OpenPrompts lists all that have no outcome, whoever is to give it, oldest first.
+func (r *Run) OpenPrompts() []*Prompt {
+	return slices.SortedFunc(maps.Values(r.open), func(p, q *Prompt) int { return p.N - q.N })
+}
+
+// Decision returns that on prompt n, unless a rerun has replaced its attempt.
+func (r *Run) Decision(n int) (Decision, bool) {
+	for _, c := range r.Cases {
+		i := sort.Search(c.Decisions.Len(), func(i int) bool { return c.Decisions.At(i).N >= n })
+		if i < c.Decisions.Len() && c.Decisions.At(i).N == n {
+			return c.Decisions.At(i), true
+		}
+	}
+	return Decision{}, false
+}
 
 // Counts returns how many cases are in each state.
 func (r *Run) Counts() map[journal.Status]int {

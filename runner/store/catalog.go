@@ -20,11 +20,13 @@ type Entry struct {
 	// Name is that of its folder, which is its ID unless it was renamed.
 	Name, Dir string
 	Live      bool
+	// Empty is set while it has no case.
+	Empty bool
 	// Err says why it cannot be opened, if it cannot.
 	Err error
 }
 
-// List returns the runs in runsDir, newest first. It reads one record of each.
+// List returns the runs in runsDir, newest first. It reads only the first records of each.
 func List(runsDir string) ([]Entry, error) {
 	names, err := runNames(runsDir, "")
 	entries := make([]Entry, len(names))
@@ -60,18 +62,26 @@ func peek(dir string) Entry {
 	}
 	defer file.Close()
 	entry.Live = file.Live()
+	entry.Empty = true
 	for record := range file.From(0) {
 		if started, ok := record.Body.(*journal.RunStarted); ok {
 			entry.RunStarted = *started
 		}
-		break
+		if record.Case > 0 {
+			entry.Empty = false
+			break
+		}
 	}
 	return entry
 }
 
-// Latest returns the folder of the newest run that suits, or "" if none does.
+// Latest returns the folder of the newest run that suits, or "" if none does. An
+// empty run is chosen only if there is no other.
 func Latest(runsDir string, suits func(Entry) bool) (string, error) {
 	entries, err := List(runsDir)
+	if i := slices.IndexFunc(entries, func(e Entry) bool { return !e.Empty && suits(e) }); i >= 0 {
+		return entries[i].Dir, nil
+	}
 	if i := slices.IndexFunc(entries, suits); i >= 0 {
 		return entries[i].Dir, nil
 	}
@@ -106,4 +116,17 @@ func Find(runsDir, name string) (string, error) {
 		return "", fmt.Errorf("%s is not the folder of a run, which holds journal.jsonl or, if lux wrote it, %s", name, lux.LogName)
 	}
 	return "", fmt.Errorf("there is no run %q in %s; fanloft ls lists them", name, runsDir)
+}
+
+// Names lists the folders of the runs in runsDir, in order.
+func Names(runsDir string) ([]string, error) { return runNames(runsDir, "") }
+
+// Peek returns the length of the journal in dir, and whether it is being written.
+func Peek(dir string) (size int64, live bool) {
+	file, err := journal.Open(dir)
+	if err != nil {
+		return 0, false
+	}
+	defer file.Close()
+	return file.Size(), file.Live()
 }

@@ -29,7 +29,7 @@ func TestOpensAFolderOfLux(t *testing.T) {
 	runtest.Equal(t, "the usage", c.Tally().Usage, drivers.Usage{Input: 100, Output: 20, CacheRead: 5})
 	runtest.Equal(t, "the cost", c.Tally().USD, 0.25)
 	runtest.Equal(t, "the subagent", c.Agents[1].Name, "explore")
-	runtest.Equal(t, "its prompt", c.Decisions.At(0), state.Decision{ID: "i1", Type: drivers.Approve, Agent: 1, Outcome: drivers.Approved, By: "scripted"})
+	runtest.Equal(t, "its prompt", c.Decisions.At(0), state.Decision{N: 1, ID: "i1", Type: drivers.Approve, Agent: 1, Outcome: drivers.Approved, By: "scripted"})
 	runtest.Equal(t, "the answers", answersIn(stored), []drivers.Answer{
 		{Outcome: drivers.Approved},
 		{Outcome: drivers.Denied, Reason: "keep them"},

@@ -31,8 +31,6 @@ type RemovedWorkspace struct {
 
 const workspacesFolder = "workspaces"
 
-var errLive = errors.New("it is still running")
-
 // PlanRemoval looks at what the run in dir holds. It refuses a live run.
 func PlanRemoval(ctx context.Context, dir string) (Removal, error) {
 	file, err := journal.Open(dir)
@@ -41,7 +39,7 @@ func PlanRemoval(ctx context.Context, dir string) (Removal, error) {
 	}
 	defer file.Close()
 	if file.Live() {
-		return Removal{}, errLive
+		return Removal{}, journal.ErrLive
 	}
 	parent, byName := filepath.Join(dir, workspacesFolder), map[string]workspace.Info{}
 	for record := range file.From(0) {
@@ -83,6 +81,14 @@ func (r Removal) LosesWork() bool {
 
 // Do deletes the run, unless a workspace now holds more than was planned for.
 func (r Removal) Do(ctx context.Context) error {
+	file, err := journal.Open(r.dir)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := file.Lock(); err != nil {
+		return err
+	}
 	for _, removed := range r.Workspaces {
 		if err := removed.Remove(ctx, removed.Losses); err != nil {
 			return err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/fanloft/fanloft/drivers/host"
 	"github.com/fanloft/fanloft/runner"
+	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/runner/store"
@@ -162,7 +163,8 @@ func closeRun(r *runner.Runner, signals *signals, progress *report.Progress) {
 		progress.Say("Waiting for the agents and teardown to end. A second Ctrl+C cuts teardown short.")
 	})
 	defer slow.Stop()
-	r.Close(signals.second)
+	defer context.AfterFunc(signals.second, func() { _, _ = r.Do(context.Background(), api.Shutdown{Hurry: true}) })()
+	r.Close()
 }
 
 // nameFor returns what fanloft show needs to find a run, or "" if none of it was stored.

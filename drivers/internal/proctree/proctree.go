@@ -54,7 +54,7 @@ func (t *Table) Family() Tag { return t.family }
 func (t *Table) NewTag() (Tag, string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.serial = t.serial%(1<<serialBits-1) + 1
+	t.serial = t.serial%(operators-1) + 1
 	tag := t.family | t.serial
 	return tag, t.variable() + strconv.FormatUint(uint64(tag), 10)
 }

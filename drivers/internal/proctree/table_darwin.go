@@ -31,3 +31,11 @@ func alive(pid int) bool {
 
 // Started reports whether a process is alive. Its start is not given on macOS.
 func Started(pid int) (uint64, bool) { return 0, alive(pid) }
+
+func traitsOf(pid int) (parent int, brand Tag, environ []byte) {
+	if info, err := unix.SysctlKinfoProc("kern.proc.pid", pid); err == nil {
+		parent = int(info.Eproc.Ppid)
+	}
+	environ, _ = unix.SysctlRaw("kern.procargs2", pid)
+	return parent, 0, environ
+}

@@ -117,3 +117,10 @@ func Started(pid int) (start uint64, alive bool) {
 	s, ok := readStat(pid)
 	return s.start, ok && s.state != 'Z' && s.state != 'X'
 }
+
+func traitsOf(pid int) (parent int, brand Tag, environ []byte) {
+	var limit unix.Rlimit
+	_ = unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) // another user's has no brand of ours
+	s, _ := readStat(pid)
+	return s.parent, Tag(limit.Cur), environOf(pid)
+}

@@ -57,7 +57,7 @@ func perform(t *testing.T, o suite.Overrides, answer operator) *performance {
 		RunsDir: t.TempDir(), ConfigDir: t.TempDir(), Local: host.NewLocal, Operator: answer != nil, Observe: p.observe,
 	})
 	must(t, err)
-	defer r.Close(t.Context())
+	defer r.Close()
 	for {
 		select {
 		case <-r.Idle():
@@ -216,7 +216,7 @@ func TestOutsideItsProjectTheAgentChangesNothing(t *testing.T) {
 	r, err := runner.Start(plan, runner.Options{RunsDir: t.TempDir(), ConfigDir: t.TempDir(), Local: host.NewLocal})
 	must(t, err)
 	<-r.Idle()
-	r.Close(t.Context())
+	r.Close()
 
 	r.View(func(run *state.Run) { equal(t, run.Cases[0].Main().Failures, 1) })
 	content, err := os.ReadFile(path)

@@ -12,21 +12,21 @@ import (
 
 const (
 	teardownTimeout = 5 * time.Minute
-	// choreOutputLimit is how much of one command's output is kept, in bytes.
-	choreOutputLimit = 1 << 20
+	// commandOutputLimit is how much of one command's output is kept, in bytes.
+	commandOutputLimit = 1 << 20
 )
 
-// A site is a folder on a host, with the variables that commands get there.
-type site struct {
+// An execTarget is a folder on a host, with the variables that commands get there.
+type execTarget struct {
 	host drivers.Host
 	dir  string
 	env  []string
 }
 
 // setUp runs commands until one fails.
-func (r *Runner) setUp(ctx context.Context, index int, at site, commands []string) error {
+func (r *Runner) setUp(ctx context.Context, index int, at execTarget, commands []string) error {
 	for _, command := range commands {
-		if err := r.chore(ctx, index, at, "setup", command); err != nil {
+		if err := r.runShell(ctx, index, at, "setup", command); err != nil {
 			return err
 		}
 	}
@@ -34,19 +34,19 @@ func (r *Runner) setUp(ctx context.Context, index int, at site, commands []strin
 }
 
 // tearDown runs every command, whatever became of the others or of the case.
-func (r *Runner) tearDown(ctx context.Context, index int, at site, commands []string) {
+func (r *Runner) tearDown(ctx context.Context, index int, at execTarget, commands []string) {
 	ctx, cancel := context.WithTimeout(ctx, teardownTimeout)
 	defer cancel()
 	for _, command := range commands {
-		if err := r.chore(ctx, index, at, "teardown", command); err != nil {
+		if err := r.runShell(ctx, index, at, "teardown", command); err != nil {
 			r.note(index, &drivers.Notice{Warning: true, Text: err.Error()})
 		}
 	}
 }
 
-// chore runs one shell command, with its output in the stream.
-func (r *Runner) chore(ctx context.Context, index int, at site, phase, command string) error {
-	output := &choreOutput{r: r, index: index, id: fmt.Sprintf("fanloft-%s-%d", phase, r.chores.Add(1))}
+// runShell runs one shell command, with its output in the stream.
+func (r *Runner) runShell(ctx context.Context, index int, at execTarget, phase, command string) error {
+	output := &commandOutput{r: r, index: index, id: fmt.Sprintf("fanloft-%s-%d", phase, r.setupCommands.Add(1))}
 	r.note(index, &journal.SetupCommand{ID: output.id, Phase: phase, Command: command})
 
 	exit, err := host.Run(ctx, at.host, drivers.Command{Program: "sh", Args: []string{"-c", command}, Dir: at.dir, Env: at.env}, nil, output, output)
@@ -60,8 +60,8 @@ func (r *Runner) chore(ctx context.Context, index int, at site, phase, command s
 	return nil
 }
 
-// choreOutput streams the start of the output, and keeps its end for the result.
-type choreOutput struct {
+// commandOutput streams the start of the output, and keeps its end for the result.
+type commandOutput struct {
 	r       *Runner
 	index   int
 	id      string
@@ -69,11 +69,11 @@ type choreOutput struct {
 	tail    []byte
 }
 
-func (o *choreOutput) Write(data []byte) (int, error) {
-	if o.written += len(data); o.written <= choreOutputLimit {
+func (o *commandOutput) Write(data []byte) (int, error) {
+	if o.written += len(data); o.written <= commandOutputLimit {
 		o.r.note(o.index, &drivers.ToolOutput{ID: o.id, Text: string(data)})
 	}
 	o.tail = append(o.tail, data...)
-	o.tail = o.tail[max(len(o.tail)-choreOutputLimit, 0):]
+	o.tail = o.tail[max(len(o.tail)-commandOutputLimit, 0):]
 	return len(data), nil
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/runner/workspace"
@@ -129,9 +130,8 @@ func TestAHurriedCloseCutsTeardownShort(t *testing.T) {
 	t.Parallel()
 	w := start(t, shellAgent+"notify: sleep 600\nteardown: sleep 600\ncases: [{prompt: exit, teardown: echo slow; sleep 600}]")
 	w.printed("slow", 1)
-	hurry, now := context.WithCancel(t.Context())
-	now()
-	go w.Close(hurry)
+	w.do(w.try(api.Shutdown{Hurry: true}))
+	go w.Close()
 	w.finish()
 }
 
@@ -156,7 +156,7 @@ cases:
 	equal(t, w.artifact("wrapped", "env"), "NAMED|||own|"+fixtures)
 	equal(t, verdicts(w.caseNamed("declared")), "pass")
 
-	w.Close(t.Context())
+	w.Close()
 	lacks(t, w.stored(), "value-of-NAMED")
 	lacks(t, w.stored(), "value-of-UNNAMED")
 	lacks(t, w.stored(), "own-value-1")
@@ -263,7 +263,7 @@ cases:
   - {id: quiet, prompt: ask p; read -r answer; finish}`)
 	w.do(w.answer("p", no))
 	w.finish()
-	w.Close(t.Context())
+	w.Close()
 	equal(t, w.file("log"), "prompt:$(date) needs an approval failure:$(date) failed end:The run has ended: 1 of 2 passed")
 	equal(t, strings.Count(w.stored(), "the notify command failed: exit code 1"), 1)
 }
@@ -280,6 +280,6 @@ func TestAFloodOfAlertsKeepsTheNewest(t *testing.T) {
 	}))
 	w.finish()
 	holds(t, w.alerts(), "prompt failure end")
-	w.Close(t.Context())
+	w.Close()
 	holds(t, w.file("log"), "prompt failure end")
 }

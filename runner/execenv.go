@@ -22,9 +22,9 @@ import (
 // baseEnv is what an agent gets even with inherit_env: false.
 var baseEnv = []string{"PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "TMPDIR", "TZ", "LANG", "LC_*"}
 
-// A place is where an attempt works. It is complete before the agent starts.
-type place struct {
-	site
+// An execEnv is where an attempt works. It is complete before the agent starts.
+type execEnv struct {
+	execTarget
 	workspace workspace.Info
 	remote    *host.Machine
 	// folder is the case's own in the run's, and runDir that folder as the
@@ -39,7 +39,7 @@ type place struct {
 
 const artifactsFolder = "artifacts"
 
-func (p *place) locate(runDir string, j *job, c *state.Case) {
+func (p *execEnv) locate(runDir string, j *job, c *state.Case) {
 	if !j.resume {
 		j.folder = filepath.Join(runDir, "cases", folderName(j.index, j.ID, c.Attempts))
 	}
@@ -48,7 +48,7 @@ func (p *place) locate(runDir string, j *job, c *state.Case) {
 
 // prepare makes the workspace, takes it to the host and runs the setup there.
 func (a *attempt) prepare() error {
-	p, r := &a.place, a.r
+	p, r := &a.exec, a.r
 	folders := []string{filepath.Join(p.folder, artifactsFolder)}
 	if a.Answerer.Driver != nil {
 		folders = append(folders, p.scratch)
@@ -65,9 +65,9 @@ func (a *attempt) prepare() error {
 		}
 		a.moveTo(info)
 	}
-	p.site = site{host: r.local, dir: p.workspace.Dir}
+	p.execTarget = execTarget{host: r.local, dir: p.workspace.Dir}
 	if a.Host.Kind != host.Local {
-		if err := a.travel(); err != nil {
+		if err := a.upload(); err != nil {
 			return fmt.Errorf("cannot use the %s host: %w", a.Host.Kind, err)
 		}
 	} else if !a.InheritEnv {
@@ -78,7 +78,7 @@ func (a *attempt) prepare() error {
 	}
 
 	p.needsTeardown = true
-	if err := r.setUp(a.ctx, a.index, a.choreSite(), a.Setup); err != nil || len(a.Setup) == 0 || a.resume {
+	if err := r.setUp(a.ctx, a.index, a.commandTarget(), a.Setup); err != nil || len(a.Setup) == 0 || a.resume {
 		return err
 	}
 	// What setup did is not the agent's doing.
@@ -92,33 +92,33 @@ func (a *attempt) prepare() error {
 }
 
 func (a *attempt) moveTo(info workspace.Info) {
-	if info != a.place.workspace {
-		a.place.workspace = info
+	if info != a.exec.workspace {
+		a.exec.workspace = info
 		a.r.note(a.index, &journal.WorkspaceReady{Workspace: journal.Workspace(info)})
 	}
 }
 
-// travel takes the case's folders to its host. Of our environment, only what
+// upload takes the case's folders to its host. Of our environment, only what
 // the case names goes along.
-func (a *attempt) travel() error {
-	p := &a.place
+func (a *attempt) upload() error {
+	p := &a.exec
 	machine, err := host.Open(a.ctx, a.Host, a.r.local, func(text string) { a.r.note(a.index, &drivers.Notice{Text: text}) })
 	if err != nil {
 		return err
 	}
 	p.remote, p.runDir = machine, path.Join(machine.Dir(), "run")
 	inside, _ := filepath.Rel(p.workspace.Root, p.workspace.Dir)
-	p.site = site{host: machine, dir: path.Join(p.remoteRoot(), inside), env: environOf(a.PassEnv)}
+	p.execTarget = execTarget{host: machine, dir: path.Join(p.remoteRoot(), inside), env: environOf(a.PassEnv)}
 	if err := machine.Push(a.ctx, p.folder, p.runDir); err != nil {
 		return err
 	}
 	return machine.Push(a.ctx, p.workspace.Root, p.remoteRoot())
 }
 
-func (p *place) remoteRoot() string { return path.Join(p.remote.Dir(), "workspace") }
+func (p *execEnv) remoteRoot() string { return path.Join(p.remote.Dir(), "workspace") }
 
-// bringBack fetches what changed on a remote host.
-func (p *place) bringBack(ctx context.Context) error {
+// download fetches what changed on a remote host.
+func (p *execEnv) download(ctx context.Context) error {
 	if p.remote == nil || !p.needsTeardown {
 		return nil
 	}
@@ -128,14 +128,14 @@ func (p *place) bringBack(ctx context.Context) error {
 	return p.remote.Pull(ctx, p.runDir, p.folder)
 }
 
-// choreSite is the place with what setup, teardown and checks are told besides.
-func (a *attempt) choreSite() site {
-	at := a.place.site
-	at.env = append(slices.Clip(at.env), "LUX_CASE_ID="+a.ID, "LUX_ARTIFACTS_DIR="+path.Join(a.place.runDir, artifactsFolder))
+// commandTarget is the place with what setup, teardown and checks are told besides.
+func (a *attempt) commandTarget() execTarget {
+	at := a.exec.execTarget
+	at.env = append(slices.Clip(at.env), "LUX_CASE_ID="+a.ID, "LUX_ARTIFACTS_DIR="+path.Join(a.exec.runDir, artifactsFolder))
 	return at
 }
 
-func (p *place) spec(c *suite.Case) drivers.Spec {
+func (p *execEnv) spec(c *suite.Case) drivers.Spec {
 	spec := drivers.Spec{
 		Config: c.Agent.Config, CaseID: c.ID, Prompt: c.Prompt, Fixtures: c.Fixtures,
 		Host: p.host, Dir: p.dir, RunDir: p.runDir, ArtifactsDir: path.Join(p.runDir, artifactsFolder),

@@ -1,0 +1,15 @@
+package host
+
+import (
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/internal/proctree"
+)
+
+// StartedByAgent reports whether a process descends from one that any fanloft
+// started on a local host, other than through [Watchdog.Operator].
+func StartedByAgent(pid int) bool { return proctree.InAgentTree(pid) }
+
+// Operator is [Watchdog.Local] for the user's own commands.
+func (w *Watchdog) Operator(environ []string) drivers.Host {
+	return &local{environ: environ, table: w.table, watchdog: w, operator: true}
+}

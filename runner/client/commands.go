@@ -1,0 +1,106 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"syscall"
+	"time"
+
+	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/socket"
+	"github.com/fanloft/fanloft/runner/store"
+)
+
+// An engine that has the run's lock gets a socket, or goes, within handoverTime.
+const (
+	handoverTime = 3 * time.Second
+	retryGap     = 20 * time.Millisecond
+)
+
+// Do implements [api.Run]. If the run has no engine and the command needs one,
+// one is started, which takes the run's lock first.
+func (l *Link) Do(ctx context.Context, command api.Command) (api.Result, error) {
+	for deadline := time.Now().Add(handoverTime); ; time.Sleep(retryGap) {
+		result, err := l.try(ctx, command)
+		switch expired := time.Now().After(deadline) || ctx.Err() != nil; {
+		case errors.Is(err, journal.ErrLive) && expired:
+			return result, errUnreachable
+		case expired, !errors.Is(err, journal.ErrLive) && !errors.Is(err, api.ErrClosing):
+			return result, err
+		}
+	}
+}
+
+func (l *Link) try(ctx context.Context, command api.Command) (api.Result, error) {
+	if l.connected() == nil {
+		if err := l.refresh(ctx); err != nil {
+			return api.Result{}, err
+		}
+	}
+	if c := l.connected(); c != nil {
+		return c.do(ctx, command)
+	}
+	if summary := l.Summary(); summary.Live && summary.Problem != "" {
+		return api.Result{}, errors.New(summary.Problem)
+	} else if summary.Live {
+		return api.Result{}, journal.ErrLive
+	}
+	switch command.(type) {
+	case api.Answer:
+		return api.Result{}, fmt.Errorf("%w: its run has ended", api.ErrSettled)
+	case api.Stop, api.Interrupt:
+		return api.Result{}, errors.New("the case is not running")
+	case api.StopAll, api.Shutdown, api.Detach:
+		return api.Result{}, nil
+	}
+	return l.wake(ctx, command)
+}
+
+// wake starts an engine on the stored run. That stays for as long as it has work.
+func (l *Link) wake(ctx context.Context, command api.Command) (api.Result, error) {
+	if l.folder.Wake == nil || !journal.Exists(l.dir) {
+		return api.Result{}, errors.New("this run can only be read")
+	}
+	s, err := l.folder.Wake(l.dir)
+	if err != nil {
+		return api.Result{}, err
+	}
+	c, err := greet(ctx, s)
+	if err != nil {
+		return api.Result{}, err
+	}
+	l.folder.workers.Go(func() { c.receive(func(*api.Summary) {}) })
+	defer s.Close()
+	result, err := c.do(ctx, command)
+	_ = l.refresh(ctx) // the command's own outcome matters more
+	return result, err
+}
+
+// Stop ends the run's engine, and returns once its processes are gone. An engine
+// that does not respond is killed, and its watchdog ends its agents.
+func (l *Link) Stop(ctx context.Context, reason string) error {
+	for _, path := range socket.Find(l.name) {
+		c, err := dial(ctx, path)
+		if silent, ok := errors.AsType[silentEngine](err); ok {
+			_ = syscall.Kill(silent.pid, syscall.SIGKILL)
+		} else if err == nil {
+			l.folder.workers.Go(func() { c.receive(func(*api.Summary) {}) })
+			_, _ = c.do(ctx, api.StopAll{}) // another version refuses this, but not the next
+			_, _ = c.do(ctx, api.Shutdown{Reason: reason})
+			select {
+			case <-c.ended:
+			case <-ctx.Done():
+				c.socket.Close()
+				return context.Cause(ctx)
+			}
+		}
+	}
+	for deadline := time.Now().Add(handoverTime); time.Now().Before(deadline); time.Sleep(retryGap) {
+		if _, live := store.Peek(l.dir); !live {
+			return nil
+		}
+	}
+	return errUnreachable
+}

@@ -39,6 +39,8 @@ func (r *Runner) Do(ctx context.Context, command api.Command) (api.Result, error
 		return r.addRules(c)
 	case api.Apply:
 		return r.apply(ctx, c)
+	case api.RevertHunk:
+		return r.revertHunk(ctx, c)
 	case api.Remove:
 		return r.remove(ctx, c)
 	}

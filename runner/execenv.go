@@ -78,16 +78,21 @@ func (a *attempt) prepare() error {
 	}
 
 	p.needsTeardown = true
-	if err := r.setUp(a.ctx, a.index, a.commandTarget(), a.Setup); err != nil || len(a.Setup) == 0 || a.resume {
+	if err := r.setUp(a.ctx, a.index, a.commandTarget(), a.Setup); err != nil {
 		return err
 	}
-	// What setup did is not the agent's doing.
-	if p.remote != nil {
-		if err := p.remote.Pull(a.ctx, p.remoteRoot(), p.workspace.Root); err != nil {
+	if len(a.Setup) > 0 {
+		if err := p.pullWorkspace(a.ctx); err != nil {
 			return err
 		}
 	}
-	a.moveTo(r.workspaces.Begin(a.ctx, p.workspace))
+	// What setup did is not the agent's doing.
+	switch {
+	case a.resume:
+		a.updateWorkspace(a.ctx, r.workspaces.BeginTurn)
+	case len(a.Setup) > 0:
+		a.updateWorkspace(a.ctx, r.workspaces.Begin)
+	}
 	return nil
 }
 

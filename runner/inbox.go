@@ -222,6 +222,9 @@ func (r *Runner) settle(p *openPrompt, settled *journal.Settled) {
 
 	switch {
 	case !p.ours:
+		if p.EndOfTurn && answer.Outcome == drivers.Answered {
+			a.queueTurnSnapshot()
+		}
 		a.call(func(s drivers.Session) error {
 			a.sink.Withhold(drivers.ToAgent, secret)
 			defer a.sink.Withhold(drivers.ToAgent, false)

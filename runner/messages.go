@@ -103,6 +103,7 @@ func (a *attempt) followUp(text string) {
 			return s.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Answered, Replies: [][]string{{text}}})
 		}
 	}
+	a.queueTurnSnapshot()
 	a.call(func(s drivers.Session) error {
 		if err := send(s); err != nil {
 			a.r.mu.Lock()
@@ -154,11 +155,14 @@ func (r *Runner) runCommand(command api.RunCommand) error {
 		switch {
 		case !slices.ContainsFunc(a.c.Menu.Commands, func(c drivers.SlashCommand) bool { return c.Name == command.Name }):
 			return fmt.Errorf("this agent has no command /%s", command.Name)
+		case a.busy:
+			return errBusy
 		case !a.idle:
 			return errors.New("a command runs between the turns of a conversation")
 		}
 		a.startTurn()
 		r.record(a.index, &journal.UserMessage{Text: strings.TrimSpace("/" + command.Name + " " + command.Args)})
+		a.queueTurnSnapshot()
 		a.call(func(s drivers.Session) error {
 			err := drivers.ErrUnsupported
 			if runner, ok := s.(drivers.CommandRunner); ok {

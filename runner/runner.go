@@ -107,6 +107,8 @@ type job struct {
 	folder string
 	// busy is set while a command works on its workspace.
 	busy bool
+	// workspaceLock keeps that work and a snapshot apart. It is taken before the runner's lock.
+	workspaceLock sync.Mutex
 	// For a case of a stored run: why it cannot go on, or what it will lack.
 	unrestorable error
 	missing      []string
@@ -222,6 +224,9 @@ func (r *Runner) Close() *state.Run {
 	r.workers.Wait()
 	r.closeOnce.Do(func() {
 		r.notifier.close()
+		if err := r.workspaces.Close(); err != nil {
+			r.note(0, &drivers.Notice{Warning: true, Text: "copies of your files are left in the run's folder: " + err.Error()})
+		}
 		r.journal.Close()
 		r.mu.Lock()
 		defer r.mu.Unlock()

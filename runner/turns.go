@@ -51,6 +51,7 @@ func (a *attempt) endTurn(interrupted bool) {
 	if a.r.record(a.index, &journal.TurnEnded{Interrupted: interrupted}); !interrupted {
 		a.r.alertTurn(a.job)
 	}
+	a.queuePull()
 	a.wake() // to change the clocks
 }
 

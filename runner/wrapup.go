@@ -33,7 +33,7 @@ func (a *attempt) wrapUp() error {
 		return fmt.Errorf("the changes did not come back from the host: %w", err)
 	}
 	// The diff and the artifacts come first, so that they hold nothing of the checks'.
-	a.moveTo(r.workspaces.Finish(a.cleanup, p.workspace))
+	a.updateWorkspace(a.cleanup, r.workspaces.Finish)
 	artifacts, err := workspace.Collect(a.cleanup, filepath.Join(p.folder, artifactsFolder), p.workspace.Dir, a.Artifacts)
 	warn("some artifacts were not collected", err)
 	if artifacts.Capped != "" {

@@ -61,12 +61,15 @@ func diffPage(title string, info workspace.Info, list []drivers.Change) page {
 }
 
 // toTheEnd does work on the user's files, which quitting must not cut short.
-func (m *model) toTheEnd(work func(context.Context) error, success string) {
+func (m *model) toTheEnd(work func(context.Context) (string, error)) {
 	m.unfinished.Add(1)
 	outcome := make(chan error, 1)
+	var success string
 	go func(ctx context.Context) {
 		defer m.unfinished.Done()
-		outcome <- work(ctx)
+		var err error
+		success, err = work(ctx)
+		outcome <- err
 	}(context.WithoutCancel(m.ctx))
 	m.background(func(context.Context) task {
 		if err := <-outcome; err != nil {
@@ -77,7 +80,7 @@ func (m *model) toTheEnd(work func(context.Context) error, success string) {
 }
 
 func applyChanges(m *model, info workspace.Info) {
-	m.confirm(keys.Apply, "apply", func() { m.toTheEnd(info.Apply, "Applied. Nothing was staged or committed.") },
+	m.confirm(keys.Apply, "apply", func() { m.toTheEnd(info.Apply) },
 		"Write these changes to "+info.Source+"? If any of them conflicts, none is made.")
 }
 
@@ -94,7 +97,9 @@ func removeWorkspace(m *model, info workspace.Info) {
 				lines = slices.Concat([]string{"Remove " + info.Root + "? These exist only there:"}, losses.Commits, losses.Files)
 			}
 			m.confirm(keys.Remove, "remove", func() {
-				m.toTheEnd(func(ctx context.Context) error { return info.Remove(ctx, losses) }, "The workspace is removed.")
+				m.toTheEnd(func(ctx context.Context) (string, error) {
+					return "The workspace is removed.", info.Remove(ctx, losses)
+				})
 			}, lines...)
 		}
 	})

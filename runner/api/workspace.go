@@ -15,8 +15,16 @@ type Target struct {
 // OnWorkspace marks the commands that have a target.
 func (Target) OnWorkspace() {}
 
-// Apply writes a case's changes to the user's own folder. It sets Text.
+// Apply merges a case's changes into the user's own folder. It sets Text, which
+// names whatever was left out.
 type Apply struct{ Target }
+
+// RevertHunk takes back one hunk of a [workspace.Diff], or one file's changes,
+// unless that file has changed since. It sets Text.
+type RevertHunk struct {
+	Target
+	Hunk workspace.HunkRef
+}
 
 // Remove deletes a workspace, unless it holds more than the Agreed losses. It sets Text.
 type Remove struct {
@@ -24,5 +32,6 @@ type Remove struct {
 	Agreed workspace.Losses
 }
 
-func (Apply) command()  {}
-func (Remove) command() {}
+func (Apply) command()      {}
+func (RevertHunk) command() {}
+func (Remove) command()     {}

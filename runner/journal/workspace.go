@@ -15,10 +15,12 @@ type Workspace struct {
 	Branch string `json:"branch,omitempty"`
 	Start  string `json:"start,omitempty"`
 
-	// Base and End are git trees in Store: Root before and after the agent
-	// ran. Without a Base, NoDiff says why.
+	// Base, Turn and End are git trees in Store: Root before the agent ran, as
+	// its latest turn began, and after it ended. Turn is empty in the first
+	// turn, and End while the agent is open. Without a Base, NoDiff says why.
 	Store  string `json:"store,omitempty"`
 	Base   string `json:"base,omitempty"`
+	Turn   string `json:"turn,omitempty"`
 	End    string `json:"end,omitempty"`
 	NoDiff string `json:"noDiff,omitempty"`
 }

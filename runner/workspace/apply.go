@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 )
 
 var (
@@ -19,135 +20,145 @@ var (
 	ErrNothingToApply = errors.New("there is nothing to apply")
 )
 
-// Apply makes the changes of the case in the user's files, wholly or not at
-// all. It stages and commits nothing.
-func (i Info) Apply(ctx context.Context) error {
+// Apply merges into the user's files what the case has changed since it was last
+// applied, wholly or not at all. It stages and commits nothing. The words that
+// it returns for the operator name whatever was left out.
+func (i Info) Apply(ctx context.Context) (text string, err error) {
 	if i.Kind == Here {
-		return fmt.Errorf("%w: the case worked in your folder", ErrNothingToApply)
+		return "", fmt.Errorf("%w: the case worked in your folder", ErrNothingToApply)
 	}
 	end, err := i.end(ctx)
 	if err != nil {
-		return err
+		return "", err
 	}
-	diff := []string{"diff-tree", "-r", "--ignore-submodules", i.Base, end}
-	paths, err := i.git(i.Root).names(ctx, append(diff, "-z", "--name-only")...)
+	left, err := i.notInTree(ctx, end)
 	if err != nil {
+		return "", err
+	}
+	var changed bool
+	err = exclusively(i.Source, func() error {
+		changed, err = i.apply(ctx, end, left)
 		return err
+	})
+	_, conflict := errors.AsType[conflictError](err)
+	switch {
+	case conflict:
+		return "", fmt.Errorf("%w: %w", ErrConflict, err)
+	case err != nil && changed:
+		return "", fmt.Errorf("the changes were applied, but that could not be recorded: %w", err)
+	case errors.Is(err, errNotRestored):
+		return "", err
+	case err != nil:
+		return "", fmt.Errorf("nothing was applied: %w", err)
+	case !changed && len(left) > 0:
+		return "", fmt.Errorf("%w but what is left out: %s", ErrNothingToApply, left)
+	case !changed && end == i.Base:
+		return "", fmt.Errorf("%w: the case changed no file", ErrNothingToApply)
+	case !changed:
+		return "", fmt.Errorf("%w: your files have these changes already", ErrNothingToApply)
+	case len(left) > 0:
+		return fmt.Sprintf("Applied, except %s. Nothing was staged or committed.", left), nil
 	}
-	if len(paths) == 0 {
-		return fmt.Errorf("%w: the case changed no file", ErrNothingToApply)
-	}
-	scratch, err := os.MkdirTemp(i.Store, "apply")
+	return "Applied. Nothing was staged or committed.", nil
+}
+
+func (i Info) apply(ctx context.Context, end string, left leftOut) (changed bool, err error) {
+	from, err := i.mergeBase(ctx, end, left)
 	if err != nil {
-		return err
+		return false, err
 	}
-	patch := filepath.Join(scratch, "patch")
-	if i.userHas(ctx, end, paths, filepath.Join(scratch, "index")) {
-		err = errApplied
-	} else if _, err = i.git(i.Root).run(ctx, append(diff, "--binary", "--output="+patch)...); err == nil {
-		err = exclusively(i.Source, func() error { return i.applyPatch(ctx, patch, paths) })
-	}
-	if !errors.Is(err, errNotRestored) {
-		os.RemoveAll(scratch)
-	}
-	return err
-}
-
-var (
-	errApplied     = fmt.Errorf("%w: your files have these changes already", ErrNothingToApply)
-	errNotRestored = errors.New("your files could not be put back")
-)
-
-// userHas reports whether the user's files at paths are as they are in tree.
-// Git would apply a patch a second time wherever its lines happen to fit.
-func (i Info) userHas(ctx context.Context, tree string, paths []string, index string) bool {
-	user := i.git(i.Source).with("GIT_INDEX_FILE=" + index)
-	_, errRead := user.run(ctx, "read-tree", tree)
-	_, errUpdate := user.reading(strings.NewReader(strings.Join(paths, "\x00")+"\x00")).
-		run(ctx, "update-index", "--add", "--remove", "-z", "--stdin")
-	theirs, errWrite := user.run(ctx, "write-tree")
-	return errors.Join(errRead, errUpdate, errWrite) == nil && theirs == tree
-}
-
-func (i Info) applyPatch(ctx context.Context, patch string, paths []string) error {
-	user := i.git(i.Source)
-	apply := []string{"apply", "--whitespace=nowarn", "--no-ignore-whitespace", patch}
-	if _, err := user.run(ctx, append(apply, "--check")...); err != nil {
-		refusal, ok := errors.AsType[*gitError](err)
-		if !ok || !saidNo(err) {
-			return err
-		}
-		if _, err := user.run(ctx, append(apply, "--check", "--reverse")...); err == nil {
-			return errApplied
-		}
-		return fmt.Errorf("%w: %s", ErrConflict, refusal.reasons())
-	}
-	// Git's check misses what only writing finds: a folder that is read-only,
-	// a file where a folder must go, a full disk.
-	saved, err := save(i.Source, filepath.Join(filepath.Dir(patch), "before"), paths)
+	changes, err := i.compare(ctx, from, end, withRenames)
 	if err != nil {
-		return fmt.Errorf("nothing was applied: %w", err)
+		return false, err
 	}
-	if _, err = user.run(context.WithoutCancel(ctx), apply...); err == nil {
-		return nil
-	}
-	if failed := saved.restore(); failed != nil {
-		return fmt.Errorf("%w; %w, and are in %q: %w", err, errNotRestored, saved.copies, failed)
-	}
-	return fmt.Errorf("%w: %w", ErrConflict, err)
-}
-
-func (e *gitError) reasons() string {
-	return strings.NewReplacer("error: ", "", "\n", "; ").Replace(e.stderr)
-}
-
-// A backup can put some paths of a folder back as they were.
-type backup struct {
-	dir, copies string
-	// absent also holds the folders on the way that did not exist.
-	files, absent []string
-}
-
-func save(dir, copies string, paths []string) (backup, error) {
-	b := backup{dir: dir, copies: copies}
-	for _, path := range paths {
-		if info, err := os.Lstat(filepath.Join(dir, path)); err == nil && !info.IsDir() {
-			b.files = append(b.files, path)
+	// What is left out stays to be applied another time.
+	postponed := map[string]entry{}
+	why := i.obstacles(ctx)
+	changes = slices.DeleteFunc(changes, func(c change) bool {
+		reason := why(c)
+		if reason != "" {
+			left.add(reason, c.path)
+			c.undo(postponed)
 		}
-		for ; path != "." && !exists(filepath.Join(dir, path)); path = filepath.Dir(path) {
-			b.absent = append(b.absent, path)
-		}
+		return reason != ""
+	})
+	applied, err := i.editTree(ctx, end, postponed)
+	if err != nil {
+		return false, err
 	}
-	if err := os.Mkdir(copies, 0o700); err != nil {
-		return b, err
+	if changed, err = i.mergeInto(ctx, i.Source, from, end, changes); err != nil {
+		return false, err
 	}
-	return b, copyChanged(dir, copies, b.files)
+	return changed, i.applied().set(applied)
 }
 
-func (b backup) restore() error {
-	slices.Sort(b.absent)
-	for _, path := range slices.Backward(slices.Compact(b.absent)) {
-		if path = filepath.Join(b.dir, path); exists(path) {
-			if err := os.Remove(path); err != nil {
-				return err
+// obstacles returns a function that says why a change cannot be applied, if so.
+func (i Info) obstacles(ctx context.Context) func(change) reason {
+	notCheckedOut := sync.OnceValue(func() map[string]bool {
+		lines, _ := git{dir: i.Source}.names(ctx, "ls-files", "-z", "-t") // none, outside git
+		paths := map[string]bool{}
+		for _, line := range lines {
+			if path, ok := strings.CutPrefix(line, "S "); ok {
+				paths[path] = true
 			}
 		}
+		return paths
+	})
+	return func(c change) reason {
+		switch {
+		case c.submodule():
+			return inSubmodule
+		case !exists(filepath.Join(i.Source, c.oldPath)) && notCheckedOut()[c.oldPath]:
+			return outsideSparse
+		}
+		return ""
 	}
-	return copyChanged(b.copies, b.dir, b.files)
 }
 
-// copyChanged copies those of the files that differ between two folders.
-func copyChanged(from, to string, files []string) error {
-	root, err := os.OpenRoot(to)
-	if err != nil {
-		return err
+// mergeBase returns the tree that the user's files have gone on from: the one
+// that was last applied, or Base. A file that they have put back since starts
+// from Base again, if the case has changed it anew or has nothing else to apply.
+func (i Info) mergeBase(ctx context.Context, end string, left leftOut) (string, error) {
+	last := i.applied().or(i.Base)
+	undone, err := i.undone(ctx, last)
+	if err != nil || len(undone) == 0 {
+		return last, err
 	}
-	defer root.Close()
-	var errs []error
-	for _, name := range files {
-		if path := filepath.Join(from, name); !sameFile(path, filepath.Join(to, name)) {
-			errs = append(errs, target{root: root}.copy(name, path, ""))
+	news, err := i.compare(ctx, last, end)
+	if err != nil {
+		return "", err
+	}
+	why := i.obstacles(ctx)
+	touched, again := pathsOf(slices.DeleteFunc(news, func(c change) bool { return why(c) != "" })), map[string]entry{}
+	for _, c := range undone {
+		if len(touched) == 0 || touched[c.path] {
+			c.undo(again)
+		} else {
+			left.add(undoneByUser, c.path)
 		}
 	}
-	return errors.Join(errs...)
+	return i.editTree(ctx, last, again)
+}
+
+// undone returns the applied changes whose files the user has as in Base again.
+func (i Info) undone(ctx context.Context, applied string) ([]change, error) {
+	changes, err := i.compare(ctx, i.Base, applied)
+	if err != nil || len(changes) == 0 {
+		return nil, err
+	}
+	base, err := os.MkdirTemp(i.Store, "base")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(base)
+	before, _ := blobPaths(changes)
+	if err := i.export(ctx, i.Source, i.Base, before, base); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(changes, func(c change) bool {
+		if c.old.absent() {
+			return exists(filepath.Join(i.Source, c.path))
+		}
+		return !sameFile(filepath.Join(i.Source, c.path), filepath.Join(base, c.path))
+	}), nil
 }

@@ -31,7 +31,7 @@ func (m *Maker) copyInto(ctx context.Context, info Info, file File) error {
 		return err
 	}
 	defer root.Close()
-	to := target{root: root, precious: info.Kind == Here}
+	to := target{root: root, keepExisting: info.Kind == Here}
 	if file.From == "" {
 		return to.write(file.To, strings.NewReader(file.Content), 0o644)
 	}
@@ -61,8 +61,8 @@ func (m *Maker) copyInto(ctx context.Context, info Info, file File) error {
 // A target is a folder that nothing is written outside of, even by a symlink.
 type target struct {
 	root *os.Root
-	// precious is set for the user's own folder, where nothing is overwritten.
-	precious bool
+	// keepExisting is set for the user's own folder, where nothing is overwritten.
+	keepExisting bool
 }
 
 // copy copies a file or a symlink, and skips sockets, pipes and devices. An
@@ -78,7 +78,7 @@ func (t target) copy(name, path, tree string) error {
 			return err
 		}
 		defer file.Close()
-		if err := t.write(name, file, info.Mode().Perm()); err != nil || t.precious {
+		if err := t.write(name, file, info.Mode().Perm()); err != nil || t.keepExisting {
 			return err
 		}
 		// Build tools tell by these times what is up to date.
@@ -105,7 +105,7 @@ func (t target) copy(name, path, tree string) error {
 }
 
 func (t target) write(name string, content io.Reader, mode fs.FileMode) error {
-	if info, err := t.root.Stat(name); t.precious && err == nil && info.Mode().IsRegular() {
+	if info, err := t.root.Stat(name); t.keepExisting && err == nil && info.Mode().IsRegular() {
 		if old, err := t.root.Open(name); err == nil {
 			defer old.Close()
 			if sameBytes(old, content) {
@@ -132,10 +132,62 @@ func (t target) clear(name string) error {
 		return t.root.MkdirAll(filepath.Dir(name), 0o755)
 	case err != nil:
 		return err
-	case t.precious:
+	case t.keepExisting:
 		return fmt.Errorf("it would overwrite your %q; use a workspace other than here", name)
 	}
 	return t.root.Remove(name)
+}
+
+// sameFile is [sameContent] that also compares the executable bit.
+func sameFile(a, b string) bool {
+	infoA, errA := os.Lstat(a)
+	infoB, errB := os.Lstat(b)
+	return errA == nil && errB == nil && infoA.Mode()&0o100 == infoB.Mode()&0o100 && sameContent(a, b)
+}
+
+// sameContent compares two regular files or two symlinks. If in doubt, it says no.
+func sameContent(a, b string) bool {
+	infoA, errA := os.Lstat(a)
+	infoB, errB := os.Lstat(b)
+	if errA != nil || errB != nil || infoA.Mode().Type() != infoB.Mode().Type() || infoA.Size() != infoB.Size() {
+		return false
+	}
+	if !infoA.Mode().IsRegular() {
+		linkA, errA := os.Readlink(a)
+		linkB, errB := os.Readlink(b)
+		return errA == nil && errB == nil && linkA == linkB
+	}
+	fileA, err := os.Open(a)
+	if err != nil {
+		return false
+	}
+	defer fileA.Close()
+	fileB, err := os.Open(b)
+	if err != nil {
+		return false
+	}
+	defer fileB.Close()
+	return sameBytes(fileA, fileB)
+}
+
+// fileAt describes the file or symlink that git would see at name: nil if there
+// is none, if it is a folder, or if the way to it leads through a symlink.
+func fileAt(dir, name string) fs.FileInfo {
+	info, err := os.Lstat(filepath.Join(dir, name))
+	if err != nil || info.IsDir() || fileAbove(dir, name) != "" {
+		return nil
+	}
+	return info
+}
+
+// fileAbove returns the first thing on the way to name that is no folder.
+func fileAbove(dir, name string) (found string) {
+	for name = filepath.Dir(name); name != "."; name = filepath.Dir(name) {
+		if info, err := os.Lstat(filepath.Join(dir, name)); err == nil && !info.IsDir() {
+			found = name
+		}
+	}
+	return found
 }
 
 // sameBytes is false if either cannot be read.

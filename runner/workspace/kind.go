@@ -1,9 +1,9 @@
 // Package workspace gives a case a folder to work in, and tells what it changed.
 //
-// It never writes to the user's index or moves one of their branches. Their
-// files change only through [Info.Apply], wholly or not at all, and through the
-// new files of a case that works [Here]. Nothing is removed that [Info.Losses]
-// did not name first.
+// It never writes to the user's index or moves one of their branches, other than
+// by the command of [Info.Merge]. Their files change only through that, through
+// [Info.Apply], wholly or not at all, and where a case works [Here]. Nothing is
+// removed that [Info.Losses] did not name first.
 package workspace
 
 import "github.com/fanloft/fanloft/runner/journal"

@@ -32,7 +32,9 @@ type Maker struct {
 	runDir string
 
 	mu      sync.Mutex
-	sources map[string]*source
+	sources map[sourceKey]*source
+	// snapshots are by store.
+	snapshots map[string]*sharedSnapshot
 	// placing keeps a case from finding another's file half written.
 	placing sync.Mutex
 }
@@ -41,7 +43,7 @@ type Maker struct {
 // name goes into those of branches, and it and the runs beside it are left out
 // of every copy and diff.
 func NewMaker(runDir string) *Maker {
-	return &Maker{runDir: runDir, sources: map[string]*source{}}
+	return &Maker{runDir: runDir, sources: map[sourceKey]*source{}, snapshots: map[string]*sharedSnapshot{}}
 }
 
 // Prepare makes a workspace from cwd and puts files into it. Each call makes a
@@ -156,16 +158,11 @@ func below(dir, path string) (within string, ok bool) {
 // can still run, and NoDiff has the reason.
 func (m *Maker) Begin(ctx context.Context, info Info) Info {
 	var err error
-	info.End, info.NoDiff = "", ""
-	switch info.Kind {
-	case Here:
-		info.Base, err = m.snapshotHere(ctx, &info)
-	case Worktree:
-		info.Base, err = info.snapshot(ctx)
-	default:
-		if info.Store, err = m.source("").plainStore(ctx, m); err == nil {
-			info.Base, err = info.snapshot(ctx)
-		}
+	info.Turn, info.End, info.NoDiff = "", "", ""
+	if info.inRepository() {
+		info.Base, err = m.snapshot(ctx, &info)
+	} else if info.Store, _, err = m.storeFor(ctx, Copy, ""); err == nil {
+		info.Base, err = info.snapshotBase(ctx)
 	}
 	if err != nil {
 		info.Base, info.NoDiff = "", err.Error()
@@ -173,29 +170,71 @@ func (m *Maker) Begin(ctx context.Context, info Info) Info {
 	return info
 }
 
-// Finish fixes the diff, so that what checks, teardown or the user do later is
-// not put down to the agent. Call it each time that the agent has ended.
-func (m *Maker) Finish(ctx context.Context, info Info) Info {
-	// If this fails there is no End, and the diff runs up to the present.
-	switch {
-	case info.Base == "":
-	case info.Kind == Here:
-		info.End, _ = m.snapshotHere(ctx, &info)
-	default:
-		info.End, _ = info.snapshot(ctx)
+// BeginTurn makes the workspace as it is now the base of the [LastTurn] diff.
+// Call it before each message that starts a turn, other than the first.
+func (m *Maker) BeginTurn(ctx context.Context, info Info) Info {
+	if info.Base == "" {
+		return info
+	}
+	var err error
+	info.End = ""
+	if info.Turn, err = m.snapshot(ctx, &info); err != nil {
+		info.Turn = unknownTree
 	}
 	return info
 }
 
-func (m *Maker) snapshotHere(ctx context.Context, info *Info) (tree string, err error) {
+// unknownTree stands for a snapshot that could not be taken.
+const unknownTree = "unknown"
+
+// Finish fixes the diff, so that what checks, teardown or the user do later is
+// not put down to the agent. Call it each time that the agent has ended.
+func (m *Maker) Finish(ctx context.Context, info Info) Info {
+	if info.Base == "" {
+		return info
+	}
+	// If this fails there is no End, and the diff runs up to the present.
+	if info.End, _ = m.snapshot(ctx, &info); info.End != "" {
+		// An earlier turn may have ended alike, and been amended.
+		_ = os.Remove(string(info.amended()))
+		// At worst, a file's lines are missing from the diff, which says so.
+		_ = info.keepContents(ctx, info.End)
+	}
+	return info
+}
+
+// Close deletes the copies of the user's files that no diff has turned out to
+// need. Call it once every case has finished.
+func (m *Maker) Close() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var errs []error
+	for store := range m.snapshots {
+		errs = append(errs, os.RemoveAll(Info{Store: store}.pending()))
+	}
+	return errors.Join(errs...)
+}
+
+// snapshot also finds the Store and the Root of a new workspace that is Here.
+func (m *Maker) snapshot(ctx context.Context, info *Info) (string, error) {
+	if info.Kind != Here {
+		return info.snapshot(ctx)
+	}
 	ctx, cancel := context.WithTimeout(ctx, maxHereSnapshot)
 	defer cancel()
-	now, err := m.source(info.Source).current(ctx, m)
-	if errors.Is(err, context.DeadlineExceeded) {
-		return "", fmt.Errorf("git took more than %v to read the folder", maxHereSnapshot)
-	} else if err != nil {
-		return "", err
+	explain := func(err error) error {
+		if errors.Is(err, context.DeadlineExceeded) {
+			return fmt.Errorf("git took more than %v to read the folder", maxHereSnapshot)
+		}
+		return err
 	}
-	info.Root, info.Store = now.repo.top, now.store
-	return now.tree, nil
+	if info.Store == "" {
+		store, repo, err := m.storeFor(ctx, Here, info.Source)
+		if err != nil {
+			return "", explain(err)
+		}
+		info.Root, info.Store = repo.top, store
+	}
+	tree, err := m.snapshotCheckout(ctx, info.Root, info.Store)
+	return tree, explain(err)
 }

@@ -125,7 +125,7 @@ func (i Info) unmerged(ctx context.Context) ([]string, error) {
 // kept returns the user's refs, each as a revision to exclude.
 func (i Info) kept(ctx context.Context) ([]string, error) {
 	refs, err := checkout(i.Source).run(ctx, "show-ref", "--head")
-	if err != nil && !saidNo(err) {
+	if err != nil && !exitedOne(err) {
 		return nil, err
 	}
 	var revisions []string
@@ -144,22 +144,23 @@ func (i Info) uncommitted(ctx context.Context) []string {
 	if i.Kind != Worktree {
 		return everything
 	}
-	g := i.worktree()
-	changed, errChanged := g.names(ctx, "diff", "-z", "--name-only", "--no-renames", "HEAD", "--")
-	others, errOthers := g.names(ctx, "ls-files", "-z", "--others", "--directory")
-	staged, errStaged := g.names(ctx, "ls-files", "-z", "--stage")
-	if errors.Join(errChanged, errOthers, errStaged) != nil {
+	g, err := i.newIndex(i.Root)
+	if err != nil {
 		return everything
 	}
-	for _, entry := range staged {
-		if _, path, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, submoduleMode) {
-			others = append(others, path)
-		}
+	defer g.close()
+	// Git would pass over an edit that it has been told to assume away.
+	if g.copyFrom(filepath.Join(i.GitDir, "index")) != nil || g.unhide(ctx) != nil {
+		return everything
 	}
-	return slices.Concat(changed, others, []string{".git"})
+	changed, errChanged := g.names(ctx, "diff", "-z", "--name-only", "--no-renames", "HEAD", "--")
+	others, errOthers := g.names(ctx, "ls-files", "-z", "--others", "--directory")
+	submodules, errSubmodules := g.submodules(ctx)
+	if errors.Join(errChanged, errOthers, errSubmodules) != nil {
+		return everything
+	}
+	return slices.Concat(changed, others, submodules, []string{".git"})
 }
-
-const submoduleMode = "160000"
 
 // addUnsaved adds the files at or under start that the user does not have.
 func (i Info) addUnsaved(ctx context.Context, losses *Losses, start string) error {
@@ -189,30 +190,4 @@ func (i Info) addUnsaved(ctx context.Context, losses *Losses, start string) erro
 		}
 		return nil
 	})
-}
-
-// sameFile compares two regular files or two symlinks. If in doubt, it says no.
-func sameFile(a, b string) bool {
-	infoA, errA := os.Lstat(a)
-	infoB, errB := os.Lstat(b)
-	const compared = fs.ModeType | 0o100
-	if errA != nil || errB != nil || infoA.Mode()&compared != infoB.Mode()&compared || infoA.Size() != infoB.Size() {
-		return false
-	}
-	if !infoA.Mode().IsRegular() {
-		linkA, errA := os.Readlink(a)
-		linkB, errB := os.Readlink(b)
-		return errA == nil && errB == nil && linkA == linkB
-	}
-	fileA, err := os.Open(a)
-	if err != nil {
-		return false
-	}
-	defer fileA.Close()
-	fileB, err := os.Open(b)
-	if err != nil {
-		return false
-	}
-	defer fileB.Close()
-	return sameBytes(fileA, fileB)
 }

@@ -3,192 +3,136 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 )
 
 // A snapshot is a git tree of a folder's files, ignored ones aside. It is
-// written through an index of its own into a store in the run's folder, which
-// borrows the objects of the user's repository and adds none to it.
+// written through an index of its own into a store.
 
-// A source is a folder of the user's that cases start from.
-type source struct {
-	dir string
-
-	mu   sync.Mutex
-	last state
-	// taken is when the work on last began.
-	taken time.Time
-	// outside says why git does not track the folder.
-	outside error
+// A sharedSnapshot is the latest one of a checkout of the user's.
+type sharedSnapshot struct {
+	mu    sync.Mutex
+	tree  string
+	began time.Time
 }
 
-type state struct {
-	repo        repository
-	store, tree string
-}
-
-func (m *Maker) source(dir string) *source {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.sources[dir] == nil {
-		m.sources[dir] = &source{dir: dir}
-	}
-	return m.sources[dir]
-}
-
-// current takes a snapshot of the whole checkout. Any that began after the call
-// will do, so a thousand cases that start at once share two or three.
-func (s *source) current(ctx context.Context, m *Maker) (state, error) {
+// snapshotCheckout takes a snapshot of the user's checkout at top. Any that
+// began after the call will do, so a thousand cases that start at once share
+// two or three.
+func (m *Maker) snapshotCheckout(ctx context.Context, top, store string) (string, error) {
 	asked := time.Now()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.outside != nil || s.taken.After(asked) {
-		return s.last, s.outside
-	}
-	if s.last.store == "" {
-		repo, err := findRepository(ctx, s.dir)
-		if err != nil {
-			if ctx.Err() == nil {
-				s.outside = err
-			}
-			return state{}, err
-		}
-		store, err := m.store(map[string]string{"objects/info/alternates": filepath.Join(repo.common, "objects") + "\n"})
-		if err != nil {
-			return state{}, err
-		}
-		s.last = state{repo: repo, store: store}
-	}
-	began := time.Now()
-	tree, err := Info{Kind: Here, Root: s.last.repo.top, Store: s.last.store}.snapshot(ctx)
-	if err != nil {
-		return state{}, err
-	}
-	s.last.tree, s.taken = tree, began
-	return s.last, nil
-}
-
-// plainStore returns the repository that holds the snapshots of folders that
-// have none. It takes files byte for byte, whatever their attributes say.
-func (s *source) plainStore(ctx context.Context, m *Maker) (string, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.last.store == "" {
-		store, err := m.store(map[string]string{"info/attributes": "* -text -filter -ident -working-tree-encoding\n"})
+	last := entryOf(&m.mu, m.snapshots, store)
+	last.mu.Lock()
+	defer last.mu.Unlock()
+	if began := time.Now(); !last.began.After(asked) {
+		tree, err := Info{Kind: Here, Root: top, Store: store}.snapshot(ctx)
 		if err != nil {
 			return "", err
 		}
-		if _, err := (git{dir: store}).run(ctx, "init", "--quiet", "--bare", "--template="); err != nil {
-			return "", errors.Join(err, os.RemoveAll(store))
-		}
-		s.last.store = store
+		last.tree, last.began = tree, began
 	}
-	return s.last.store, nil
-}
-
-func (m *Maker) store(files map[string]string) (string, error) {
-	parent, err := m.subfolder("snapshots")
-	if err != nil {
-		return "", err
-	}
-	store, err := os.MkdirTemp(parent, "")
-	if err != nil {
-		return "", err
-	}
-	for name, text := range files {
-		path := filepath.Join(store, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
-			return "", err
-		}
-	}
-	return store, nil
-}
-
-func (i Info) inRepository() bool { return i.Kind == Here || i.Kind == Worktree }
-
-// git works on dir, which is Root or Source, with the objects of Store.
-func (i Info) git(dir string) git {
-	if !i.inRepository() {
-		return git{dir: dir}.with("GIT_DIR="+i.Store, "GIT_WORK_TREE="+dir)
-	}
-	g := checkout(dir)
-	if i.Kind == Worktree && dir == i.Root {
-		g = i.worktree()
-	}
-	return g.with("GIT_OBJECT_DIRECTORY=" + filepath.Join(i.Store, "objects"))
-}
-
-// worktree works on Root without reading its .git, which the agent may have
-// swapped for a repository whose settings run commands.
-func (i Info) worktree() git {
-	return git{dir: i.Root}.with("GIT_DIR="+i.GitDir, "GIT_WORK_TREE="+i.Root)
-}
-
-// checkout works on the repository at top, and never on one above it, which
-// git would turn to if an agent had deleted .git.
-func checkout(top string) git {
-	return git{dir: top}.with("GIT_CEILING_DIRECTORIES=" + filepath.Dir(top))
+	return last.tree, nil
 }
 
 // snapshot returns the tree of Root as it is now.
 func (i Info) snapshot(ctx context.Context) (string, error) {
-	scratch, err := os.MkdirTemp(i.Store, "index")
+	index, err := i.newIndex(i.Root)
 	if err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(scratch)
-	index := filepath.Join(scratch, "index")
-	g := i.git(i.Root).with("GIT_INDEX_FILE=" + index)
+	defer index.close()
+	return i.snapshotWith(ctx, index)
+}
+
+// snapshotBase is snapshot for a folder with no index of its own. It keeps the
+// index, so that later snapshots read only the files that have changed.
+func (i Info) snapshotBase(ctx context.Context) (string, error) {
+	index, err := i.newIndex(i.Root)
+	if err != nil {
+		return "", err
+	}
+	defer index.close()
+	tree, err := i.snapshotWith(ctx, index)
+	if err == nil && exists(index.path) {
+		err = os.Rename(index.path, i.baseIndex())
+	}
+	return tree, err
+}
+
+func (i Info) baseIndex() string { return string(i.mark("index")) }
+
+func (i Info) snapshotWith(ctx context.Context, index index) (string, error) {
+	if err := i.fill(ctx, index); err != nil {
+		return "", err
+	}
+	pathspecs, adding := []string{"."}, index.git
+	if runs := runsIn(i.Root, filepath.Join(i.Store, "..", "..")); runs != "" {
+		pathspecs = append(pathspecs, excluding(runs))
+	}
+	skip, err := i.skipList()
+	switch {
+	case err != nil:
+	case skip != nil:
+		for _, folder := range skip.Folders {
+			pathspecs = append(pathspecs, excluding(folder))
+		}
+		if adding, err = i.writingPending(adding); err == nil {
+			err = skip.standIn(ctx, index, pathspecs)
+		}
+	case i.Kind == Worktree:
+		err = index.unhide(ctx)
+	}
+	if err != nil {
+		return "", err
+	}
+	// Git exits with 1 if it left something out, such as a repository with no commit.
+	_, err = adding.given(pathspecs).run(ctx, "add", "--all", "--ignore-errors", "--pathspec-from-file=-", "--pathspec-file-nul")
+	if err != nil && !exitedOne(err) {
+		return "", err
+	}
+	return index.writeTree(ctx)
+}
+
+func excluding(path string) string { return ":(exclude,literal)" + path }
+
+// fill enters the files that belong in a snapshot even if git ignores them:
+// those that are tracked, and those of Base. A file that has become ignored or
+// untracked since has not been deleted.
+func (i Info) fill(ctx context.Context, index index) error {
 	switch {
 	case i.inRepository():
-		err = i.copyIndex(ctx, index)
-	case i.Base != "":
-		// A file that has become ignored since has not been deleted.
-		_, err = g.run(ctx, "read-tree", i.Base)
-	}
-	if err != nil {
-		return "", err
-	}
-	add := []string{"add", "--all", "--ignore-errors", "--", "."}
-	if runs := runsIn(i.Root, filepath.Join(i.Store, "..", "..")); runs != "" {
-		add = append(add, ":(exclude,literal)"+runs)
-	}
-	// Git says no if it left something out, such as a repository with no commit.
-	if _, err := g.run(ctx, add...); err != nil && !saidNo(err) {
-		return "", err
-	}
-	return g.run(ctx, "write-tree")
-}
-
-// copyIndex lets git skip the files that it already knows to be unchanged.
-func (i Info) copyIndex(ctx context.Context, to string) error {
-	from := filepath.Join(cmp.Or(i.GitDir, filepath.Join(i.Root, ".git")), "index")
-	if info, err := os.Stat(filepath.Dir(from)); err != nil || !info.IsDir() {
-		if from, err = i.git(i.Root).run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index"); err != nil {
+		from, err := i.ownIndex(ctx)
+		if err == nil {
+			err = index.copyFrom(from)
+		}
+		if err != nil || i.Kind == Here || i.Base == "" {
 			return err
 		}
-	}
-	info, err := os.Stat(from)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
+		absent, err := index.names(ctx, "diff-index", "--cached", "-z", "--name-only", "--diff-filter=D", i.Base)
+		if err != nil {
+			return err
+		}
+		return index.addPresent(ctx, absent)
+	case exists(i.baseIndex()):
+		return index.copyFrom(i.baseIndex())
+	case i.Base != "":
+		_, err := index.run(ctx, "read-tree", i.Base)
 		return err
+	case i.Kind == Copy:
+		tracked, _ := git{dir: i.Source}.names(ctx, "ls-files", "-z", "--recurse-submodules") // none, outside git
+		return index.addPresent(ctx, tracked)
 	}
-	data, err := os.ReadFile(from)
-	if err != nil {
-		return err
-	}
-	// Git distrusts the entries that are as new as the index, so its time matters.
-	return errors.Join(os.WriteFile(to, data, 0o600), os.Chtimes(to, time.Time{}, info.ModTime()))
+	return nil
 }
 
-// borrowing makes the objects of another repository readable.
-func borrowing(objects string) string {
-	return `GIT_ALTERNATE_OBJECT_DIRECTORIES="` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(objects) + `"`
+// ownIndex returns the path of the index that git itself uses for Root.
+func (i Info) ownIndex(ctx context.Context) (string, error) {
+	gitDir := cmp.Or(i.GitDir, filepath.Join(i.Root, ".git"))
+	if info, err := os.Stat(gitDir); err == nil && info.IsDir() {
+		return filepath.Join(gitDir, "index"), nil
+	}
+	return i.git(i.Root).run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index")
 }

@@ -14,18 +14,20 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/fanloft/fanloft/drivers/drivertest"
 )
 
 // project returns a folder that script has filled, and a maker for it.
-func project(t *testing.T, script string) (string, *Maker) {
+func project(t testing.TB, script string) (string, *Maker) {
 	t.Helper()
-	if _, err := exec.LookPath("git"); err != nil && os.Getenv("FANLOFT_TEST_REQUIRE") == "" {
-		t.Skip("git is not installed")
-	}
+	drivertest.Require(t, "git")
 	base, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
+	t.Setenv("HOME", base)
+	t.Setenv("XDG_CONFIG_HOME", base)
 	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	t.Setenv("GIT_CEILING_DIRECTORIES", base)
@@ -35,9 +37,9 @@ func project(t *testing.T, script string) (string, *Maker) {
 	return dir, NewMaker(filepath.Join(base, "the: runs", "run-1"))
 }
 
-func sh(t *testing.T, dir, script string) string {
+func sh(t testing.TB, dir, script string) string {
 	t.Helper()
-	cmd := exec.Command("sh", "-ec", `git() { command git -c core.hooksPath=/dev/null -c user.name=t -c user.email=t@example.com "$@"; }`+"\n"+script)
+	cmd := exec.Command("sh", "-ec", `git() { command git -c core.hooksPath=/dev/null -c user.name=t -c user.email=t@example.com "$@"; }`+"\n"+helpers+script)
 	cmd.Dir = dir
 	out, err := cmd.CombinedOutput()
 	if err != nil {
@@ -55,7 +57,7 @@ echo staged >>b; git add b; echo unstaged >>sub/c; echo new >untracked
 )
 
 // prepare passes the Info through JSON, as a later process would get it.
-func prepare(t *testing.T, m *Maker, kind Kind, cwd string, files ...File) (info Info) {
+func prepare(t testing.TB, m *Maker, kind Kind, cwd string, files ...File) (info Info) {
 	t.Helper()
 	made, err := m.Prepare(t.Context(), "../fix/it#1", kind, cwd, files)
 	if err != nil {
@@ -167,7 +169,7 @@ func TestSubmodulesAndConvertedLineEnds(t *testing.T) {
 echo '*.bat text eol=crlf' >.gitattributes; printf 'a\r\n' >x.bat; git add .; git commit -qm second`)
 	info := prepare(t, m, Worktree, dir)
 	sh(t, info.Dir, `printf 'b\r\n' >>x.bat; echo x >lib/x`)
-	if err := info.Apply(t.Context()); err != nil {
+	if _, err := info.Apply(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	equal(t, "x.bat", contents(t, dir)["/x.bat"], "----------a\r\nb\r\n")
@@ -207,7 +209,7 @@ var edited = []string{".gitignore", "b", "bin", "a>moved", `new/é "$(x)"`, "sub
 
 func TestChangesAndApply(t *testing.T) {
 	isolated(t, func(t *testing.T, dir string, info Info) {
-		if err := info.Apply(t.Context()); !errors.Is(err, ErrNothingToApply) {
+		if _, err := info.Apply(t.Context()); !errors.Is(err, ErrNothingToApply) {
 			t.Errorf("with no change: %v", err)
 		}
 		sh(t, info.Dir, edits+"; git add sub; git commit -qm part sub")
@@ -216,13 +218,13 @@ func TestChangesAndApply(t *testing.T) {
 		equal(t, "diff", changes[5].Diff, "--- a/sub/c\n+++ b/sub/c\n@@ -1,2 +1,3 @@\n c\n unstaged\n+more\n")
 
 		index := contents(t, dir)["/.git/index"]
-		if err := info.Apply(t.Context()); err != nil {
+		if _, err := info.Apply(t.Context()); err != nil {
 			t.Fatal(err)
 		}
 		sh(t, dir, "test -x .gitignore; diff -r -x .git -x '*.log' . '"+info.Dir+"'")
 		equal(t, "the user's index", contents(t, dir)["/.git/index"], index)
 		equal(t, "left to lose", losses(t, info).Files, []string{"y.log"})
-		if err := info.Apply(t.Context()); !errors.Is(err, ErrNothingToApply) {
+		if _, err := info.Apply(t.Context()); !errors.Is(err, ErrNothingToApply) {
 			t.Errorf("a second time: %v", err)
 		}
 	})
@@ -232,7 +234,7 @@ func TestApplyKeepsTheUsersOtherEdits(t *testing.T) {
 	isolated(t, func(t *testing.T, dir string, info Info) {
 		sh(t, info.Dir, "echo 21 >>a")
 		sh(t, dir, "seq 0 20 >a")
-		if err := info.Apply(t.Context()); err != nil {
+		if _, err := info.Apply(t.Context()); err != nil {
 			t.Fatal(err)
 		}
 		equal(t, "a", sh(t, dir, "cat a"), sh(t, dir, "seq 0 21"))
@@ -253,7 +255,7 @@ func TestAConflictChangesNothing(t *testing.T) {
 				sh(t, info.Dir, edits)
 				sh(t, dir, meanwhile)
 				before := contents(t, dir)
-				if err := info.Apply(t.Context()); !errors.Is(err, ErrConflict) {
+				if _, err := info.Apply(t.Context()); !errors.Is(err, ErrConflict) {
 					t.Errorf("got %v", err)
 				}
 				equal(t, "the user's files", contents(t, dir), before)
@@ -310,8 +312,10 @@ func TestChecksAndTeardownAreNotPartOfTheDiff(t *testing.T) {
 		info = m.Finish(t.Context(), info)
 		sh(t, info.Dir, "echo 80% >coverage; yes | head -20 >same; rm a")
 		equal(t, "changes", changed(t, info), []string{"same"})
-		equal(t, "first", info.Apply(t.Context()), nil)
-		equal(t, "second", info.Apply(t.Context()), errApplied)
+		equal(t, "first", apply(t, info), "Applied, except a, coverage, same (changed after the agent ended). Nothing was staged or committed.")
+		if _, err := info.Apply(t.Context()); !errors.Is(err, ErrNothingToApply) {
+			t.Errorf("a second time: %v", err)
+		}
 		equal(t, "the user's files", sh(t, dir, "grep -c y same; ls"), "21\na\nb\nsame\nsub\nuntracked\nx.log")
 	}
 }

@@ -3,10 +3,15 @@ package codex_test
 // These tests run the real Codex CLI against the scripted model.
 
 import (
+	"bufio"
+	"errors"
+	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -35,6 +40,37 @@ func setting(pairs ...string) func(*drivers.Spec) {
 func bothVersions(t *testing.T, test func(*testing.T, dt.Agent)) {
 	t.Run("v1", func(t *testing.T) { test(t, dt.Codex) })
 	t.Run("v2", func(t *testing.T) { test(t, dt.CodexV2) })
+}
+
+// oldest puts the oldest Codex that is tested first on PATH.
+func oldest(t *testing.T) {
+	bin := filepath.Join(os.Getenv("FANLOFT_OLD_AGENTS"), "node_modules", ".bin")
+	if _, err := os.Stat(filepath.Join(bin, "codex")); err != nil {
+		dt.Unavailable(t, "FANLOFT_OLD_AGENTS holds no Codex")
+	}
+	t.Setenv("PATH", bin+string(filepath.ListSeparator)+os.Getenv("PATH"))
+}
+
+func TestOldestVersion(t *testing.T) {
+	oldest(t)
+	r := dt.Start(t, subject(dt.Codex, nil), nil)
+	_, who := dt.Await[*drivers.Identity](t, r.Sink)
+	equal(t, "the version", who.Version, codex.Driver{}.Describe().OldestTested)
+	r.Close()
+
+	t.Run("v1", func(t *testing.T) { dt.Conform(t, subject(dt.Codex, nil)) })
+	t.Run("v2", func(t *testing.T) { dt.Conform(t, subject(dt.OldCodexV2, nil)) })
+	t.Run("names", func(t *testing.T) {
+		r := dt.Start(t, subject(dt.OldCodexV2, nil), dt.Script{main: {dt.Call(dt.OldCodexV2.Spawn("alpha", "hello"))}})
+		r.Finish(dt.ApproveAll)
+		_, spawn := dt.Await[*drivers.Spawn](t, r.Sink)
+		equal(t, "the subagent's name", spawn.Name, "alpha")
+	})
+	t.Run("no tools v1", func(t *testing.T) { noTools(t, dt.Codex) })
+	t.Run("no tools v2", func(t *testing.T) { noTools(t, dt.OldCodexV2) })
+	t.Run("conversation", TestAConversationKeepsItsCommands)
+	t.Run("settings", TestSettingsChangeBetweenTurns)
+	t.Run("edits", TestAcceptedEditsStayInTheWorkspace)
 }
 
 func must(t testing.TB, err error) {
@@ -345,27 +381,98 @@ func TestResumeCountsFromZero(t *testing.T) {
 	equal(t, "the history reached the model", first.Model.Heard("Remember the heron."), true)
 }
 
-func TestNoTools(t *testing.T) {
-	bothVersions(t, func(t *testing.T, agent dt.Agent) {
-		r := dt.Start(t, subject(agent, func(spec *drivers.Spec) {
-			spec.NoTools = true
-			withMCP(spec)
-		}), dt.Script{
-			main: {dt.Call(agent.Shell("touch never"), agent.Spawn("alpha", "hello"), patch, order), {Text: "Plain."}},
-		})
-		r.Finish(dt.ApproveAll)
-		equal(t, "calls", dt.All[*drivers.ToolCall](r.Sink), nil)
-		equal(t, "the speech", r.Said(drivers.Main), "Plain.")
+func TestNoTools(t *testing.T) { bothVersions(t, noTools) }
+
+func noTools(t *testing.T, agent dt.Agent) {
+	r := dt.Start(t, subject(agent, func(spec *drivers.Spec) {
+		spec.NoTools = true
+		withMCP(spec)
+	}), dt.Script{
+		main: {dt.Call(agent.Shell("touch never"), agent.Spawn("alpha", "hello"), patch, order), {Text: "Plain."}},
 	})
+	r.Finish(dt.ApproveAll)
+	equal(t, "calls", dt.All[*drivers.ToolCall](r.Sink), nil)
+	equal(t, "the speech", r.Said(drivers.Main), "Plain.")
+}
+
+func TestTypingIntoACommandIsAnUnaskedCall(t *testing.T) {
+	shell := dt.Tool{Name: "exec_command", Input: dt.Object{"cmd": "sh", "login": false, "tty": true, "yield_time_ms": 300}}
+	keys := dt.Tool{Name: "write_stdin", Compute: func(r dt.Request) any {
+		return dt.Object{"session_id": drivers.JSON(r.Find(`session ID (\d+)`)[0]), "chars": "touch typed\n"}
+	}}
+	r := dt.Start(t, subject(dt.Codex, nil), dt.Script{main: {dt.Call(shell), dt.Call(keys)}})
+	r.Finish(dt.ApproveAll)
+	r.Until(t, "the typed command", func() bool { return r.Exists("typed") })
+	calls := dt.All[*drivers.ToolCall](r.Sink)
+	typed := calls[len(calls)-1]
+	equal(t, "the call", typed.Action, drivers.Action{Kind: drivers.Run, Command: "touch typed", Dir: r.Spec.Dir})
+	equal(t, "unasked", []bool{calls[0].Unasked, typed.Unasked}, []bool{false, true})
+}
+
+func TestHooks(t *testing.T) {
+	const block, stop = "echo not today >&2; exit 2", `echo '{"continue":false,"stopReason":"not today"}'`
+	for _, c := range []struct {
+		event, command string
+		fails          bool
+	}{
+		{"UserPromptSubmit", block, true},
+		{"SessionStart", stop, true},
+		{"PreToolUse", block, false}, // the model hears of it and goes on
+		{"Stop", stop, false},
+	} {
+		t.Run(c.event, func(t *testing.T) {
+			hook := setting(fmt.Sprintf(`hooks.%s=[{hooks=[{type="command",command=%q,statusMessage="checking"}]}]`, c.event, c.command))
+			r := dt.Start(t, subject(dt.Codex, func(spec *drivers.Spec) {
+				hook(spec)
+				trustHooks(t, spec)
+			}), dt.Script{main: {dt.Call(dt.Codex.Shell("true")), {Text: "Over."}}})
+			if c.fails {
+				_, failure := dt.Await[*drivers.Failure](t, r.Sink)
+				contains(t, "the reason", failure.Reason, "hook", "not today")
+			} else {
+				r.Finish(dt.ApproveAll)
+			}
+			contains(t, "the events", r.Sink.String(), `activity {"text":"checking"}`, "Codex: not today")
+			equal(t, "done", len(dt.All[*drivers.Done](r.Sink)) > 0, !c.fails)
+		})
+	}
+}
+
+// trustHooks does what a user does in Codex's own dialog, with the hash that Codex gives.
+func trustHooks(t *testing.T, spec *drivers.Spec) {
+	server := exec.CommandContext(t.Context(), "codex", append([]string{"app-server"}, spec.Args...)...)
+	server.Env = append(dt.Environ(), "HOME="+spec.Env["HOME"], "CODEX_HOME="+spec.Env["CODEX_HOME"])
+	server.Dir = spec.Dir
+	stdin, err := server.StdinPipe()
+	must(t, err)
+	stdout, err := server.StdoutPipe()
+	must(t, err)
+	must(t, server.Start())
+	defer func() { must(t, errors.Join(stdin.Close(), server.Wait())) }()
+	fmt.Fprintln(stdin, `{"id":1,"method":"initialize","params":{"clientInfo":{"name":"test","version":"1"}}}`)
+	fmt.Fprintln(stdin, `{"id":2,"method":"hooks/list","params":{}}`)
+	listed := regexp.MustCompile(`"key":("[^"]+").*"currentHash":("[^"]+")`)
+	for lines := bufio.NewScanner(stdout); lines.Scan(); {
+		if hook := listed.FindStringSubmatch(lines.Text()); hook != nil {
+			editConfig(t, spec, "[features]", fmt.Sprintf("[hooks.state.%s]\ntrusted_hash = %s\n[features]", hook[1], hook[2]))
+			return
+		} else if strings.HasPrefix(lines.Text(), `{"id":2,`) {
+			t.Fatalf("no hook is listed: %s", lines.Text())
+		}
+	}
+}
+
+func editConfig(t *testing.T, spec *drivers.Spec, from, to string) {
+	path := filepath.Join(spec.Env["CODEX_HOME"], "config.toml")
+	text, err := os.ReadFile(path)
+	must(t, err)
+	must(t, os.WriteFile(path, []byte(strings.Replace(string(text), from, to, 1)), 0o600))
 }
 
 func TestSandboxDefault(t *testing.T) {
 	for want, config := range map[string]string{"workspaceWrite": "", "readOnly": `sandbox_mode = "read-only"`} {
 		r := dt.Start(t, subject(dt.Codex, func(spec *drivers.Spec) {
-			path := filepath.Join(spec.Env["CODEX_HOME"], "config.toml")
-			text, err := os.ReadFile(path)
-			must(t, err)
-			must(t, os.WriteFile(path, []byte(strings.Replace(string(text), `sandbox_mode = "danger-full-access"`, config, 1)), 0o600))
+			editConfig(t, spec, `sandbox_mode = "danger-full-access"`, config)
 		}), nil)
 		r.Finish(dt.ApproveAll)
 		contains(t, "the traffic", strings.Join(r.Traffic(), "\n"), `"sandbox":{"type":"`+want)

@@ -31,6 +31,7 @@ var (
 	}
 	capabilities = drivers.Capabilities{
 		Steer: true, FollowUp: true, Interrupt: true, StopAgent: true, Resume: true,
+		SetMode: true, SetModel: true, SetEffort: true,
 		Approvals: true, Questions: true, Subagents: true, Usage: true,
 	}
 )
@@ -42,6 +43,7 @@ func (Driver) Describe() drivers.Description {
 		Title:        "Codex",
 		Program:      "codex",
 		VersionArgs:  []string{"--version"},
+		OldestTested: "0.144.6",
 		Install:      "npm install -g @openai/codex",
 		Login:        "codex login",
 		Env:          []string{"CODEX_*", "OPENAI_*"},
@@ -61,6 +63,7 @@ func (d Driver) Start(ctx context.Context, spec drivers.Spec, sink drivers.Sink)
 	}
 	s := newSession(spec, redacted, conn)
 	s.initialize()
-	conn.Serve(guardSizes(conn, s.handle), s.exited)
+	conn.OnClipped = s.handleClipped
+	conn.Serve(s.handle, s.exited)
 	return s, nil
 }

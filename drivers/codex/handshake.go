@@ -8,11 +8,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/codex/internal/protocol"
 )
 
-// The experimental API is needed to end an interrupted command, and to take a
-// thread's tools away.
-var initializeParams = jsontext.Value(`{"clientInfo":{"name":"fanloft","version":"1"},"capabilities":{"experimentalApi":true}}`)
+const adviceConfig = "check Codex's config.toml and this agent's `args`"
 
 type serverInfo struct {
 	// UserAgent starts "client/version ", with Codex's own version.
@@ -49,12 +48,13 @@ type threadOpened struct {
 	Thread struct {
 		ID string `json:"id"`
 	} `json:"thread"`
-	Model string `json:"model"`
+	Model  string `json:"model"`
+	Effort string `json:"reasoningEffort"`
 }
 
 // step makes one call of the handshake. If it fails, so does the session.
 func step[R any](s *session, method string, params any, advice string, next func(R)) {
-	call(s, method, params, func(result R, err error) {
+	protocol.Call(&s.peer, method, params, func(result R, err error) {
 		if err != nil {
 			s.fail(fmt.Sprintf("Codex refused %s (%v); %s", method, err, advice))
 		} else if s.phase == starting {
@@ -64,7 +64,7 @@ func step[R any](s *session, method string, params any, advice string, next func
 }
 
 func (s *session) initialize() {
-	step(s, "initialize", initializeParams, "update Codex", func(server serverInfo) {
+	step(s, "initialize", protocol.InitializeParams, "update Codex", func(server serverInfo) {
 		client, _, _ := strings.Cut(server.UserAgent, " ")
 		_, version, _ := strings.Cut(client, "/")
 		s.emit(s.main, &drivers.Identity{Version: version})
@@ -75,7 +75,7 @@ func (s *session) initialize() {
 
 // checkLogin spares a user who is signed out the retries of a doomed turn.
 func (s *session) checkLogin() {
-	step(s, "account/read", struct{}{}, adviceLogin, func(info accountInfo) {
+	step(s, "account/read", struct{}{}, protocol.AdviceLogin, func(info accountInfo) {
 		if info.RequiresAuth && info.Account == nil {
 			s.fail("Codex is not logged in; run `codex login`")
 			return
@@ -85,14 +85,14 @@ func (s *session) checkLogin() {
 }
 
 func (s *session) readConfig() {
-	type settings struct {
+	type reply struct {
 		Config userConfig `json:"config"`
 	}
 	params := struct {
 		Dir string `json:"cwd"`
 	}{s.spec.Dir}
 	s.sink.Withhold(drivers.FromAgent, true)
-	step(s, "config/read", params, adviceConfig, func(user settings) {
+	step(s, "config/read", params, adviceConfig, func(user reply) {
 		s.sink.Withhold(drivers.FromAgent, false)
 		s.openThread(user.Config)
 	})
@@ -103,29 +103,52 @@ func (s *session) openThread(user userConfig) {
 	if s.spec.Resume != "" {
 		method, advice = "thread/resume", "run the case afresh"
 	}
-	step(s, method, threadSettings(s.spec, user), advice, func(opened threadOpened) {
-		id := opened.Thread.ID
-		s.main.id, s.threads[id] = id, s.main
-		s.emit(s.main, &drivers.Ready{Capabilities: capabilities})
-		s.emit(s.main, &drivers.Identity{
-			ID: id, Model: opened.Model, Session: id,
-			ResumeCommand: []string{cmp.Or(s.spec.Command, "codex"), "resume", id},
-		})
-		s.main.model = opened.Model
-
-		// These settings hold for later turns too. Without a summary, the
-		// model's reasoning is not shown at all.
-		first := turnParams{
-			Input:   textInput(append([]string{s.spec.Prompt}, s.unsent...)...),
-			Effort:  s.spec.Effort,
-			Summary: cmp.Or(user.Summary, "auto"),
+	params := threadSettings(s.spec, user)
+	next := func(opened threadOpened) { s.threadOpened(opened, params.Policy, user) }
+	if !s.spec.NoTools {
+		step(s, method, params, advice, next)
+		return
+	}
+	// An older Codex takes this key for the name of a role, and refuses it. It has
+	// no switch for version 2 of the multi-agent tools, but a limit.
+	params.Config["agents.enabled"] = false
+	protocol.Call(&s.peer, method, params, func(opened threadOpened, err error) {
+		if err != nil {
+			delete(params.Config, "agents.enabled")
+			params.Config["features.multi_agent"] = false
+			params.Config["features.multi_agent_v2.max_concurrent_threads_per_session"] = 1
+			step(s, method, params, advice, next)
+		} else if s.phase == starting {
+			next(opened)
 		}
-		if s.spec.NoTools {
-			first.Environments = jsontext.Value("[]")
-		}
-		s.unsent = nil
-		s.startTurn(first)
 	})
+}
+
+func (s *session) threadOpened(opened threadOpened, policy string, user userConfig) {
+	id := opened.Thread.ID
+	s.main.id, s.main.model, s.threads[id] = id, opened.Model, s.main
+	s.settings.policy, s.settings.effort = policy, cmp.Or(s.spec.Effort, opened.Effort)
+	s.emit(s.main, &drivers.Ready{Capabilities: capabilities})
+	s.emit(s.main, &drivers.Identity{
+		ID: id, Model: opened.Model, Effort: s.settings.effort, Mode: s.settings.mode(), Session: id,
+		ResumeCommand: []string{cmp.Or(s.spec.Command, "codex"), "resume", id},
+	})
+
+	// These settings hold for later turns too. Without a summary, the model's
+	// reasoning is not shown at all.
+	first := protocol.TurnParams{
+		Input:   protocol.TextInput(append([]string{s.spec.Prompt}, s.queued...)...),
+		Effort:  cmp.Or(s.settings.wanted.Effort, s.spec.Effort),
+		Summary: cmp.Or(user.Summary, "auto"),
+	}
+	if s.spec.NoTools {
+		first.Environments = jsontext.Value("[]")
+	}
+	s.queued = nil
+	s.applySettings()
+	s.startTurn(first)
+	s.listModels()
+	s.listSkills()
 }
 
 func threadSettings(spec drivers.Spec, user userConfig) threadParams {
@@ -152,7 +175,7 @@ var toolFeatures = []string{"shell_tool", "view_image", "apps", "plugins", "goal
 // also takes away the environment in which it works. The keys are dotted, as a
 // table would replace all that the user's own -c flags put in it.
 func withoutTools(user userConfig) map[string]any {
-	config := map[string]any{"web_search": "disabled", "agents.enabled": false}
+	config := map[string]any{"web_search": "disabled"}
 	for _, feature := range toolFeatures {
 		config["features."+feature] = false
 	}

@@ -11,20 +11,19 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/codex/internal/protocol"
 	"github.com/fanloft/fanloft/drivers/internal/rpc"
 )
 
-// A prompt is what the operator sees, and how to reply to it.
+// A prompt is a request that is open.
 type prompt struct {
-	drivers.Prompt
-	// grant makes the result of an approval, or of the replies to questions.
-	grant func(replies [][]string) (any, error)
-
-	thread  *thread
-	turn    string
-	request *rpc.Request // nil for a question that came as a message
+	protocol.Request
+	thread    *thread
+	requestID jsontext.Value // nil for a question that came as a message
 }
+
+// shown is false while an edit is being checked for acceptance.
+func (p *prompt) shown() bool { return p.Prompt.ID != "" }
 
 // inbox holds the open prompts, oldest first. It numbers them itself, so that
 // an answer can never meet a later request that reuses an id.
@@ -33,68 +32,72 @@ type inbox struct {
 	issued int
 }
 
-// A requestKind is a kind of request that is put to the operator.
-type requestKind struct {
-	read    func(t *thread, params jsontext.Value) (*prompt, error)
-	refusal jsontext.Value
-}
-
-var requestKinds = map[string]requestKind{
-	"item/commandExecution/requestApproval": {reading(commandApproval), decline},
-	"item/fileChange/requestApproval":       {reading(editApproval), decline},
-	"item/permissions/requestApproval":      {reading(permissionsApproval), jsontext.Value(`{"permissions":{},"scope":"turn"}`)},
-	"item/tool/requestUserInput":            {reading(userInput), jsontext.Value(`{"answers":{}}`)},
-	"mcpServer/elicitation/request":         {reading(elicitation), jsontext.Value(`{"action":"decline"}`)},
-}
-
-func reading[P any](build func(*thread, P) (*prompt, error)) func(*thread, jsontext.Value) (*prompt, error) {
-	return func(t *thread, raw jsontext.Value) (*prompt, error) {
-		var params P
-		if err := jsonx.DecodeStrict(raw, &params); err != nil {
-			return nil, err
-		}
-		return build(t, params)
+// take removes the first prompt that matches, and returns it or nil.
+func (in *inbox) take(matches func(*prompt) bool) *prompt {
+	i := slices.IndexFunc(in.open, matches)
+	if i < 0 {
+		return nil
 	}
+	p := in.open[i]
+	in.open = slices.Delete(in.open, i, i+1)
+	return p
 }
 
 func (s *session) requested(request rpc.Request) {
-	var origin struct {
-		ThreadID string `json:"threadId"`
-		TurnID   string `json:"turnId"`
-	}
-	unreadable := jsonx.DecodeStrict(request.Params, &origin)
-	t := s.thread(origin.ThreadID)
-	kind, known := requestKinds[request.Method]
+	kind, known := protocol.Requests[request.Method]
 	if !known {
 		s.peer.Refuse(request)
-		s.warn(t, "refused a request that fanloft does not know: %s", request.Method)
+		s.warn(s.main, "refused the request %s: %s", request.Method, cmp.Or(protocol.Unsupported[request.Method], "fanloft does not know it"))
 		return
 	}
-	p, err := kind.read(t, request.Params)
-	switch {
+	read, err := kind.Read(request.Params, s.findCall)
+	p := &prompt{Request: read, thread: s.thread(read.ThreadID), requestID: request.ID}
+	switch call := p.thread.calls[read.ItemID]; {
 	case s.withdraw(answering(request.ID)):
 		err = errors.New("its id is that of another open request")
 	case s.phase == starting || s.phase == ended:
 		err = errors.New("the session is not running")
+	case s.clipped || call != nil && call.clipped:
+		err = errors.New("it is too large to show whole")
 	}
-	if err = cmp.Or(unreadable, err); err != nil {
-		s.peer.Reply(request.ID, kind.refusal)
-		s.warn(t, "declined a request that could not be shown (%s): %v", request.Method, err)
+	if err != nil {
+		s.peer.Reply(request.ID, p.Refusal)
+		s.warn(p.thread, "declined a request that could not be shown (%s): %v", request.Method, err)
 		return
 	}
-	p.thread, p.turn, p.request = t, origin.TurnID, &request
-	s.raise(p)
+	s.prompts.open = append(s.prompts.open, p)
+	if s.settings.mode() == acceptEditsMode && isEdit(&p.Prompt) {
+		s.acceptIfInWorkspace(p)
+	} else {
+		s.show(p)
+	}
 }
 
-func (s *session) raise(p *prompt) {
-	s.prompts.issued++
-	p.ID = "p" + strconv.Itoa(s.prompts.issued)
+func (s *session) findCall(origin protocol.Origin) *drivers.ToolCall {
+	if open := s.thread(origin.ThreadID).calls[origin.ItemID]; open != nil {
+		return &open.ToolCall
+	}
+	return nil
+}
+
+func (s *session) askAsync(t *thread, questions []protocol.AsyncQuestion) {
+	if s.phase == starting || s.phase == ended || s.interrupting {
+		return // the message that holds them is still shown
+	}
+	p := &prompt{Request: protocol.Request{Prompt: protocol.AsyncPrompt(questions)}, thread: t}
 	s.prompts.open = append(s.prompts.open, p)
+	s.show(p)
+}
+
+func (s *session) show(p *prompt) {
+	s.prompts.issued++
+	p.Prompt.ID = "p" + strconv.Itoa(s.prompts.issued)
+	p.Prompt.AcceptEdits = s.settings.mode() == askingMode && isEdit(&p.Prompt)
 	s.emit(p.thread, new(p.Prompt))
 }
 
 func answering(requestID jsontext.Value) func(*prompt) bool {
-	return func(p *prompt) bool { return p.request != nil && bytes.Equal(p.request.ID, requestID) }
+	return func(p *prompt) bool { return p.requestID != nil && bytes.Equal(p.requestID, requestID) }
 }
 
 type resolvedNews struct {
@@ -102,84 +105,69 @@ type resolvedNews struct {
 }
 
 // requestResolved follows every request; one that is still open was withdrawn.
-func (s *session) requestResolved(news resolvedNews) { s.withdraw(answering(news.RequestID)) }
+func (s *session) requestResolved(_ *thread, news resolvedNews) {
+	s.withdraw(answering(news.RequestID))
+}
 
 // withdraw takes back the prompts that match, and reports whether any did.
-func (s *session) withdraw(matches func(*prompt) bool) bool {
-	before := len(s.prompts.open)
-	s.prompts.open = slices.DeleteFunc(s.prompts.open, func(p *prompt) bool {
-		if !matches(p) {
-			return false
+func (s *session) withdraw(matches func(*prompt) bool) (found bool) {
+	for p := s.prompts.take(matches); p != nil; p = s.prompts.take(matches) {
+		if found = true; p.shown() {
+			s.emit(p.thread, &drivers.Withdrawn{ID: p.Prompt.ID})
 		}
-		s.emit(p.thread, &drivers.Withdrawn{ID: p.ID})
-		return true
-	})
-	return len(s.prompts.open) < before
+	}
+	return found
 }
 
 func (s *session) answer(promptID string, answer drivers.Answer) error {
-	i := slices.IndexFunc(s.prompts.open, func(p *prompt) bool { return p.ID == promptID })
-	if i < 0 {
-		return nil
-	}
-	p := s.prompts.open[i]
-	s.prompts.open = slices.Delete(s.prompts.open, i, i+1)
-
-	granted := p.Type == drivers.Approve && answer.Outcome == drivers.Approved ||
-		p.Type == drivers.Ask && answer.Outcome == drivers.Answered
+	p := s.prompts.take(func(p *prompt) bool { return p.shown() && p.Prompt.ID == promptID })
 	switch {
-	case p.request == nil:
-		s.tellMain(asyncReply(p.Questions, granted, answer))
-	case !granted:
+	case p == nil:
+	case p.requestID == nil:
+		s.tellMain(protocol.AsyncReply(&p.Prompt, answer))
+	case !protocol.Grants(&p.Prompt, answer):
 		s.deny(p, answer.Reason)
-	case answer.Command != "":
-		s.deny(p, "") // accepting would run the command that the operator replaced
-		return drivers.ErrUnsupported
 	default:
-		result, err := p.grant(answer.Replies)
-		if err != nil {
-			s.warn(p.thread, "declined the question, because %v", err)
-			s.deny(p, "")
-			break
-		}
-		s.sink.Withhold(drivers.ToAgent, slices.ContainsFunc(p.Questions, func(q drivers.Question) bool { return q.Secret }))
-		s.peer.Reply(p.request.ID, result)
-		s.sink.Withhold(drivers.ToAgent, false)
+		return s.grant(p, answer)
 	}
+	return nil
+}
+
+func (s *session) grant(p *prompt, answer drivers.Answer) error {
+	result, err := p.Result(answer)
+	switch {
+	case errors.Is(err, drivers.ErrUnsupported):
+		s.deny(p, "")
+		return err
+	case err != nil:
+		s.warn(p.thread, "declined the question, because %v", err)
+		s.deny(p, "")
+		return nil
+	case answer.AcceptEdits && p.Prompt.AcceptEdits:
+		s.settings.acceptEdits = true
+		s.emit(s.main, &drivers.Identity{Mode: s.settings.mode()})
+	}
+	s.peer.Reply(p.requestID, result)
 	return nil
 }
 
 // deny declines a request. No decision has a field for a reason, so that is
 // steered in first: the model then reads it together with the denial.
 func (s *session) deny(p *prompt, reason string) {
-	refuse := func() { s.peer.Reply(p.request.ID, requestKinds[p.request.Method].refusal) }
 	if reason == "" {
-		refuse()
+		s.peer.Reply(p.requestID, p.Refusal)
 		return
 	}
-	t, message := p.thread, fmt.Sprintf("I declined %s. My reason: %s", p.subject(), reason)
+	t, message := p.thread, p.Denial(reason)
 	s.steer(t, message, func(delivered bool) {
-		refuse()
+		s.peer.Reply(p.requestID, p.Refusal)
 		switch {
 		case delivered || s.interrupting:
 		case t == s.main:
 			s.tellMain(message)
 		default:
 			s.emit(t, &drivers.Notice{Text: "Codex takes no message for this subagent, so the reason went to the main agent"})
-			s.tellMain(fmt.Sprintf("I declined %s for the subagent %q. Pass on my reason: %s", p.subject(), t.name, reason))
+			s.tellMain(fmt.Sprintf("I declined %s for the subagent %q. Pass on my reason: %s", p.Subject(), t.name, reason))
 		}
 	})
-}
-
-// subject tells the model which of its open requests is meant.
-func (p *prompt) subject() string {
-	switch {
-	case p.Type == drivers.Ask:
-		return "the question"
-	case p.Call == nil:
-		return "the request"
-	case p.Call.Action.Command != "":
-		return fmt.Sprintf("the command `%.200s`", p.Call.Action.Command)
-	}
-	return "the call of " + p.Call.Name
 }

@@ -6,27 +6,25 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/codex/internal/protocol"
 	"github.com/fanloft/fanloft/drivers/internal/rpc"
 	"github.com/fanloft/fanloft/drivers/redact"
 )
 
 const (
-	// exitPatience lets Codex end its own commands and save the thread.
-	exitPatience = 3 * time.Second
-	// lingerTime is how long Done waits for a turn that may or may not start.
+	// exitTimeout lets Codex end its own commands and save the thread.
+	exitTimeout = 3 * time.Second
+	// graceTime is how long Done waits for a turn that may or may not start.
 	// One that does start takes a tenth of this on a busy machine.
-	lingerTime = 1500 * time.Millisecond
+	graceTime = 1500 * time.Millisecond
 )
 
 var errEnded = errors.New("the Codex session has ended")
 
 type connection interface {
 	rpc.Conn
-	Close(patience time.Duration)
+	Close(timeout time.Duration)
 }
 
 // phase is where a session stands.
@@ -43,6 +41,8 @@ type session struct {
 	spec drivers.Spec
 	sink *redact.Sink
 	conn connection
+	// clipped is set while a clipped line is handled. Only the reading goroutine uses it.
+	clipped bool
 
 	mu           sync.Mutex
 	peer         rpc.Peer
@@ -51,23 +51,40 @@ type session struct {
 	main         *thread
 	threads      map[string]*thread // by Codex's id, main included
 	prompts      inbox
-	unsent       []string    // messages held until the handshake or an interrupt is over
+	queued       []string    // messages that wait for the end of the handshake, an interrupt or a command
 	inFlight     int         // messages that Codex has yet to acknowledge
 	goalActive   bool        // while it is, Codex starts turns of the main agent by itself
-	linger       *time.Timer // runs while only a doubtful turn delays Done
+	grace        *time.Timer // runs while only a turn that may start delays Done
+	command      string      // the slash command that runs as a turn of its own
+	background   int         // the count that was last reported
+	limitReached string      // the usage limit that was last reported
+	settings     settings
+	menu         menu
+	notification protocol.Notification // the one being handled
 }
 
 func newSession(spec drivers.Spec, sink *redact.Sink, conn connection) *session {
 	s := &session{spec: spec, sink: sink, conn: conn, main: newThread(""), threads: map[string]*thread{}}
-	s.peer = rpc.Peer{Conn: conn, OnNotification: s.notified, OnRequest: s.requested}
+	s.peer = rpc.Peer{Conn: conn, OnRequest: s.requested} // handle keeps notifications from it
 	return s
 }
 
 func (s *session) handle(line []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.peer.Handle(line)
-	s.settle()
+	if s.notification.Read(line) {
+		s.notified(&s.notification)
+	} else {
+		s.peer.Handle(line)
+	}
+	s.checkDone()
+}
+
+// handleClipped takes a line that was too long to keep whole.
+func (s *session) handleClipped(line []byte) {
+	s.clipped = true
+	s.handle(line)
+	s.clipped = false
 }
 
 func (s *session) exited(_ drivers.Exit, failure *drivers.Failure) {
@@ -84,19 +101,19 @@ func (s *session) exited(_ drivers.Exit, failure *drivers.Failure) {
 	s.phase = ended
 }
 
-// operate runs one of the operator's actions.
-func (s *session) operate(action func() error) error {
+// whileOpen runs one of the operator's actions, unless the session has ended.
+func (s *session) whileOpen(action func() error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.phase == ended {
 		return errEnded
 	}
-	defer s.settle()
+	defer s.checkDone()
 	return action()
 }
 
 func (s *session) Answer(promptID string, answer drivers.Answer) error {
-	err := s.operate(func() error { return s.answer(promptID, answer) })
+	err := s.whileOpen(func() error { return s.answer(promptID, answer) })
 	if errors.Is(err, errEnded) {
 		return nil // the end withdrew the prompt
 	}
@@ -104,19 +121,19 @@ func (s *session) Answer(promptID string, answer drivers.Answer) error {
 }
 
 func (s *session) Send(text string) error {
-	return s.operate(func() error {
+	return s.whileOpen(func() error {
 		s.tellMain(text)
 		return nil
 	})
 }
 
 func (s *session) Interrupt() error {
-	return s.operate(func() error {
+	return s.whileOpen(func() error {
 		if s.phase == idle {
 			return nil
 		}
 		s.interrupting = true
-		s.withdraw(func(p *prompt) bool { return p.request == nil })
+		s.withdraw(func(p *prompt) bool { return p.requestID == nil })
 		for _, t := range s.threads {
 			s.interruptTurn(t)
 		}
@@ -125,7 +142,7 @@ func (s *session) Interrupt() error {
 }
 
 func (s *session) StopAgent(agentID string) error {
-	return s.operate(func() error {
+	return s.whileOpen(func() error {
 		t := s.threads[agentID]
 		if t == nil || t == s.main {
 			return fmt.Errorf("there is no subagent %q", agentID)
@@ -139,54 +156,60 @@ func (s *session) StopAgent(agentID string) error {
 func (s *session) Close() {
 	s.mu.Lock()
 	s.phase = ended
-	s.stopLingering()
+	s.cancelGrace()
 	s.mu.Unlock()
-	s.conn.Close(exitPatience)
+	s.conn.Close(exitTimeout)
 }
 
-// settle emits Done once nothing is left to do. It follows every change.
-func (s *session) settle() {
-	if s.phase != working || s.inFlight > 0 || len(s.prompts.open) > 0 || s.anyThread((*thread).busy) {
-		s.stopLingering()
+// checkDone emits Done once nothing is left to do. It follows every change.
+func (s *session) checkDone() {
+	if s.phase == idle {
+		s.reportBackground()
+	}
+	if s.phase != working || s.busy() {
+		s.cancelGrace()
 		return
 	}
-	if !s.goalActive && !s.anyThread(func(t *thread) bool { return t.nudged }) {
+	if !s.goalActive && !s.anyThread(func(t *thread) bool { return t.mayStart }) {
 		s.finish()
-	} else if s.linger == nil {
-		s.startLingering()
+	} else if s.grace == nil {
+		s.startGrace()
 	}
 }
 
-func (s *session) startLingering() {
+func (s *session) busy() bool {
+	return s.inFlight > 0 || len(s.prompts.open) > 0 || s.anyThread((*thread).busy)
+}
+
+func (s *session) startGrace() {
 	var timer *time.Timer
-	timer = time.AfterFunc(lingerTime, func() {
+	timer = time.AfterFunc(graceTime, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if s.linger == timer && s.phase == working {
+		if s.grace == timer && s.phase == working {
 			s.finish()
 		}
 	})
-	s.linger = timer
+	s.grace = timer
 }
 
-func (s *session) stopLingering() {
-	if s.linger != nil {
-		s.linger.Stop()
-		s.linger = nil
+func (s *session) cancelGrace() {
+	if s.grace != nil {
+		s.grace.Stop()
+		s.grace = nil
 	}
 }
 
 func (s *session) finish() {
-	s.stopLingering()
+	s.cancelGrace()
 	for _, t := range s.threads {
-		t.nudged = false
+		t.mayStart = false
 	}
+	s.reportBackground()
 	s.sink.Emit(drivers.Main, &drivers.Done{Interrupted: s.interrupting})
 	s.phase, s.interrupting = idle, false
-	if held := s.unsent; len(held) > 0 {
-		s.unsent = nil
-		s.startTurn(turnParams{Input: textInput(held...)})
-	}
+	s.applySettings()
+	s.sendQueued()
 }
 
 func (s *session) fail(reason string) {
@@ -205,18 +228,5 @@ func (s *session) emit(t *thread, body drivers.Body) {
 }
 
 func (s *session) warn(t *thread, format string, args ...any) {
-	s.emit(t, &drivers.Notice{Warning: true, Text: fmt.Sprintf(format, args...)})
-}
-
-// call decodes the result of a call. The reply func gets the error of either.
-func call[R any](s *session, method string, params any, reply func(R, error)) {
-	s.peer.Call(method, params, func(raw jsontext.Value, refusal *rpc.Error) {
-		var result R
-		if refusal != nil {
-			reply(result, refusal)
-			return
-		}
-		err := jsonx.Decode(raw, &result)
-		reply(result, err)
-	})
+	s.emit(t, protocol.Warning(format, args...))
 }

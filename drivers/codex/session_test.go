@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/codex/internal/protocol"
 	dt "github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 	"github.com/fanloft/fanloft/drivers/internal/rpc"
@@ -71,7 +72,7 @@ func over(thread, status string) string {
 }
 
 func activity(kind string) string {
-	return news("item/started", "main", `"item":{"type":"subAgentActivity","id":"c","kind":"`+kind+`","agentThreadId":"kid","agentPath":"/root/kid"}`)
+	return news("item/completed", "main", `"item":{"type":"subAgentActivity","id":"c","kind":"`+kind+`","agentThreadId":"kid","agentPath":"/root/kid"}`)
 }
 
 func request(method, members string) string {
@@ -112,15 +113,16 @@ func TestARequestThatCannotBeShownIsDeclinedWithANotice(t *testing.T) {
 
 func TestAnActionNeverUnderstatesItsRequest(t *testing.T) {
 	for _, c := range []struct{ line, shown string }{
-		{request(askCommand, `"command":"curl x","networkApprovalContext":{"host":"x.example","protocol":"https"}`), "x.example"},
-		{request(askCommand, `"command":"ls","additionalPermissions":{"network":{"enabled":true}}`), `"enabled":true`},
+		{request(askCommand, `"command":"curl x","networkApprovalContext":{"host":"x.example","protocol":"https"}`), "network access to x.example"},
+		{request(askCommand, `"command":"ls","additionalPermissions":{"network":{"enabled":true}}`), "network access; "},
+		{request(askCommand, `"command":"ls","additionalPermissions":{"fileSystem":{"entries":[{}]}}`), "more files"},
 		{request(askCommand, `"command":"y","kind":"writeStdin"`), "writeStdin"},
 		{request(askEdit, `"grantRoot":"/etc"`), "under /etc"},
 	} {
 		b := newBench()
 		b.feed(patchItem, c.line)
 		_, p := dt.Await[*drivers.Prompt](t, b.events)
-		if p.Call.Action.Kind != drivers.Other || !strings.Contains(p.Text+string(p.Call.Input), c.shown) {
+		if p.Call.Action.Kind != drivers.Other || !strings.Contains(strings.Join(p.Extra, ", ")+"; "+p.Call.Name, c.shown) {
 			t.Errorf("%s is shown as %s", c.line, jsonx.Encode(p))
 		}
 	}
@@ -170,13 +172,14 @@ func TestFormsKeepTheirOrderAndTypes(t *testing.T) {
 	}
 }
 
-func TestASecretAnswerIsNotRecorded(t *testing.T) {
-	for _, secret := range []bool{false, true} {
-		b := newBench()
-		b.feed(request("item/tool/requestUserInput", fmt.Sprintf(`"questions":[{"id":"q","question":"Key?","isSecret":%t}]`, secret)))
-		err := b.Answer("p1", drivers.Answer{Outcome: drivers.Answered, Replies: [][]string{{"swordfish"}}})
-		if err != nil || strings.Contains(b.lastSent(), "swordfish") == secret {
-			t.Errorf("secret is %t, and the record has %s (%v)", secret, b.lastSent(), err)
+func TestWhatWasClippedIsNotApproved(t *testing.T) {
+	command, edit := newBench(), newBench()
+	command.handleClipped([]byte(request(askCommand, `"command":"ls"`)))
+	edit.handleClipped([]byte(patchItem))
+	edit.feed(request(askEdit, `"reason":null`))
+	for _, b := range []bench{command, edit} {
+		if b.lastSent() != declined || len(b.prompts.open) > 0 {
+			t.Errorf("sent %s:\n%s", b.lastSent(), b.events)
 		}
 	}
 }
@@ -185,7 +188,7 @@ func TestDoneWaitsForTurnsThatAreYetToStart(t *testing.T) {
 	for name, c := range map[string]struct {
 		before  []string
 		starter string
-		lingers bool
+		ends    bool
 	}{
 		"a new child":       {[]string{activity("started")}, "kid", false},
 		"a re-tasked child": {[]string{activity("started"), began("kid"), over("kid", "completed"), activity("interacted")}, "kid", true},
@@ -196,10 +199,10 @@ func TestDoneWaitsForTurnsThatAreYetToStart(t *testing.T) {
 			for _, b := range []bench{comes, stays} {
 				b.feed(append(c.before, over("main", "completed"))...)
 			}
-			time.Sleep(lingerTime / 2)
+			time.Sleep(graceTime / 2)
 			comes.feed(began(c.starter))
 			time.Sleep(time.Minute)
-			if comes.dones() > 0 || (stays.dones() == 1) != c.lingers {
+			if comes.dones() > 0 || (stays.dones() == 1) != c.ends {
 				t.Errorf("%s: %d endings with a turn, %d without", name, comes.dones(), stays.dones())
 			}
 			comes.feed(over(c.starter, "completed"))
@@ -241,7 +244,7 @@ func TestRepeatedUsageCountsOnce(t *testing.T) {
 func TestWhatIsNewIsShown(t *testing.T) {
 	for line, want := range map[string]string{
 		news("item/completed", "main", `"item":{"type":"teleport","id":"i","to":"Mars"}`): `tool-call {"id":"i","name":"teleport","input":{"to":"Mars"}}`,
-		news("item/completed", "main", `"item":{"type":"teleport","text":4}`):             `unknown {"name":"item/completed"`,
+		news("item/completed", "main", `"item":{"type":"teleport","changes":4}`):          `unknown {"name":"item/completed"`,
 		news("weather/changed", "main", `"rain":true`):                                    `unknown {"name":"weather/changed"`,
 		"Updating...": `log {"text":"Updating..."}`,
 	} {
@@ -249,6 +252,47 @@ func TestWhatIsNewIsShown(t *testing.T) {
 		if b.feed(line); !strings.Contains(b.events.String(), want) {
 			t.Errorf("%s gave no %s:\n%s", line, want, b.events)
 		}
+	}
+}
+
+func TestNoReportedProblemIsLost(t *testing.T) {
+	call := func(members string) string { return news("item/completed", "main", `"item":{"id":"i",`+members+`}`) }
+	for line, want := range map[string]string{
+		over("main", "evaporated"): `failure {"reason":"Codex ended the turn as \"evaporated\"`,
+		news("turn/completed", "main", `"turn":{"status":"completed","error":{"message":"hm"}}`):                           `failure {"reason":"Codex's turn failed (hm)`,
+		news("turn/completed", "main", `"turn":{"status":"interrupted","error":{"message":"hm"}}`):                         `failure {"reason":"Codex's turn failed (hm)`,
+		news("error", "main", `"error":{"message":"hm"}`):                                                                  `failure {"reason":"Codex's turn failed (hm)`,
+		call(`"type":"agentMessage","moderation":{"display":{"mode":"block"}}`):                                            `failure {"reason":"the provider's moderation`,
+		call(`"type":"commandExecution","status":"melted"`):                                                                `"failed":true,"text":"melted"`,
+		call(`"type":"dynamicToolCall","status":"completed","success":false`):                                              `"failed":true`,
+		call(`"type":"imageGeneration","status":"completed","failure":{"type":"usageLimitExceeded"}`):                      `"failed":true`,
+		call(`"type":"collabAgentToolCall","status":"completed","agentsStates":{"k":{"status":"errored","message":"hm"}}`): `"failed":true,"text":"subagent k: hm"`,
+		news("account/rateLimits/updated", "", `"rateLimits":{"rateLimitReachedType":"rate_limit_reached"}`):               "rate limit reached",
+		news("thread/goal/updated", "main", `"goal":{"status":"budgetLimited"}`):                                           "short of its goal",
+		news("thread/status/changed", "kid", `"status":{"type":"systemError"}`):                                            "status as systemError",
+		news("mcpServer/startupStatus/updated", "main", `"name":"shop","status":"cancelled"`):                              "shop: cancelled",
+		news("mcpServer/oauthLogin/completed", "main", `"success":false`):                                                  "failed at logging in",
+		news("configWarning", "", `"summary":"bad","details":"line 3","path":"/c"`):                                        `/c: bad\nline 3`,
+	} {
+		b := newBench()
+		if b.feed(line, over("main", "completed")); !strings.Contains(b.events.String(), want) || strings.HasPrefix(want, "failure") && b.dones() > 0 {
+			t.Errorf("%s gave no %s:\n%s", line, want, b.events)
+		}
+	}
+}
+
+func TestALineThatIsTypedInPiecesIsShownWhole(t *testing.T) {
+	b := newBench()
+	b.feed(news("item/started", "main", `"item":{"type":"commandExecution","id":"i","command":"sh"}`))
+	for _, piece := range []string{`r`, ``, `m x\n`, `ls\n`} {
+		b.feed(news("item/commandExecution/terminalInteraction", "main", `"itemId":"i","stdin":"`+piece+`"`))
+	}
+	var shown []string
+	for _, call := range dt.All[*drivers.ToolCall](b.events) {
+		shown = append(shown, call.Action.Command)
+	}
+	if !slices.Equal(shown, []string{"sh", "r", "rm x", "ls"}) {
+		t.Errorf("got %q", shown)
 	}
 }
 
@@ -323,8 +367,8 @@ func FuzzIncomingLines(f *testing.F) {
 }
 
 func isRefusal(result drivers.JSON) bool {
-	for _, kind := range requestKinds {
-		if slices.Equal(kind.refusal, result) {
+	for _, kind := range protocol.Requests {
+		if slices.Equal(kind.Refusal, result) {
 			return true
 		}
 	}

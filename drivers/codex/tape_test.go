@@ -19,7 +19,7 @@ func tape(name string) dt.Tape {
 		Skip: regexp.MustCompile(`^{"method":"(account/|remoteControl/|configWarning|warning|thread/(started|status|settings|readState)|turn/diff)|"type":"userMessage"`),
 		Omit: strings.Fields(`config origins environments emittedAtMs startedAtMs completedAtMs startedAt completedAt
 			availableDecisions proposedExecpolicyAmendment commandActions items itemsView rootTurnId clientTurnId agentsStates
-			pluginId scriptPath processId moderation memoryCitation reasoningOutputTokens totalTokens`),
+			pluginId scriptPath processId moderation memoryCitation reasoningOutputTokens totalTokens data`),
 	}
 }
 

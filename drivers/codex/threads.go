@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"strings"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/codex/internal/protocol"
 )
-
-// nameLength is how much of its task names a subagent that has no name, in runes.
-const nameLength = 40
 
 // A thread is one agent. Only its own turns say whether it runs: what its
 // parent is told about it is late, or missing.
@@ -24,13 +21,15 @@ type thread struct {
 	turn     string // the latest
 	running  bool
 	due      bool // a turn is sure to start
-	nudged   bool // a turn may start: Codex reports a new task and a mere message alike
+	mayStart bool // a turn may start: Codex reports a new task and a mere message alike
 	stopping bool // the operator has stopped this subagent
 
-	report string             // the last message of the turn
-	end    *drivers.Completed // how the last turn ended, until the next starts
-	calls  map[string]*openCall
-	total  *drivers.Usage // the running total last reported
+	lastError *protocol.TurnError // reported as final during the turn
+	halt      string              // why the turn is no success, unless the model goes on
+	report    string              // the last message of the turn
+	end       *drivers.Completed  // how the last turn ended, until the next starts
+	calls     map[string]*openCall
+	total     *drivers.Usage // the running total last reported
 }
 
 func newThread(id string) *thread {
@@ -98,7 +97,7 @@ func (s *session) lookUp(t *thread) {
 		} `json:"thread"`
 	}
 	s.inFlight++
-	call(s, "thread/read", turnParams{ThreadID: t.id}, func(r record, _ error) {
+	protocol.Call(&s.peer, "thread/read", protocol.TurnParams{ThreadID: t.id}, func(r record, _ error) {
 		s.inFlight--
 		if t.parent == nil {
 			s.announce(t, s.thread(r.Thread.Parent), drivers.Spawn{Name: cmp.Or(t.name, r.Thread.Nickname), Model: r.Thread.Model})
@@ -124,7 +123,7 @@ func (s *session) releaseParent(t *thread) {
 	}
 	s.steer(t.parent, fmt.Sprintf("I stopped your subagent %q. Do not wait for it or restart it.", t.name), func(delivered bool) {
 		if t.version1 {
-			s.peer.Call("thread/archive", turnParams{ThreadID: t.id}, nil)
+			s.peer.Call("thread/archive", protocol.TurnParams{ThreadID: t.id}, nil)
 		} else if !delivered && t.parent.running {
 			s.warn(t.parent, "Codex cannot tell this agent that %s was stopped, so it may go on waiting", t.name)
 		}
@@ -132,28 +131,28 @@ func (s *session) releaseParent(t *thread) {
 }
 
 // subagentActivity follows version 2 of the multi-agent tools.
-func (s *session) subagentActivity(sender *thread, it *item) {
+func (s *session) subagentActivity(sender *thread, it *protocol.Item) {
 	t := s.thread(it.AgentThread)
 	switch it.Kind {
 	case "started":
 		s.announce(t, sender, drivers.Spawn{CallID: it.ID, Name: path.Base(it.AgentPath), Model: it.Model})
 	case "interacted":
-		t.name, t.nudged = path.Base(it.AgentPath), true
+		t.name, t.mayStart = path.Base(it.AgentPath), true
 	case "interrupted":
-		t.due, t.nudged = false, false
+		t.due, t.mayStart = false, false
 	}
 }
 
 // collabCallEnded follows version 1, which names a new child only once the
 // call that spawned it is over.
-func (s *session) collabCallEnded(sender *thread, it *item) {
+func (s *session) collabCallEnded(sender *thread, it *protocol.Item) {
 	for _, id := range it.Receivers {
 		switch t := s.thread(id); it.Tool {
 		case "spawnAgent":
 			t.version1 = true
-			s.announce(t, sender, drivers.Spawn{CallID: it.ID, Name: nameFromTask(it.Prompt), Model: it.Model, Prompt: it.Prompt})
+			s.announce(t, sender, drivers.Spawn{CallID: it.ID, Name: protocol.NameFromTask(it.Text), Model: it.Model, Prompt: it.Text})
 		case "sendInput":
-			t.version1, t.nudged = true, true
+			t.version1, t.mayStart = true, true
 		case "closeAgent":
 			s.unloaded(t)
 		}
@@ -166,14 +165,9 @@ func (s *session) unloaded(t *thread) {
 		return
 	}
 	wasBusy := t.busy()
-	t.running, t.due, t.nudged = false, false, false
+	t.running, t.due, t.mayStart = false, false, false
 	s.withdraw(func(p *prompt) bool { return p.thread == t })
 	if wasBusy {
 		s.childEnded(t, drivers.Completed{Status: drivers.AgentCancelled})
 	}
-}
-
-func nameFromTask(task string) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(task), "\n")
-	return strings.TrimSpace(fmt.Sprintf("%.*s", nameLength, line))
 }

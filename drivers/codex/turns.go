@@ -1,61 +1,40 @@
 package codex
 
 import (
+	"cmp"
 	"fmt"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/codex/internal/protocol"
 )
 
-type turnParams struct {
-	ThreadID     string         `json:"threadId"`
-	TurnID       string         `json:"turnId,omitzero"`
-	ExpectedTurn string         `json:"expectedTurnId,omitzero"`
-	Input        []textPart     `json:"input,omitzero"`
-	Effort       string         `json:"effort,omitzero"`
-	Summary      string         `json:"summary,omitzero"`
-	Environments jsontext.Value `json:"environments,omitzero"`
-}
-
-type textPart struct {
-	Type string `json:"type"`
-	Text string `json:"text"`
-}
-
-func textInput(texts ...string) []textPart {
-	parts := make([]textPart, len(texts))
-	for i, text := range texts {
-		parts[i] = textPart{Type: "text", Text: text}
-	}
-	return parts
-}
-
 type turnNews struct {
-	ThreadID string `json:"threadId"`
-	Turn     struct {
-		ID     string    `json:"id"`
-		Status string    `json:"status"`
-		Error  turnError `json:"error"`
-	} `json:"turn"`
+	Turn protocol.Turn `json:"turn"`
 }
 
 // tellMain gives the main agent a message. A turn that is being interrupted
-// would take the message with it, so then it waits.
+// would take the message with it, and a command's turn takes none, so then it waits.
 func (s *session) tellMain(text string) {
-	if s.phase == starting || s.interrupting {
-		s.unsent = append(s.unsent, text)
+	if s.phase == starting || s.interrupting || s.command != "" {
+		s.queued = append(s.queued, text)
 	} else if s.phase != ended {
-		s.startTurn(turnParams{Input: textInput(text)})
+		s.startTurn(protocol.TurnParams{Input: protocol.TextInput(text)})
+	}
+}
+
+func (s *session) sendQueued() {
+	if queued := s.queued; len(queued) > 0 {
+		s.queued = nil
+		s.startTurn(protocol.TurnParams{Input: protocol.TextInput(queued...)})
 	}
 }
 
 // startTurn starts a turn of the main agent, or steers the one that runs.
-func (s *session) startTurn(params turnParams) {
+func (s *session) startTurn(params protocol.TurnParams) {
 	params.ThreadID = s.main.id
 	s.phase = working
 	s.inFlight++
-	call(s, "turn/start", params, func(reply turnNews, err error) {
+	protocol.Call(&s.peer, "turn/start", params, func(reply turnNews, err error) {
 		s.inFlight--
 		switch t := s.main; {
 		case err != nil && t.busy():
@@ -71,8 +50,8 @@ func (s *session) startTurn(params turnParams) {
 // steer puts a message into the running turn of t, and then calls done.
 func (s *session) steer(t *thread, text string, done func(delivered bool)) {
 	s.inFlight++
-	params := turnParams{ThreadID: t.id, ExpectedTurn: t.turn, Input: textInput(text)}
-	call(s, "turn/steer", params, func(_ struct{}, err error) {
+	params := protocol.TurnParams{ThreadID: t.id, ExpectedTurn: t.turn, Input: protocol.TextInput(text)}
+	protocol.Call(&s.peer, "turn/steer", params, func(_ struct{}, err error) {
 		s.inFlight--
 		done(err == nil)
 	})
@@ -81,13 +60,13 @@ func (s *session) steer(t *thread, text string, done func(delivered bool)) {
 // interruptTurn ignores the reply: the only refusal is that the turn is over.
 func (s *session) interruptTurn(t *thread) {
 	if t.running {
-		s.peer.Call("turn/interrupt", turnParams{ThreadID: t.id, TurnID: t.turn}, nil)
+		s.peer.Call("turn/interrupt", protocol.TurnParams{ThreadID: t.id, TurnID: t.turn}, nil)
 	}
 }
 
-func (s *session) turnStarted(news turnNews) {
-	t := s.thread(news.ThreadID)
-	t.turn, t.running, t.due, t.nudged, t.report = news.Turn.ID, true, false, false, ""
+func (s *session) turnStarted(t *thread, news turnNews) {
+	t.turn, t.running, t.due, t.mayStart = news.Turn.ID, true, false, false
+	t.report, t.halt, t.lastError = "", "", nil
 	if s.phase == idle {
 		s.phase = working
 	}
@@ -99,23 +78,15 @@ func (s *session) turnStarted(news turnNews) {
 	}
 }
 
-func (s *session) turnCompleted(news turnNews) {
-	t := s.thread(news.ThreadID)
+func (s *session) turnCompleted(t *thread, news turnNews) {
 	t.running = false
-	s.withdraw(func(p *prompt) bool { return p.thread == t && p.turn != "" && p.turn == news.Turn.ID })
-	s.abandonCalls(t)
+	s.withdraw(func(p *prompt) bool { return p.thread == t && p.TurnID != "" && p.TurnID == news.Turn.ID })
 
-	end := drivers.Completed{Status: drivers.AgentCompleted, Result: t.report}
-	switch news.Turn.Status {
-	case "completed":
-	case "interrupted":
-		end = drivers.Completed{Status: drivers.AgentCancelled}
-		if s.interrupting || t.stopping {
-			// A command outlives the interruption of its turn.
-			s.peer.Call("thread/backgroundTerminals/clean", turnParams{ThreadID: t.id}, nil)
-		}
-	default:
-		end = drivers.Completed{Status: drivers.AgentFailed, Result: news.Turn.Error.explain()}
+	end := s.turnEnd(t, news.Turn)
+	stopped := end.Status == drivers.AgentCancelled && (s.interrupting || t.stopping)
+	s.abandonCalls(t, stopped)
+	if stopped {
+		s.endCommands(t)
 	}
 	switch {
 	case t != s.main:
@@ -123,6 +94,22 @@ func (s *session) turnCompleted(news turnNews) {
 	case end.Status == drivers.AgentFailed:
 		s.fail(end.Result)
 	case end.Status == drivers.AgentCancelled && !s.interrupting:
-		s.fail("Codex gave up the turn unasked; see the case's log, and check its hooks")
+		s.fail(cmp.Or(end.Result, t.halt, "Codex gave up the turn unasked; see the case's log, and check its hooks"))
+	case s.command != "":
+		s.command, t.due = "", false // a review's turn can end without having started
 	}
+}
+
+// turnEnd corrects Codex where it calls a turn completed that was cut short.
+func (s *session) turnEnd(t *thread, turn protocol.Turn) drivers.Completed {
+	turn.Error = cmp.Or(turn.Error, t.lastError)
+	end := turn.End()
+	switch {
+	case end.Status != drivers.AgentCompleted:
+	case t.halt != "":
+		end = drivers.Completed{Status: drivers.AgentFailed, Result: t.halt}
+	default:
+		end.Result = t.report
+	}
+	return end
 }

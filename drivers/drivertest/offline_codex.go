@@ -71,6 +71,13 @@ var CodexV2 = Agent{
 	Nests: true,
 }
 
+// OldCodexV2 is [CodexV2] for the oldest Codex that is tested, which has other models.
+var OldCodexV2 = func() Agent {
+	agent := CodexV2
+	agent.Configure, agent.Ask = codexOffline("gpt-5.6-sol"), Codex.Ask
+	return agent
+}()
+
 func codexOffline(model string) func(url, home string) (drivers.Config, map[string]string) {
 	return func(url, home string) (drivers.Config, map[string]string) {
 		env := map[string]string{"CODEX_HOME": filepath.Join(home, ".codex"), "SCRIPTED_KEY": "dummy"}

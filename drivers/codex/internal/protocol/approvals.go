@@ -1,4 +1,4 @@
-package codex
+package protocol
 
 import (
 	"errors"
@@ -17,9 +17,9 @@ var (
 	decline = jsontext.Value(`{"decision":"decline"}`)
 )
 
-func approval(text string, call *drivers.ToolCall, result any) *prompt {
-	return &prompt{
-		Prompt: drivers.Prompt{Type: drivers.Approve, Text: strings.TrimSpace(text), Call: call},
+func approval(text string, call *drivers.ToolCall, result any, extra ...string) Request {
+	return Request{
+		Prompt: drivers.Prompt{Type: drivers.Approve, Text: strings.TrimSpace(text), Call: call, Extra: extra},
 		grant:  func([][]string) (any, error) { return result, nil },
 	}
 }
@@ -44,9 +44,9 @@ type commandScope struct {
 
 // commandApproval is a Run only if the command is the whole of the request.
 // Otherwise a rule for that command would also grant a host or a folder.
-func commandApproval(_ *thread, r commandRequest) (*prompt, error) {
+func commandApproval(r commandRequest, _ *drivers.ToolCall) (Request, error) {
 	if r.Command == "" && r.Network == nil {
-		return nil, errors.New("it names no command")
+		return Request{}, errors.New("it names no command")
 	}
 	call := &drivers.ToolCall{ID: r.ItemID, Name: "shell", Action: drivers.Action{Command: r.Command, Dir: r.Dir}}
 	switch {
@@ -61,28 +61,31 @@ func commandApproval(_ *thread, r commandRequest) (*prompt, error) {
 		return approval(r.Reason, call, accept), nil
 	}
 	call.Input = jsonx.Encode(r.commandScope)
-	return approval(r.Reason, call, accept), nil
+	extra := r.Permissions.inWords()
+	if r.Network != nil {
+		extra = append(extra, "network access to "+r.Network.Host)
+	}
+	return approval(r.Reason, call, accept, extra...), nil
 }
 
 type editRequest struct {
-	ItemID    string `json:"itemId"`
 	Reason    string `json:"reason"`
 	GrantRoot string `json:"grantRoot"`
 }
 
 // editApproval takes the patch from the item, since the request lacks it.
-func editApproval(t *thread, r editRequest) (*prompt, error) {
-	open := t.calls[r.ItemID]
+func editApproval(r editRequest, open *drivers.ToolCall) (Request, error) {
 	if open == nil || len(open.Action.Changes) == 0 {
-		return nil, errors.New("its changes were never sent")
+		return Request{}, errors.New("its changes were never sent")
 	}
-	call := open.ToolCall
+	call := *open
+	var extra []string
 	if r.GrantRoot != "" {
 		call.Action.Kind, call.Action.Paths = drivers.Other, []string{r.GrantRoot}
 		call.Input = jsonx.Encode(call.Action.Changes)
-		r.Reason += "\nThis also allows writing under " + r.GrantRoot + " for the rest of the session."
+		extra = append(extra, "writing under "+r.GrantRoot+" for the rest of the session")
 	}
-	return approval(r.Reason, &call, accept), nil
+	return approval(r.Reason, &call, accept, extra...), nil
 }
 
 // permissions widen the sandbox. They encode as they came, so that what is
@@ -103,15 +106,39 @@ func (p *permissions) paths() []string {
 	return slices.Concat(p.FileSystem.Read, p.FileSystem.Write)
 }
 
+// inWords lists what is asked for. What has no words is left to the call's input.
+func (p *permissions) inWords() (words []string) {
+	if p == nil {
+		return nil
+	}
+	if p.FileSystem != nil {
+		for _, path := range p.FileSystem.Read {
+			words = append(words, "reading "+path)
+		}
+		for _, path := range p.FileSystem.Write {
+			words = append(words, "writing under "+path)
+		}
+		if words == nil {
+			words = append(words, "access to more files")
+		}
+	}
+	jsonx.Members(p.Rest, func(name []byte, value jsontext.Value) {
+		if value.Kind() != 'n' {
+			words = append(words, string(name)+" access")
+		}
+	})
+	return words
+}
+
 type permissionsRequest struct {
 	ItemID      string       `json:"itemId"`
 	Reason      string       `json:"reason"`
 	Permissions *permissions `json:"permissions"`
 }
 
-func permissionsApproval(_ *thread, r permissionsRequest) (*prompt, error) {
+func permissionsApproval(r permissionsRequest, _ *drivers.ToolCall) (Request, error) {
 	if r.Permissions == nil {
-		return nil, errors.New("it names no permissions")
+		return Request{}, errors.New("it names no permissions")
 	}
 	call := &drivers.ToolCall{
 		ID: r.ItemID, Name: "permissions",
@@ -121,5 +148,5 @@ func permissionsApproval(_ *thread, r permissionsRequest) (*prompt, error) {
 		Permissions *permissions `json:"permissions"`
 		Scope       string       `json:"scope"`
 	}{r.Permissions, "turn"}
-	return approval(r.Reason+"\nThis widens the sandbox until the turn ends.", call, grant), nil
+	return approval(r.Reason+"\nThis widens the sandbox until the turn ends.", call, grant, r.Permissions.inWords()...), nil
 }

@@ -1,4 +1,4 @@
-package codex
+package protocol
 
 import (
 	"errors"
@@ -18,13 +18,13 @@ type inputRequest struct {
 	} `json:"questions"`
 }
 
-func userInput(_ *thread, r inputRequest) (*prompt, error) {
+func userInput(r inputRequest, _ *drivers.ToolCall) (Request, error) {
 	if len(r.Questions) == 0 {
-		return nil, errors.New("it has no questions")
+		return Request{}, errors.New("it has no questions")
 	}
-	p := &prompt{Prompt: drivers.Prompt{Type: drivers.Ask}}
+	p := Request{Prompt: drivers.Prompt{Type: drivers.Ask}}
 	for _, q := range r.Questions {
-		p.Questions = append(p.Questions, drivers.Question{Header: q.Header, Text: q.Text, Choices: q.Choices, Secret: q.Secret})
+		p.Prompt.Questions = append(p.Prompt.Questions, drivers.Question{Header: q.Header, Text: q.Text, Choices: q.Choices, Secret: q.Secret})
 	}
 	p.grant = func(replies [][]string) (any, error) {
 		type reply struct {
@@ -48,22 +48,20 @@ func replyTo(question int, replies [][]string) []string {
 	return nil
 }
 
-// An asyncQuestion comes inside a message. The turn does not wait for it, and
+// An AsyncQuestion comes inside a message. The turn does not wait for it, and
 // the answer is an ordinary message.
-type asyncQuestion struct {
+type AsyncQuestion struct {
 	Title   string   `json:"title"`
 	Options []string `json:"options"`
 }
 
-func (s *session) askAsync(t *thread, questions []asyncQuestion) {
-	if s.phase == starting || s.phase == ended || s.interrupting {
-		return // the message that holds them is still shown
-	}
-	p := &prompt{Prompt: drivers.Prompt{Type: drivers.Ask}, thread: t}
+// AsyncPrompt puts a message's questions to the operator.
+func AsyncPrompt(questions []AsyncQuestion) drivers.Prompt {
+	prompt := drivers.Prompt{Type: drivers.Ask}
 	for _, q := range questions {
-		p.Questions = append(p.Questions, drivers.Question{Text: q.Title, Choices: choices(q.Options)})
+		prompt.Questions = append(prompt.Questions, drivers.Question{Text: q.Title, Choices: choices(q.Options)})
 	}
-	s.raise(p)
+	return prompt
 }
 
 func choices(labels []string) (all []drivers.Choice) {
@@ -73,10 +71,12 @@ func choices(labels []string) (all []drivers.Choice) {
 	return all
 }
 
-// asyncReply repeats each question, since several may be open at once.
-func asyncReply(questions []drivers.Question, answered bool, answer drivers.Answer) string {
+// AsyncReply is the message that answers an [AsyncPrompt]. It repeats each
+// question, since several may be open at once.
+func AsyncReply(prompt *drivers.Prompt, answer drivers.Answer) string {
+	answered := Grants(prompt, answer)
 	var text strings.Builder
-	for i, q := range questions {
+	for i, q := range prompt.Questions {
 		reply := strings.Join(replyTo(i, answer.Replies), ", ")
 		if !answered || reply == "" {
 			reply = "I decline to answer. Carry on without it."

@@ -1,4 +1,4 @@
-package codex
+package protocol
 
 import (
 	"fmt"
@@ -32,7 +32,7 @@ type filledForm struct {
 	Content map[string]any `json:"content"`
 }
 
-func elicitation(_ *thread, r elicitationRequest) (*prompt, error) {
+func elicitation(r elicitationRequest, _ *drivers.ToolCall) (Request, error) {
 	text, accepted := r.Server+": "+r.Message, filledForm{Action: "accept"}
 	switch {
 	case r.Meta.Approval == "mcp_tool_call":
@@ -40,7 +40,7 @@ func elicitation(_ *thread, r elicitationRequest) (*prompt, error) {
 	case r.Mode == "url":
 		return approval(text+"\nOpen "+r.URL+" and approve once you have finished there.", nil, accepted), nil
 	case r.Mode != "form":
-		return nil, fmt.Errorf("only Codex's own interface can show a form of the kind %q", r.Mode)
+		return Request{}, fmt.Errorf("only Codex's own interface can show a form of the kind %q", r.Mode)
 	case len(r.Schema.Fields) == 0:
 		return approval(text, nil, accepted), nil
 	}
@@ -48,5 +48,5 @@ func elicitation(_ *thread, r elicitationRequest) (*prompt, error) {
 		content, err := r.Schema.Fields.Fill(replies)
 		return filledForm{Action: "accept", Content: content}, err
 	}
-	return &prompt{Prompt: drivers.Prompt{Type: drivers.Ask, Text: text, Questions: r.Schema.Fields.Questions()}, grant: fill}, nil
+	return Request{Prompt: drivers.Prompt{Type: drivers.Ask, Text: text, Questions: r.Schema.Fields.Questions()}, grant: fill}, nil
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/drivers/host"
 	"github.com/fanloft/fanloft/runner"
+	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/client"
 	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/runner/suite"
 )
@@ -67,25 +69,26 @@ func load(t *testing.T, path string) *suite.Suite {
 }
 
 // run gives the same answer to every prompt that reaches the operator.
-func run(t *testing.T, plan *suite.Suite, answer drivers.Answer) (ended *state.Run) {
+func run(t *testing.T, plan *suite.Suite, answer drivers.Answer) *state.Run {
 	t.Helper()
 	r, err := runner.Start(plan, runner.Options{RunsDir: t.TempDir(), ConfigDir: t.TempDir(), Local: host.NewLocal, Operator: true})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer r.Close()
+	c := client.New(r)
+	defer c.Close()
 	for {
-		var inbox []*state.Prompt
-		r.View(func(run *state.Run) { ended, inbox = run, slices.Clone(run.Inbox) })
-		for _, prompt := range inbox {
-			if err := r.Answer(prompt.N, answer); err != nil {
+		for _, prompt := range r.Summary().Prompts {
+			if _, err := r.Do(t.Context(), api.Answer{Prompt: prompt.N, Answer: answer}); err != nil {
 				t.Fatal(err)
 			}
 		}
 		select {
 		case <-r.Idle():
-			return ended
-		case <-r.Changed():
+			return r.Close()
+		case <-c.Changed():
+			c.Advance()
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/ui/internal/tty"
 )
 
 const ms = time.Millisecond
@@ -33,13 +34,29 @@ func withCards(t *testing.T, frameTime time.Duration, strokes []stroke) (*rig, *
 	for i := range 5 {
 		s.playing()[0].Emit(drivers.Main, askToRun(fmt.Sprint(i), fmt.Sprint("echo ", i)))
 	}
-	r.send(task(func(*model) {}))
+	for len(r.vc.Inbox) < 5 {
+		r.send(<-r.tasks)
+	}
+	r.play(frameTime, strokes)
+	return r, s
+}
+
+func (r *rig) play(frameTime time.Duration, strokes []stroke) {
 	for _, stroke := range strokes {
 		r.wait(stroke.after)
 		r.press(frameTime, strings.Fields(stroke.keys)...)
 	}
 	r.wait(time.Second)
-	return r, s
+}
+
+// typed is a line and its Enter at an even pace, after a second.
+func typed(line string, gap time.Duration) []stroke {
+	var strokes []stroke
+	for _, r := range line {
+		strokes = append(strokes, stroke{gap, strings.Replace(string(r), " ", "space", 1)})
+	}
+	strokes[0].after = time.Second
+	return append(strokes, stroke{gap, "enter"})
 }
 
 func TestWhichKeysApprove(t *testing.T) {
@@ -53,12 +70,13 @@ func TestWhichKeysApprove(t *testing.T) {
 		{name: "once it is read", strokes: []stroke{{400 * ms, "y"}}, approved: 1},
 		{name: "too soon, and again", strokes: []stroke{{100 * ms, "y"}, {400 * ms, "y"}}, approved: 1},
 		{name: "taps half a second apart", strokes: slices.Repeat([]stroke{{500 * ms, "y"}}, 5), approved: 5},
-		{name: "a double tap", strokes: []stroke{{time.Second, "y"}, {200 * ms, "y"}}, approved: 1},
+		{name: "a double tap", strokes: []stroke{{time.Second, "y"}, {200 * ms, "y"}}},
 		{name: "right after turning to another card", strokes: []stroke{{time.Second, "]"}, {300 * ms, "y"}}},
 
-		{name: "held, with an early first repeat", strokes: held("y", 250*ms, 33*ms), approved: 1},
+		{name: "held, with an early first repeat", strokes: held("y", 250*ms, 33*ms)},
 		{name: "held, with a late first repeat", strokes: held("y", 660*ms, 40*ms), approved: 1},
 		{name: "held, with slow repeats", strokes: held("y", 500*ms, 100*ms), approved: 1},
+		{name: "held, with very slow repeats", strokes: held("y", 500*ms, 150*ms), approved: 1},
 		{name: "held, and then tapped", strokes: append(held("y", 500*ms, 33*ms), stroke{500 * ms, "y"}), approved: 2},
 		{name: "held since before the card", strokes: slices.Repeat([]stroke{{33 * ms, "y"}}, 60)},
 
@@ -79,7 +97,14 @@ func TestWhichKeysApprove(t *testing.T) {
 		{name: "an unhurried edit", strokes: []stroke{{time.Second, "e"}, {400 * ms, "x"}, {150 * ms, "enter"}}, approved: 1},
 		{name: "the end of a typed word", strokes: []stroke{{time.Second, "w"}, {150 * ms, "h"}, {150 * ms, "y"}}},
 		{name: "after one letter", strokes: []stroke{{time.Second, "j"}, {150 * ms, "j"}, {150 * ms, "y"}}, approved: 1},
-		{name: "a pause after typing", strokes: []stroke{{time.Second, "w"}, {150 * ms, "h"}, {350 * ms, "y"}}, approved: 1},
+		{name: "a pause after typing", strokes: []stroke{{time.Second, "w"}, {150 * ms, "h"}, {400 * ms, "y"}}, approved: 1},
+		{name: "after moving", strokes: []stroke{{time.Second, "j"}, {100 * ms, "k"}, {100 * ms, "y"}}, approved: 1},
+		{name: "before a letter", strokes: []stroke{{time.Second, "y"}, {399 * ms, "j"}}},
+		{name: "well before a letter", strokes: []stroke{{time.Second, "y"}, {401 * ms, "j"}}, approved: 1},
+		{name: "taken back", strokes: []stroke{{time.Second, "y"}, {300 * ms, "esc"}}},
+		{name: "taken back, and given again", strokes: []stroke{{time.Second, "y"}, {300 * ms, "esc"}, {500 * ms, "y"}}, approved: 1},
+		{name: "two lines into an edit", strokes: slices.Concat(typed("exit", 150*ms), typed("exit", 150*ms))},
+		{name: "a line and two Enters", strokes: append(typed("exit", 150*ms), stroke{300 * ms, "enter"})},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -100,7 +125,9 @@ func TestWhichKeysConfirm(t *testing.T) {
 		stops   bool
 	}{
 		{"the key twice", []stroke{{time.Second, "X"}, {300 * ms, "X"}}, true},
-		{"the key and Enter", []stroke{{time.Second, "X"}, {100 * ms, "enter"}}, true},
+		{"the key and Enter", []stroke{{time.Second, "X"}, {400 * ms, "enter"}}, true},
+		{"the key as a line", typed("X", 300*ms), false},
+		{"the key as a line, and Enter", append(typed("X", 300*ms), stroke{time.Second, "enter"}), true},
 		{"the key and y", []stroke{{time.Second, "X"}, {time.Second, "y"}}, false},
 		{"the key, held", held("X", 500*ms, 33*ms), false},
 		{"a paste that starts with a line break", []stroke{{time.Second, "X"}, {time.Second, "enter"}, {ms, "text"}}, false},
@@ -119,23 +146,24 @@ func TestWhichKeysConfirm(t *testing.T) {
 func TestLinesPastedBetweenSlowFramesStayADraft(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, _ := withCards(t, 200*ms, []stroke{{time.Second, "m"}, {time.Second, "one enter two enter"}})
-		if r.form == nil || r.form.field.value() != "one\ntwo\n" {
+		if r.form == nil || r.form.Value() != "one\ntwo\n" {
 			t.Errorf("the draft is not the paste:\n%s", r.frame)
 		}
 	})
 }
 
 func TestACardIsReadAfreshOnceItHasBeenOutOfSight(t *testing.T) {
-	for name, messages := range map[string][]tea.Msg{
-		"a tiny window": {tea.WindowSizeMsg{Width: 5, Height: 5}, tea.WindowSizeMsg{Width: 80, Height: 24}},
-		"the shell":     {tea.ResumeMsg{}},
+	for name, hide := range map[string]func(*rig){
+		"a tiny window": func(r *rig) {
+			r.send(tea.WindowSizeMsg{Width: 5, Height: 5})
+			r.send(tea.WindowSizeMsg{Width: 80, Height: 24})
+		},
+		"the shell": func(r *rig) { r.send(r.resume(nil, func() {})) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				r, s := withCards(t, 0, nil)
-				for _, msg := range messages {
-					r.send(msg)
-				}
+				hide(r)
 				r.wait(300 * ms)
 				r.press(time.Second, "y")
 				if len(s.approved()) > 0 || !r.shows("only just appeared") {
@@ -150,7 +178,7 @@ func TestEnterAfterAPasteThatFillsARead(t *testing.T) {
 	for after, sends := range map[time.Duration]bool{100 * ms: false, time.Second: true} {
 		synctest.Test(t, func(t *testing.T) {
 			r, _ := withCards(t, 0, []stroke{{time.Second, "m"}})
-			r.keyboard.note([]byte("one\rtwo"), true)
+			r.terminal.Keyboard.Note([]byte("one\rtwo"), time.Now(), true)
 			r.send(keyNamed("one\rtwo"))
 			r.wait(after)
 			r.press(time.Second, "enter")
@@ -159,4 +187,28 @@ func TestEnterAfterAPasteThatFillsARead(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestReadingTimeCountsFromTheTerminalsReceipt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, s := withCards(t, 0, nil)
+		receive := func() { r.send(tty.Receipt(time.Now())) }
+		for i, step := range []struct {
+			before   func()
+			wait     time.Duration
+			approved int
+		}{
+			{receive, 500 * ms, 1},
+			{func() {}, time.Second, 1}, // the second card is still on its way
+			{receive, 300 * ms, 1},
+			{func() {}, 0, 2},
+			{func() {}, 10 * time.Second, 2}, // the receipt is given up on, and the card is read afresh
+			{func() {}, 0, 3},
+		} {
+			step.before()
+			if r.play(0, []stroke{{step.wait, "y"}}); len(s.approved()) != step.approved {
+				t.Fatalf("step %d approved %v:\n%s", i, s.approved(), r.frame)
+			}
+		}
+	})
 }

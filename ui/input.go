@@ -1,29 +1,38 @@
 package ui
 
 import (
-	"slices"
+	"unicode"
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"github.com/fanloft/fanloft/theme"
 	"github.com/fanloft/fanloft/ui/internal/keys"
+	"github.com/fanloft/fanloft/ui/internal/text"
+	"github.com/fanloft/fanloft/ui/internal/tty/guard"
+	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
 // keyMessage undoes Bubble Tea's merging of keys that arrive together.
 func (m *model) keyMessage(msg tea.KeyMsg) {
-	arrived := m.keyboard.arrival()
-	observe := func(name string, merged bool) press {
-		arrived.together = arrived.together || merged
-		return m.guard.observe(name, arrived)
+	arrived := m.terminal.Keyboard.Arrival()
+	observe := func(name string, merged bool) guard.Press {
+		arrived.Together = arrived.Together || merged
+		if !arrived.Together {
+			m.footer.Dismiss(m.guard.Continues(arrived))
+		}
+		p := m.guard.Observe(name, m.vc.Keys.Kind(m.vc.Keys.Action(name)) == keys.Movement, arrived)
+		m.refresh()
+		return p
 	}
+	inField := func() bool { return m.form != nil && m.confirmation == nil }
+	m.wantedRow = nil
 	switch {
 	case msg.Paste:
-		if p := observe("paste", true); m.form != nil && m.question == nil {
-			m.form.key(m, msg, p)
+		if p := observe("paste", true); inField() {
+			m.formKey(msg, p)
 		} else {
-			m.tell("A paste answers nothing. Open a text field first.")
+			m.footer.Refuse("A paste answers nothing. Open a text field first.")
 		}
-	case msg.Alt && m.keys.Action(keys.Name(msg)) == "" && (m.form == nil || msg.Type == tea.KeyEsc):
+	case msg.Alt && m.vc.Keys.Action(keys.Name(msg)) == "" && (m.form == nil || msg.Type == tea.KeyEsc):
 		// Esc with another key right behind it.
 		msg.Alt = false
 		m.key(tea.KeyMsg{Type: tea.KeyEsc}, observe("esc", true))
@@ -31,8 +40,8 @@ func (m *model) keyMessage(msg tea.KeyMsg) {
 	case msg.Type == tea.KeyRunes && len(msg.Runes) > 1:
 		for i, r := range msg.Runes {
 			p := observe(string(r), true)
-			if m.form != nil && m.question == nil {
-				m.form.key(m, tea.KeyMsg{Type: tea.KeyRunes, Runes: msg.Runes[i:]}, p)
+			if inField() {
+				m.formKey(tea.KeyMsg{Type: tea.KeyRunes, Runes: msg.Runes[i:]}, p)
 				return
 			}
 			m.key(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}}, p)
@@ -42,100 +51,67 @@ func (m *model) keyMessage(msg tea.KeyMsg) {
 	}
 }
 
-// key gives a key to the first that wants it: a confirmation, a text field,
-// the card, the view, and then the program.
-func (m *model) key(msg tea.KeyMsg, p press) {
-	action := m.keys.Action(p.name)
-	if msg.Type == tea.KeyCtrlC {
+// key gives a key to the first that wants it: a confirmation, a text field, the
+// card, and then whatever takes its action.
+func (m *model) key(msg tea.KeyMsg, p guard.Press) {
+	action := m.vc.Keys.Action(p.Name)
+	if p.Name == "ctrl+c" {
 		action = keys.Quit // whatever the user has done to the table
 	}
-	if !p.burst {
-		m.toast.text = ""
-	}
-	switch {
-	case m.question != nil:
-		m.question.key(m, p, action)
-	case m.form != nil && msg.Type != tea.KeyCtrlC && msg.Type != tea.KeyCtrlZ:
-		m.form.key(m, msg, p)
-	case m.card.key(m, p, action):
-	case !m.keys.Deliberate(action) || msg.Type == tea.KeyCtrlC:
-		m.act(action)
-	case !p.burst && !p.held:
-		m.decide(p, func() { m.act(action) }, func() {})
-	}
-	m.panes.tree.arrange(m.run)
-}
-
-func (m *model) act(action keys.Action) {
-	_ = m.top().act(m, action) || m.transport(action) || m.find(action) || m.look(action) || m.steer(action) || m.program(action)
-}
-
-// decide commits a decision, unless the keys that follow show that its own
-// was part of a paste or is being held.
-func (m *model) decide(p press, commit, cancel func()) {
-	d := &decision{p, commit, cancel}
-	m.after(m.guard.hold(d), func(m *model) { m.guard.release(d) })
-}
-
-func (m *model) program(action keys.Action) bool {
-	switch action {
-	case keys.Back:
-		m.back()
-	case keys.Mouse:
-		m.toggleMouse()
-	case keys.Theme:
-		names := theme.Names()
-		next := names[(slices.Index(names, m.th.Name)+1)%len(names)]
-		m.th, _ = theme.Named(next, m.settings.colours) // the colours were checked at the start
-		m.tell("Theme: " + next)
-	case keys.CopyResume:
-		m.copyResumeCommand()
-	case keys.Suspend:
-		m.suspend()
-	case keys.Quit:
-		m.quit()
+	from := origin{press: &p, action: action}
+	switch answer := m.card.Answer(p.Name, action); {
+	case p.Cancelled && p.Name == "esc":
+	case m.confirmation != nil:
+		m.confirmationKey(p, action)
+	case m.form != nil && p.Name != "ctrl+z" && (p.Name != "ctrl+c" || m.form.Value() != ""):
+		m.formKey(msg, p)
+	case p.Name == "ctrl+c":
+		m.carryOut(view.Perform(action), origin{})
+	case answer != nil:
+		if why := m.cannotAnswer(p); why == "" {
+			m.carryOut(answer(), from)
+		} else if !p.Cancelled {
+			m.footer.Refuse(why)
+		}
+	case m.vc.Keys.Kind(action) == keys.Deliberate && (p.Burst || p.Held):
+		m.footer.Refuse(p.Refusal())
+	case action == "":
+		if r := []rune(p.Name); len(r) == 1 && r[0] > unicode.MaxASCII && unicode.IsLetter(r[0]) {
+			m.footer.Refuse(p.Name + " is not a key here. Is the keyboard set to another layout?")
+		}
 	default:
-		return false
-	}
-	return true
-}
-
-func (m *model) back() {
-	switch {
-	case len(m.views) > 0:
-		m.views = m.views[:len(m.views)-1]
-	case m.query != "":
-		m.endSearch()
-	default:
-		m.panes.reset()
+		request := m.card.Act(&m.vc, action)
+		if request == nil {
+			request = m.act(action)
+		}
+		if request == nil && m.vc.Keys.Kind(action) == keys.Deliberate {
+			m.footer.Refuse("There is nothing here for " + p.Name + " (" + m.vc.Keys.Hint(action) + ") to act on.")
+		}
+		m.carryOut(request, from)
 	}
 }
 
-func (m *model) toggleMouse() {
-	if m.settings.mouse = !m.settings.mouse; m.settings.mouse {
-		m.command(tea.EnableMouseCellMotion)
-		m.tell("Mouse on: the wheel scrolls and a click selects.")
-	} else {
-		m.command(tea.DisableMouse)
-		m.tell("Mouse off: the terminal selects text.")
+// cannotAnswer says why a key may do nothing about the card's prompt, if it may not.
+func (m *model) cannotAnswer(p guard.Press) string {
+	if why := m.card.ReadOnly(&m.vc); why != "" {
+		return text.Sentence(why)
 	}
+	if p.Burst || p.Held || p.IsDigit() && p.Typing {
+		return p.Refusal()
+	}
+	return m.reading.Refusal(m.vc.Card.Key(), p)
 }
 
-// A pointable view takes the mouse, at a place inside it. A wheel of 0 is a click.
-type pointable interface {
-	point(m *model, x, y, wheel int)
-}
-
-// mouse scrolls and selects. No click answers a prompt.
-func (m *model) mouse(msg tea.MouseMsg) {
+// point scrolls and selects. No click answers a prompt.
+func (m *model) point(msg tea.MouseMsg) {
 	const wheelLines = 3
 	wheel := map[tea.MouseButton]int{tea.MouseButtonWheelUp: -wheelLines, tea.MouseButtonWheelDown: wheelLines}[msg.Button]
 	if msg.Action != tea.MouseActionPress || wheel == 0 && msg.Button != tea.MouseButtonLeft {
 		return
 	}
-	if m.card.prompt != nil && msg.Y >= m.cardTop {
-		m.card.window.scroll(wheel)
-	} else if v, ok := m.top().(pointable); ok {
-		v.point(m, msg.X, msg.Y-m.headerHeight(), wheel)
+	if m.vc.Card != nil && msg.Y >= m.cardTop {
+		m.card.Scroll(wheel)
+	} else if v, ok := m.top().(view.Pointer); ok && (m.form == nil || m.form.Prompt == nil) {
+		m.carryOut(v.Point(&m.vc, msg.X, msg.Y-m.bodyTop, wheel), origin{})
 	}
 }

@@ -3,258 +3,224 @@ package ui
 import (
 	"context"
 	"fmt"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"github.com/fanloft/fanloft/runner"
-	"github.com/fanloft/fanloft/runner/journal"
-	"github.com/fanloft/fanloft/runner/replay"
-	"github.com/fanloft/fanloft/runner/state"
-	"github.com/fanloft/fanloft/theme"
+	"github.com/fanloft/fanloft/runner/client"
+	"github.com/fanloft/fanloft/ui/internal/card"
+	"github.com/fanloft/fanloft/ui/internal/footer"
+	"github.com/fanloft/fanloft/ui/internal/form"
 	"github.com/fanloft/fanloft/ui/internal/keys"
-	"github.com/fanloft/fanloft/ui/internal/render"
+	"github.com/fanloft/fanloft/ui/internal/search"
+	"github.com/fanloft/fanloft/ui/internal/steer"
+	"github.com/fanloft/fanloft/ui/internal/tty"
+	"github.com/fanloft/fanloft/ui/internal/tty/guard"
+	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
-const (
-	// frameGap is the least time between two frames that events cause.
-	frameGap = 2 * time.Second / frameRate
-	// toastTime is how long a passing message stays in the footer, and
-	// warningTime how long a warning does. Any key clears either.
-	toastTime, warningTime = 4 * time.Second, 20 * time.Second
-)
+// frameGap is the least time between two frames that events cause.
+const frameGap = 40 * time.Millisecond
 
-// A scene is what drawing needs. Its run is only there while the source lends it.
-type scene struct {
-	run    *state.Run
-	now    time.Duration
-	reader journal.Reader
-	th     *theme.Theme
-	keys   *keys.Map
-	// query is the search whose hits are highlighted.
-	query string
-}
-
-func (s *scene) renderer(c *state.Case) render.Renderer {
-	return render.Renderer{Theme: s.th, Workspace: c.Workspace.Dir}
-}
-
-// A view fills the screen between the header and the card.
-type view interface {
-	draw(s *scene, w, h int) []string
-	// act reports whether the action means something here.
-	act(m *model, action keys.Action) bool
-	hints(m *model) []hint
-}
-
-// A preparer is a view with work to do before each frame, while the run is not lent.
-type preparer interface {
-	prepare(m *model)
-}
-
-// An openView lies on top of the panes. The key that opened it also closes it.
-type openView struct {
-	view
-	key keys.Action
-}
-
-// The root model. Handlers run while the run is locked, so whatever calls the
-// runner, the player or the terminal is put off with later.
+// The root model. All of it belongs to Bubble Tea's goroutine.
 type model struct {
-	scene
 	ctx      context.Context
-	source   source
-	runner   *runner.Runner // nil in a replay
-	player   *replay.Legacy // nil otherwise
-	terminal *terminal
-	keyboard keyboard
-	settings Settings
+	cancel   context.CancelFunc
+	options  Options
+	terminal *tty.Terminal
+	runs     *runs
+	// vc is what the views are given. refresh keeps it current.
+	vc view.Context
 
 	width, height int
+	mouse         bool
 	panes         *panes
 	// views are open on top of the panes, the last one showing.
-	views    []openView
-	card     card
-	form     *form
-	question *confirmation
-	guard    guard
-	search   search
-	toast    toast
-	drafts   map[string]string
-	reasons  []string
-	position replay.Position
-	// lastAgent is the one that the last new case was given.
-	lastAgent int
-	// cardTop is the first line of the card, for the mouse.
-	cardTop int
+	views        []openView
+	card         *card.Card
+	form         *form.Form
+	forms        *form.Memory
+	confirmation *view.Confirm
+	footer       footer.Footer
+	search       search.Search
+	steering     steer.Steering
+	// bodyTop and cardTop are the first lines of the view and the card, for the mouse.
+	bodyTop, cardTop int
+	// wantedRow waits for its run to be loaded.
+	wantedRow *view.ShowRow
 
-	// unfinished is work that the screen does not close on.
-	unfinished sync.WaitGroup
+	guard   guard.Guard
+	reading guard.Reading
 
-	deferred []func()
 	commands []tea.Cmd
-	ticking  bool
-	greeted  bool
+	// wakeAt is when the earliest timer for a frame fires.
+	wakeAt time.Time
+	// workers are waited for when the screen closes.
+	workers sync.WaitGroup
+	// panics has the file with the stack of each one that was recovered.
+	panics map[string]string
 
-	exitWhenDone, quitting bool
+	greeted, quitting bool
 }
 
-func newModel(from source, settings Settings) *model {
-	return &model{
-		scene:  scene{reader: from.Reader(), th: settings.Theme, keys: settings.keys},
-		source: from, settings: settings, panes: newPanes(), drafts: map[string]string{},
+func newModel(ctx context.Context, c *client.Client, o Options, terminal *tty.Terminal) *model {
+	m := &model{
+		options: o, terminal: terminal, runs: newRuns(c, o), mouse: o.Settings.mouse,
+		vc:    view.Context{Theme: o.Settings.Theme, Keys: o.Settings.keys, Replay: o.Replay},
+		panes: newPanes(), card: card.New(), forms: form.NewMemory(), panics: map[string]string{},
 	}
+	m.ctx, m.cancel = context.WithCancel(ctx)
+	return m
+}
+
+func (m *model) close() {
+	m.cancel()
+	m.runs.close()
+	m.workers.Wait()
 }
 
 // A task is a message that finishes on the model what a command began.
-type task func(m *model)
+type task func()
 
 func (m *model) Init() tea.Cmd {
-	m.awaitChange()
-	if m.settings.mouse {
-		m.command(tea.EnableMouseCellMotion)
-	}
+	m.awaitChange(0)
 	return m.takeCommands()
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	m.withRun(func() {
-		m.card.follow(m)
+	m.recovering(func() {
+		m.refresh()
 		m.route(msg)
 	})
-	for len(m.deferred) > 0 {
-		next := m.deferred[0]
-		m.deferred = m.deferred[1:]
-		m.survive(next)
+	m.recovering(m.catchUp)
+	m.draw()
+	if left, shows := m.footer.Update(); shows {
+		m.wake(left)
 	}
-	var title string
-	m.withRun(func() { title = m.catchUp() })
-	m.terminal.setTitle(title)
-	m.survive(m.layOutText)
 	return m, m.takeCommands()
 }
+
+// View is not used, since Update draws.
+func (m *model) View() string { return "" }
 
 func (m *model) route(msg tea.Msg) {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
 		m.keyMessage(msg)
 	case tea.MouseMsg:
-		m.mouse(msg)
+		m.point(msg)
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
-	case tea.ResumeMsg:
-		m.resumed()
+		m.terminal.Invalidate()
+	case tty.Receipt:
+		m.reading.Receipt(time.Time(msg))
 	case task:
-		msg(m)
+		msg()
 	}
 }
 
-// catchUp brings the model in line with the run, and returns the window's title.
-func (m *model) catchUp() string {
-	if !m.greeted {
-		m.greeted = true
-		if len(m.run.Cases) == 0 && m.runner != nil {
-			m.newCase()
+// refresh brings what the views are given in line with the runs, the tree and the card.
+func (m *model) refresh() {
+	vc := &m.vc
+	vc.Runs, vc.Inbox = m.runs.list()
+	nodes, cursor := m.panes.tree.Arrange(vc.Runs)
+	vc.Nodes, vc.Selected, vc.Run = nodes, view.Node{}, m.runs.none
+	if len(nodes) > 0 {
+		vc.Selected, vc.Run = nodes[cursor], nodes[cursor].Run
+	} else if len(vc.Runs) > 0 {
+		vc.Run = vc.Runs[0]
+	}
+	m.runs.load(vc.Run)
+	if vc.Card = m.card.Follow(vc); m.form != nil && m.form.Prompt != nil && vc.InboxIndex(m.form.Prompt) < 0 {
+		m.form.Orphan()
+	}
+}
+
+// catchUp does what is due before a frame, and sets the timer for the next.
+func (m *model) catchUp() {
+	if next, playing := m.runs.play(); playing {
+		m.wake(next)
+	}
+	m.refresh()
+	if !m.greeted && len(m.vc.Runs) > 0 {
+		if m.greeted = true; m.options.Run != "" && m.vc.Run.Summary.Cases == 0 && m.vc.Run.ReadOnly == "" {
+			m.carryOut(view.Perform(keys.NewCase), origin{})
 		}
 	}
-	m.card.follow(m)
-	m.panes.tree.arrange(m.run)
-	if doc, ok := m.top().(*document); ok {
-		doc.refresh(m)
+	if m.wantedRow != nil {
+		m.showRow(*m.wantedRow)
 	}
-	if m.run.Ended && (m.quitting || m.exitWhenDone) {
+	if v, ok := m.top().(view.Updater); ok {
+		m.carryOut(v.Update(&m.vc), origin{})
+	}
+	working := slices.ContainsFunc(m.vc.Runs, func(run *view.Run) bool { return !run.Summary.Ended })
+	if len(m.vc.Runs) > 0 && !working && (m.quitting || m.options.ExitWhenDone) {
 		m.command(tea.Quit)
 	}
-	if !m.ticking && !m.run.Ended && (m.runner != nil || m.position.Following || m.position.Playing) {
-		m.ticking = true
-		m.after(time.Second-m.now%time.Second, func(m *model) { m.ticking = false })
+	// Only a clock that is running needs frames.
+	if run := m.vc.Run; run.Position.Following && (!run.Summary.Ended || m.vc.Replay) {
+		m.wake(time.Second - run.Now%time.Second)
+	} else if m.vc.Card != nil && !m.vc.Replay {
+		m.wake(time.Second - m.vc.Waited(m.vc.Card)%time.Second)
 	}
-	if n := len(m.run.Inbox); n > 0 {
-		return fmt.Sprintf("(%d) fanloft", n)
-	}
-	return "fanloft"
+	m.footer.Update()
 }
 
-// layOutText does the rendering whose cost an agent decides, away from the lock.
-func (m *model) layOutText() {
-	m.card.layOut(m)
-	if v, ok := m.top().(preparer); ok {
-		v.prepare(m)
-	}
-}
-
-// withRun lends the run to look.
-func (m *model) withRun(look func()) {
-	if m.player != nil {
-		m.position = m.player.Position()
-	}
-	m.source.View(func(run *state.Run) {
-		m.run, m.now = run, max(m.source.Now(), run.Now)
-		defer func() { m.run = nil }()
-		m.survive(look)
-	})
-}
-
-// survive keeps a bug in the screen from ending the agents behind it.
-func (m *model) survive(step func()) {
+// recovering keeps a bug in the screen from ending the agents behind it.
+func (m *model) recovering(step func()) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			m.views = nil
-			m.warn(fmt.Sprintf("a bug in fanloft's screen: %v; the run goes on", cause))
+			m.reportPanic(cause, debug.Stack())
 		}
 	}()
 	step()
 }
 
-func (m *model) awaitChange() {
-	changed, done, notBefore := m.source.Changed(), m.ctx.Done(), time.Now().Add(frameGap)
+func (m *model) reportPanic(cause any, stack []byte) {
+	what := fmt.Sprint(cause)
+	if m.panics[what] == "" {
+		if file, err := os.CreateTemp("", "fanloft-panic-*.txt"); err != nil {
+			m.panics[what] = "its stack could not be saved"
+		} else {
+			fmt.Fprintf(file, "panic: %s\n\n%s", what, stack)
+			file.Close()
+			m.panics[what] = "its stack is in " + file.Name()
+		}
+	}
+	m.views = nil
+	m.footer.Warn("a bug in fanloft's screen: " + what + "; the run goes on, and " + m.panics[what])
+}
+
+func (m *model) awaitChange(gap time.Duration) {
+	changed, done, notBefore := m.runs.client.Changed(), m.ctx.Done(), time.Now().Add(gap)
 	m.command(func() tea.Msg {
 		select {
 		case <-changed:
 			time.Sleep(time.Until(notBefore))
-			return task((*model).changed)
+			return task(m.advance)
 		case <-done:
 			return nil
 		}
 	})
 }
 
-func (m *model) changed() {
-	m.awaitChange()
-	if m.runner == nil {
-		return
+// advance takes in the news. While a journal is being loaded, it does not rest.
+func (m *model) advance() {
+	if m.vc.Run.Loading {
+		m.awaitChange(0)
+	} else {
+		m.awaitChange(frameGap)
 	}
-	m.later(func() {
-		// Alerts that come together ring once.
-		if alerts := m.runner.TakeAlerts(); len(alerts) > 0 && !m.settings.quiet {
-			message := alerts[0].Text
-			for _, more := range alerts[1:min(len(alerts), 3)] {
-				message += "; " + more.Text
-			}
-			m.terminal.notify(message)
-		}
-	})
-}
-
-// resumed follows anything that took the terminal away for a while.
-func (m *model) resumed() {
-	m.card.hide()
-	m.terminal.title = ""
-	if m.settings.mouse {
-		m.command(tea.EnableMouseCellMotion)
+	m.runs.client.Advance()
+	// Alerts that come together ring once.
+	if alerts := m.runs.takeAlerts(); len(alerts) > 0 && !m.options.Settings.quiet {
+		m.workers.Go(func() { m.terminal.Notify(m.ctx, strings.Join(alerts[:min(len(alerts), 3)], "; ")) })
 	}
-}
-
-func (m *model) later(step func()) { m.deferred = append(m.deferred, step) }
-
-// try is later for an intent that can be refused.
-func (m *model) try(intent func() error) {
-	m.later(func() {
-		if err := intent(); err != nil {
-			m.warn(err.Error())
-		}
-	})
 }
 
 func (m *model) command(cmd tea.Cmd) { m.commands = append(m.commands, cmd) }
@@ -269,41 +235,15 @@ func (m *model) after(wait time.Duration, then task) {
 	m.command(tea.Tick(wait, func(time.Time) tea.Msg { return then }))
 }
 
-// background does slow work off the screen's goroutine, which it must not share anything with.
-func (m *model) background(work func(context.Context) task) {
-	ctx := m.ctx
-	m.command(func() tea.Msg { return work(ctx) })
-}
-
-func (m *model) top() view {
-	if len(m.views) == 0 {
-		return m.panes
+// wake makes sure of a frame within so long. Whoever needs one asks again at each frame.
+func (m *model) wake(wait time.Duration) {
+	const slack = 5 * time.Millisecond
+	if at := time.Now().Add(wait); m.wakeAt.IsZero() || at.Before(m.wakeAt.Add(-slack)) {
+		m.wakeAt = at
+		m.after(wait, func() {
+			if m.wakeAt.Equal(at) {
+				m.wakeAt = time.Time{}
+			}
+		})
 	}
-	return m.views[len(m.views)-1].view
-}
-
-func (m *model) push(v view) { m.views, m.card.full = append(m.views, openView{view: v}), false }
-
-// A toast is a passing message in the footer.
-type toast struct {
-	text    string
-	warning bool
-	serial  int
-}
-
-func (m *model) tell(text string) { m.showToast(text, false) }
-func (m *model) warn(text string) { m.showToast(text, true) }
-
-func (m *model) showToast(text string, warning bool) {
-	serial := m.toast.serial + 1
-	m.toast = toast{text, warning, serial}
-	stay := toastTime
-	if warning {
-		stay = warningTime
-	}
-	m.after(stay, func(m *model) {
-		if m.toast.serial == serial {
-			m.toast.text = ""
-		}
-	})
 }

@@ -1,7 +1,12 @@
 package ui
 
 import (
+	"context"
 	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -9,7 +14,10 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/ui/internal/keys"
+	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
 // A brokenView panics in one of its methods.
@@ -21,20 +29,25 @@ func (v brokenView) enter(method string) {
 	}
 }
 
-func (v brokenView) prepare(*model)                 { v.enter("prepare") }
-func (v brokenView) draw(*scene, int, int) []string { v.enter("draw"); return nil }
-func (v brokenView) act(*model, keys.Action) bool   { v.enter("act"); return false }
-func (v brokenView) hints(*model) []hint            { v.enter("hints"); return nil }
+func (v brokenView) Update(*view.Context) view.Request           { v.enter("update"); return nil }
+func (v brokenView) Draw(*view.Context, int, int) []string       { v.enter("draw"); return nil }
+func (v brokenView) Act(*view.Context, keys.Action) view.Request { v.enter("act"); return nil }
+func (v brokenView) Hints(*view.Context) []view.Hint             { v.enter("hints"); return nil }
 
 func TestAPanicInAViewCostsOnlyThatView(t *testing.T) {
-	for _, method := range []string{"prepare", "draw", "act", "hints"} {
+	for _, method := range []string{"update", "draw", "act", "hints"} {
 		t.Run(method, func(t *testing.T) {
+			t.Setenv("TMPDIR", t.TempDir())
 			synctest.Test(t, func(t *testing.T) {
 				r, s := withCards(t, 0, nil)
-				r.push(brokenView{method})
+				r.push(brokenView{method}, "")
 				r.press(2*time.Second, "down")
 				if !r.shows("broken "+method+"; the run goes on") || !r.shows("Agents") {
 					t.Errorf("the screen is\n%s", r.frame)
+				}
+				saved, _ := filepath.Glob(filepath.Join(os.TempDir(), "fanloft-panic-*"))
+				if len(saved) != 1 || !strings.Contains(string(must(os.ReadFile(saved[0]))), "brokenView") || !strings.Contains(r.panics["broken "+method], saved[0]) {
+					t.Errorf("the stacks are in %q", saved)
 				}
 				r.press(time.Second, "y")
 				if len(s.approved()) != 1 {
@@ -47,6 +60,7 @@ func TestAPanicInAViewCostsOnlyThatView(t *testing.T) {
 
 func TestAQuietAgentIsFlaggedUnlessItWaitsForUs(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
+		const quietAfter = time.Minute
 		r, s := startRun(t, 1)
 		r.send(tea.WindowSizeMsg{Width: 80, Height: 24})
 		for _, step := range []struct {
@@ -84,20 +98,77 @@ func BenchmarkFrame(b *testing.B) {
 				emit(i)
 			}
 			agent.Emit(drivers.Main, askToRun("1", "make"))
+			for r.vc.Card == nil || r.vc.Run.Loading {
+				r.send(task(r.runs.client.Advance))
+			}
 			r.send(tea.WindowSizeMsg{Width: 200, Height: 50})
-			for _, view := range []struct {
+			for _, shown := range []struct {
 				name string
 				open keys.Action
 			}{{"panes", keys.Back}, {"timeline", keys.Timeline}, {"usage", keys.Usage}, {"errors", keys.FilterStream}} {
 				r.views = nil
-				r.send(task(func(m *model) { m.act(view.open) }))
-				b.Run(view.name, func(b *testing.B) {
+				r.send(task(func() { r.carryOut(view.Perform(shown.open), origin{}) }))
+				b.Run(shown.name, func(b *testing.B) {
 					for b.Loop() {
 						emit(0)
-						r.send(nil)
+						r.send(task(r.runs.client.Advance))
 					}
 				})
 			}
 		})
 	}
+}
+
+func TestOnlyARunningClockCostsFrames(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, s := startRun(t, 1)
+		framesInAMinute := func() int {
+			r.wait(5 * time.Second)
+			before := r.frames
+			r.wait(time.Minute)
+			return r.frames - before
+		}
+		if n := framesInAMinute(); n < 59 || n > 61 {
+			t.Errorf("%d frames while the case runs", n)
+		}
+		s.playing()[0].Emit(drivers.Main, &drivers.Done{})
+		if n := framesInAMinute(); n != 0 {
+			t.Errorf("%d frames after its end", n)
+		}
+	})
+}
+
+func TestWhatAPromptSaysOfItselfIsOnItsCard(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		prompt := &api.Prompt{Prompt: askToRun("1", "make"), Run: "a", N: 1, Case: "fix", Why: "no rule names make", ReadOnly: "It asks in its own terminal."}
+		prompt.Extra = []string{"network access"}
+		run := &summaryOnly{summary: api.Summary{RunStarted: journal.RunStarted{ID: "a"}, Cases: 1, Live: true, Prompts: []*api.Prompt{prompt}}}
+		r := newRig(t, run, false)
+		r.wait(time.Second)
+		r.press(time.Second, "y")
+		for _, words := range []string{"$ make", prompt.Why, prompt.ReadOnly, "also grants: network access"} {
+			if !r.shows(words) || run.commands.Load() > 0 {
+				t.Errorf("no %q, or %d commands:\n%s", words, run.commands.Load(), r.frame)
+			}
+		}
+	})
+}
+
+// A summaryOnly is a run whose journal never opens.
+type summaryOnly struct {
+	summary  api.Summary
+	commands atomic.Int32
+}
+
+func (s *summaryOnly) Summary() *api.Summary                { return &s.summary }
+func (s *summaryOnly) Watch(context.Context, func(api.Run)) {}
+
+func (s *summaryOnly) Journal(ctx context.Context) (journal.Reader, error) {
+	<-ctx.Done()
+	return journal.Reader{}, ctx.Err()
+}
+
+func (s *summaryOnly) Do(context.Context, api.Command) (api.Result, error) {
+	s.commands.Add(1)
+	return api.Result{}, nil
 }

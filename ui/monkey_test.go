@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -15,9 +16,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/runner/replay"
-	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/ui/internal/keys"
+	"github.com/fanloft/fanloft/ui/internal/tty/guard"
 )
 
 var monkeys = flag.Int("monkeys", 3, "how many seeds the monkey test tries")
@@ -38,7 +38,7 @@ func newMonkey(r *rig, random *rand.Rand) *monkey {
 	k := &monkey{rig: r, Rand: random, keys: strings.Fields("0 1 2 3 9 enter enter enter esc esc esc esc tab o backspace ctrl+j é 語 word")}
 	for _, action := range keys.Actions() {
 		if action != keys.Quit && action != keys.Always {
-			k.keys = append(k.keys, r.keys.Key(action))
+			k.keys = append(k.keys, r.vc.Keys.Key(action))
 		}
 	}
 	return k
@@ -59,7 +59,7 @@ func (k *monkey) gesture() (key string) {
 		button := pick(k.Rand, tea.MouseButtonLeft, tea.MouseButtonWheelUp, tea.MouseButtonWheelDown)
 		msg = tea.MouseMsg{X: k.IntN(k.width), Y: k.IntN(k.height), Button: button}
 	case 2:
-		k.keyboard.note([]byte("paste"), false)
+		k.terminal.Keyboard.Note([]byte("paste"), time.Now(), false)
 		msg = tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(k.text()), Paste: true}
 	default:
 		key = pick(k.Rand, k.keys...)
@@ -79,8 +79,8 @@ func (k *monkey) fail(format string, args ...any) {
 
 func (k *monkey) check() {
 	k.tb.Helper()
-	if strings.Contains(k.toast.text, "a bug in") {
-		k.fail("%s", k.toast.text)
+	if len(k.panics) > 0 {
+		k.fail("%v", k.panics)
 	}
 	lines, roomy := strings.Split(k.frame, "\n"), k.width >= minWidth && k.height >= minHeight
 	if len(lines) > k.height || roomy && len(lines) != k.height {
@@ -91,7 +91,7 @@ func (k *monkey) check() {
 			k.fail("this line is too wide, or not only text: %q", line)
 		}
 	}
-	if k.width >= 80 && k.height >= 24 && k.card.prompt != nil && k.card.shownAt.IsZero() {
+	if k.width >= 80 && k.height >= 24 && k.vc.Card != nil && !k.reading.Shows(k.vc.Card.Key()) {
 		k.fail("a prompt waits out of sight")
 	}
 }
@@ -134,20 +134,12 @@ func (k *monkey) supervise(s *stage, steps int) {
 		}
 		k.pause()
 
-		card := k.card
-		read := card.prompt != nil && !card.shownAt.IsZero() && time.Since(card.shownAt) >= readingTime
-		var alike []string
-		k.runner.View(func(run *state.Run) {
-			for _, n := range card.alike {
-				if prompt := run.Prompt(n); prompt != nil {
-					alike = append(alike, prompt.ID)
-				}
-			}
-		})
+		card, inbox := k.vc.Card, k.vc.Inbox
+		read := card != nil && k.reading.Refusal(card.Key(), guard.Press{Arrival: guard.Arrival{At: time.Now()}}) == ""
 		if key := k.gesture(); read && (key == "y" || key == "Y" || key == "e") {
-			allowed[card.prompt.ID] = true
-			for _, id := range alike {
-				allowed[id] = allowed[id] || key == "Y"
+			allowed[card.ID] = true
+			for _, other := range inbox {
+				allowed[other.ID] = allowed[other.ID] || key == "Y" && other.Case == card.Case && reflect.DeepEqual(other.Call, card.Call)
 			}
 		}
 		k.check()
@@ -168,9 +160,7 @@ func TestAMonkeyBreaksNothingAndApprovesOnlyByTheKey(t *testing.T) {
 				live, s := startRun(t, 3)
 				newMonkey(live, random).supervise(s, 600)
 
-				player := must(replay.OpenLegacy(live.runner.Dir()))
-				t.Cleanup(player.Close)
-				k := newMonkey(newRig(t, player, func(m *model) { m.player = player }), random)
+				k := newMonkey(newRig(t, s.run, true), random)
 				for range 300 {
 					k.gesture()
 					k.check()

@@ -3,8 +3,12 @@ package ui
 import (
 	"slices"
 
-	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/ui/internal/inspect"
 	"github.com/fanloft/fanloft/ui/internal/keys"
+	"github.com/fanloft/fanloft/ui/internal/steer"
+	"github.com/fanloft/fanloft/ui/internal/stream"
+	"github.com/fanloft/fanloft/ui/internal/tree"
+	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
 // sideBySide is the width from which the panes no longer stack. Below
@@ -13,143 +17,117 @@ const sideBySide, stackedHeight = 100, 10
 
 // panes is the main view: the tree, and the stream of what is selected in it.
 type panes struct {
-	tree     tree
-	stream   stream
+	tree     *tree.Tree
+	stream   stream.Stream
 	inStream bool
 	// The stream starts at this column or line; the other is 0.
 	streamX, streamY int
 }
 
-func newPanes() *panes {
-	return &panes{tree: tree{folded: map[place]bool{}, selected: place{1, wholeCase}, shape: -1}}
-}
+func newPanes() *panes { return &panes{tree: tree.New()} }
 
 func (p *panes) reset() {
-	p.inStream, p.stream.filter, p.tree.filter = false, everything, ""
-	p.tree.stale()
+	p.inStream = false
+	p.stream.ClearFilter()
+	p.tree.SetFilter("")
 }
 
-// selection returns the case under the cursor, or nil, and its agent if one is.
-func (p *panes) selection(run *state.Run) (*state.Case, *state.Agent) {
-	n, ok := p.tree.current()
-	if !ok {
-		return nil, nil
-	}
-	return n.in(run)
-}
-
-// rows points the stream at the selection.
-func (p *panes) rows(run *state.Run) rowList {
-	c, a := p.selection(run)
-	return p.stream.show(c, a)
-}
-
-// showRow selects a row in the stream of its agent.
-func (p *panes) showRow(run *state.Run, c *state.Case, row int) {
-	p.tree.reveal(run, place{c.Index, c.Rows.At(row).Agent})
-	p.stream.goTo(p.rows(run), row)
-	p.inStream = true
-}
-
-func (p *panes) draw(s *scene, w, h int) []string {
-	p.tree.arrange(s.run)
-	rows := p.rows(s.run)
+func (p *panes) Draw(vc *view.Context, w, h int) []string {
 	p.streamX, p.streamY = 0, 0
 	switch {
 	case w >= sideBySide:
-		p.streamX = clamp(w*45/100, 50, 72)
-		lines := p.tree.draw(s, p.streamX, h, !p.inStream)
-		for i, line := range p.stream.draw(s, rows, w-p.streamX, h, p.inStream) {
+		p.streamX = view.Clamp(w*45/100, 50, 72)
+		lines := p.tree.Draw(vc, p.streamX, h, !p.inStream)
+		for i, line := range p.stream.Draw(vc, w-p.streamX, h, p.inStream) {
 			lines[i] += line
 		}
 		return lines
 	case h < stackedHeight && p.inStream:
-		return p.stream.draw(s, rows, w, h, true)
+		return p.stream.Draw(vc, w, h, true)
 	case h < stackedHeight:
 		p.streamY = h
-		return p.tree.draw(s, w, h, true)
+		return p.tree.Draw(vc, w, h, true)
 	}
 	share := h / 2
 	if p.inStream {
 		share = h / 4
 	}
-	p.streamY = clamp(len(p.tree.nodes)+2, 3, share)
-	return slices.Concat(p.tree.draw(s, w, p.streamY, !p.inStream), p.stream.draw(s, rows, w, h-p.streamY, p.inStream))
+	p.streamY = view.Clamp(len(vc.Nodes)+2, 3, share)
+	return slices.Concat(p.tree.Draw(vc, w, p.streamY, !p.inStream), p.stream.Draw(vc, w, h-p.streamY, p.inStream))
 }
 
-func (p *panes) act(m *model, action keys.Action) bool {
+func (p *panes) Act(vc *view.Context, action keys.Action) view.Request {
 	switch action {
 	case keys.Pane:
 		p.inStream = !p.inStream
-	case keys.FoldAll:
-		p.tree.foldAll(m.run)
 	case keys.FilterStream:
-		p.stream.nextFilter()
+		p.stream.NextFilter()
 	case keys.FilterTree:
-		m.filterTree()
-	case keys.Open:
-		if doc := p.document(m); doc != nil {
-			m.push(doc)
-		}
-	case keys.Copy, keys.Pager, keys.Raw:
-		doc := p.document(m)
-		return doc != nil && doc.act(m, action)
+		return p.tree.AskFilter()
+	case keys.Open, keys.Copy, keys.Pager, keys.Raw:
+		return p.actOnSelection(vc, action)
 	case keys.Left:
 		if !p.inStream {
-			p.tree.fold()
+			p.tree.Collapse()
 		}
 		p.inStream = false
 	case keys.Right:
-		p.inStream = p.inStream || !p.tree.unfold()
+		p.inStream = p.inStream || !p.tree.Expand()
 	default:
-		return p.move(m, action)
+		// The key that resumes following works from the tree too.
+		if p.inStream || action == keys.Bottom && p.stream.Paused() {
+			return view.HandledIf(p.stream.Move(vc, action))
+		}
+		return view.HandledIf(p.tree.Move(action))
 	}
-	return true
+	return view.Handled
 }
 
-func (p *panes) move(m *model, action keys.Action) bool {
-	// The key that resumes following works from the tree too.
-	if p.inStream || action == keys.Bottom && p.stream.held {
-		return p.stream.move(&m.scene, p.rows(m.run), action)
+// actAnywhere takes the actions that reach the panes through other views.
+func (p *panes) actAnywhere(vc *view.Context, action keys.Action) view.Request {
+	switch action {
+	case keys.CollapseAll:
+		p.tree.CollapseAll(vc)
+		return view.Handled
+	case keys.NextFailure:
+		return p.stream.NextFailure(vc, 1)
+	case keys.PreviousFailure:
+		return p.stream.NextFailure(vc, -1)
 	}
-	if !p.tree.window.moveBy(action) {
-		return false
-	}
-	p.tree.moved()
-	return true
+	return nil
 }
 
-// document opens whatever is under the cursor, if anything is.
-func (p *panes) document(m *model) *document {
-	rows := p.rows(m.run)
-	if rows.c == nil {
+// actOnSelection opens what is under the cursor, or acts as though it were open.
+func (p *panes) actOnSelection(vc *view.Context, action keys.Action) view.Request {
+	if vc.Selected.Case == nil {
 		return nil
 	}
-	if row, ok := p.stream.current(rows); ok && p.inStream {
-		return inspectRow(m, rows.c, row)
+	var opened view.View
+	if row, ok := p.stream.Current(vc); ok && p.inStream {
+		opened = inspect.Row(vc, row)
+	} else {
+		opened = inspect.Agent(vc)
 	}
-	return inspectAgent(m, rows.c, rows.a)
+	if action == keys.Open {
+		return view.Push{View: opened}
+	}
+	return opened.Act(vc, action)
 }
 
-func (p *panes) point(m *model, x, y, wheel int) {
-	if x < p.streamX || y < p.streamY {
-		p.inStream = false
-		p.tree.window.pointAt(y-1, wheel)
-		p.tree.moved()
-		return
+func (p *panes) Point(vc *view.Context, x, y, wheel int) view.Request {
+	if p.inStream = x >= p.streamX && y >= p.streamY; p.inStream {
+		p.stream.Point(vc, y-p.streamY, wheel)
+	} else {
+		p.tree.Point(y, wheel)
 	}
-	p.inStream = true
-	p.stream.point(&m.scene, p.rows(m.run), y-p.streamY-1, wheel)
+	return nil
 }
 
-func (p *panes) hints(m *model) []hint {
-	hints := []hint{m.pair(keys.Up, keys.Down, "move"), m.hint(keys.Open), m.hint(keys.Pane)}
-	if m.player != nil {
-		hints = append(m.transportHints(), hints...)
-	}
+func (p *panes) Hints(vc *view.Context) []view.Hint {
+	hints := []view.Hint{vc.Pair(keys.Up, keys.Down, "move"), vc.Hint(keys.Open), vc.Hint(keys.Pane)}
 	if p.inStream {
-		hints = append(hints, m.hint(keys.FilterStream))
+		hints = append(hints, vc.Hint(keys.FilterStream))
 	}
-	hints = append(hints, m.steerHints()...)
-	return append(hints, m.hint(keys.Timeline), m.hint(keys.Search), m.hint(keys.Usage), m.hint(keys.Inbox), m.hint(keys.Changes), m.hint(keys.Log))
+	hints = append(hints, steer.Hints(vc)...)
+	return append(hints, vc.Hint(keys.Timeline), vc.Hint(keys.Search), vc.Hint(keys.Usage), vc.Hint(keys.Inbox), vc.Hint(keys.Changes), vc.Hint(keys.Log))
 }

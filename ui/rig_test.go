@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -16,9 +17,12 @@ import (
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/host"
 	"github.com/fanloft/fanloft/runner"
+	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/client"
 	"github.com/fanloft/fanloft/runner/suite"
 	"github.com/fanloft/fanloft/ui/internal/keys"
 	"github.com/fanloft/fanloft/ui/internal/screentest/console"
+	"github.com/fanloft/fanloft/ui/internal/tty"
 )
 
 // The stories in ui/stories cannot say to the millisecond when a key comes. The
@@ -27,21 +31,29 @@ import (
 // A rig does for a model what Bubble Tea does.
 type rig struct {
 	*model
-	tb       testing.TB
-	frame    string
-	tasks    chan task
-	commands sync.WaitGroup
+	tb      testing.TB
+	frame   string
+	tasks   chan task
+	started sync.WaitGroup
+	// frames counts the messages, and quit is set once the screen would have closed.
+	frames int
+	quit   atomic.Bool
 }
 
-func newRig(tb testing.TB, from source, attach func(*model)) *rig {
+func newRig(tb testing.TB, run interface {
+	api.Run
+	api.Source
+}, replay bool) *rig {
 	tb.Helper()
-	settings := must(LoadSettings(tb.TempDir(), ""))
-	r := &rig{model: newModel(from, settings), tb: tb, tasks: make(chan task)}
-	r.ctx, r.terminal = tb.Context(), &terminal{File: must(os.OpenFile(os.DevNull, os.O_WRONLY, 0))}
-	attach(r.model)
+	settings, c, null := must(LoadSettings(tb.TempDir(), "")), client.New(run), must(os.OpenFile(os.DevNull, os.O_RDWR, 0))
+	settings.quiet = true
+	options := Options{Settings: settings, Run: c.Add(run).Summary.ID, Replay: replay}
+	r := &rig{model: newModel(tb.Context(), c, options, tty.New(null, null)), tb: tb, tasks: make(chan task)}
 	tb.Cleanup(func() {
-		r.commands.Wait()
-		r.terminal.Close()
+		r.close()
+		r.started.Wait()
+		c.Close()
+		null.Close()
 	})
 	r.start(r.Init())
 	r.send(tea.WindowSizeMsg{Width: 100, Height: 30})
@@ -58,19 +70,22 @@ func must[T any](value T, err error) T {
 func (r *rig) send(msg tea.Msg) {
 	_, cmd := r.Update(msg)
 	r.start(cmd)
-	r.frame = r.View()
+	r.frame = strings.Join(r.terminal.Lines(), "\n")
+	r.frames++
 }
 
 func (r *rig) start(cmd tea.Cmd) {
 	if cmd == nil {
 		return
 	}
-	r.commands.Go(func() {
+	r.started.Go(func() {
 		switch msg := cmd().(type) {
 		case tea.BatchMsg:
 			for _, cmd := range msg {
 				r.start(cmd)
 			}
+		case tea.QuitMsg:
+			r.quit.Store(true)
 		case task:
 			select {
 			case r.tasks <- msg:
@@ -109,7 +124,7 @@ func (r *rig) press(frameTime time.Duration, names ...string) {
 	for _, name := range names {
 		input += console.Key(name)
 	}
-	r.keyboard.note([]byte(input), false)
+	r.terminal.Keyboard.Note([]byte(input), time.Now(), false)
 	for _, name := range names {
 		r.send(keyNamed(name))
 		r.wait(frameTime)
@@ -120,6 +135,8 @@ func (r *rig) shows(words string) bool { return strings.Contains(ansi.Strip(r.fr
 
 // A stage is a driver whose agents do what the test makes them.
 type stage struct {
+	run *runner.Runner
+
 	mu     sync.Mutex
 	actors []*actor
 	// answers are by the id of the prompt.
@@ -202,15 +219,22 @@ func runCall(id, command string) *drivers.ToolCall {
 // startRun starts so many cases on a stage, and a screen on them.
 func startRun(tb testing.TB, cases int) (*rig, *stage) {
 	tb.Helper()
+	s := startStage(tb, cases)
+	return newRig(tb, s.run, false), s
+}
+
+func startStage(tb testing.TB, cases int) *stage {
+	tb.Helper()
 	s, file := &stage{answers: map[string]drivers.Answer{}}, filepath.Join(tb.TempDir(), "fanloft.yaml")
 	if err := os.WriteFile(file, []byte("cases:\n"+strings.Repeat("- {agent: stage, prompt: Act., idle_timeout: 0}\n", cases)), 0o600); err != nil {
 		tb.Fatal(err)
 	}
 	plan := must(suite.Load(file, []drivers.Driver{s}, suite.Overrides{}))
 	run := must(runner.Start(plan, runner.Options{RunsDir: tb.TempDir(), ConfigDir: tb.TempDir(), Operator: true, Local: host.NewLocal}))
+	s.run = run
 	tb.Cleanup(func() { run.Close() })
 	for len(s.playing()) < cases {
 		time.Sleep(time.Millisecond)
 	}
-	return newRig(tb, run, func(m *model) { m.runner = run }), s
+	return s
 }

@@ -1,65 +1,49 @@
-// Package ui is the screen: it shows the state of a run and turns keys into
-// intents.
+// Package ui is the screen: it shows the runs of a client, and turns keys into
+// commands for them.
 //
-// One root model speaks to Bubble Tea, and everything that the user sees is a
-// plain struct that draws itself at a size. A frame costs what the screen
-// holds, whatever the run does, and a burst of events costs one frame.
+// This package only routes and lays out. Each thing on screen is a package in
+// internal, and keeps to the contract in internal/view. A frame costs what the
+// screen holds, whatever the runs do, and a burst of events costs one frame.
 package ui
 
 import (
 	"context"
 	"errors"
 	"os"
-	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"github.com/fanloft/fanloft/runner"
-	"github.com/fanloft/fanloft/runner/journal"
-	"github.com/fanloft/fanloft/runner/replay"
-	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/runner/client"
+	"github.com/fanloft/fanloft/ui/internal/tty"
 )
 
-// frameRate trades how soon a key shows against the cost of sitting idle, most
-// of which is Bubble Tea waking for each frame, changed or not.
-const frameRate = 50
-
-// A source is a run to look at, live or stored.
-type source interface {
-	View(func(*state.Run))
-	Changed() <-chan struct{}
-	Now() time.Duration
-	Reader() journal.Reader
-	Dir() string
+// Options say what a screen shows, and how.
+type Options struct {
+	Settings Settings
+	// Run is the id of the one run to show. Without it, all of the client's show.
+	Run string
+	// Replay has the keys move through time. It takes no answers and no steering.
+	Replay bool
+	// ExitWhenDone closes the screen once its runs have ended.
+	ExitWhenDone bool
 }
 
-// Monitor shows a live run until the operator quits or ctx is done.
-func Monitor(ctx context.Context, r *runner.Runner, settings Settings, exitWhenDone bool) error {
-	m := newModel(r, settings)
-	m.runner, m.exitWhenDone = r, exitWhenDone
-	return show(ctx, m)
-}
+// Show runs the screen until the operator quits or ctx is done. Nothing else
+// may use the client meanwhile.
+func Show(ctx context.Context, c *client.Client, o Options) error {
+	terminal := tty.New(os.Stdin, os.Stdout)
+	if err := terminal.Enter(); err != nil {
+		return err
+	}
+	m := newModel(ctx, c, o, terminal)
+	defer m.close()
+	defer terminal.Leave()
 
-// Replay shows a stored run until the operator quits or ctx is done.
-func Replay(ctx context.Context, p *replay.Legacy, settings Settings) error {
-	m := newModel(p, settings)
-	m.player = p
-	return show(ctx, m)
-}
-
-func show(ctx context.Context, m *model) error {
-	var cancel context.CancelFunc
-	m.ctx, cancel = context.WithCancel(ctx)
-	defer m.unfinished.Wait()
-	defer cancel()
-	m.terminal = &terminal{File: os.Stdout, tmux: os.Getenv("TMUX") != ""}
-	m.keyboard.File = os.Stdin
-	m.terminal.saveTitle()
-	defer m.terminal.restoreTitle()
-
-	// The caller owns the signals, since it has processes to end.
-	program := tea.NewProgram(m, tea.WithAltScreen(), tea.WithFPS(frameRate),
-		tea.WithInput(&m.keyboard), tea.WithOutput(m.terminal), tea.WithoutSignalHandler())
+	// The caller owns the signals, since it has processes to end. Bubble Tea's
+	// renderer would wake for every frame, changed or not.
+	program := tea.NewProgram(m, tea.WithoutRenderer(), tea.WithInput(&terminal.Keyboard), tea.WithoutSignalHandler())
+	terminal.Keyboard.Send = program.Send
+	m.workers.Go(func() { terminal.WatchSize(m.ctx, program.Send) })
 	// Given the context itself, Bubble Tea would close its input while it reads it.
 	defer context.AfterFunc(ctx, program.Quit)()
 	_, err := program.Run()
@@ -68,3 +52,7 @@ func show(ctx context.Context, m *model) error {
 	}
 	return err
 }
+
+// TerminalLent reports whether a pager or an editor has the terminal. A SIGINT
+// is then meant for that program, though it reaches us too.
+func TerminalLent() bool { return tty.Lent() }

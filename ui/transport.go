@@ -1,78 +1,84 @@
 package ui
 
 import (
-	"fmt"
 	"math"
-	"strings"
 
+	"github.com/fanloft/fanloft/runner/replay"
 	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/ui/internal/keys"
-	"github.com/fanloft/fanloft/ui/internal/text"
+	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
 // transport moves a replay through time.
-func (m *model) transport(action keys.Action) bool {
+func (m *model) transport(vc *view.Context, action keys.Action) view.Request {
 	const seekParts = 20
-	p, at := m.player, m.position
-	if p == nil {
-		return false
+	p, at := m.runs.player(vc.Run), vc.Run.Position
+	if !vc.Replay || p == nil {
+		return nil
 	}
-	var move func()
 	switch action {
 	case keys.Play:
-		move = p.TogglePlay
+		p.TogglePlay()
 	case keys.Faster:
-		move = func() { p.SetSpeed(p.Position().Speed * 2) }
+		p.SetSpeed(at.Speed * 2)
 	case keys.Slower:
-		move = func() { p.SetSpeed(p.Position().Speed / 2) }
+		p.SetSpeed(at.Speed / 2)
 	case keys.StepForward:
-		move = func() { p.Step(1) }
+		step(p, 1)
 	case keys.StepBack:
-		move = func() { p.Step(-1) }
+		step(p, -1)
 	case keys.SeekForward:
-		move = func() { p.Seek(p.Now() + at.Length/seekParts + 1) }
+		p.Seek(at.At + at.Length/seekParts + 1)
 	case keys.SeekBack:
-		move = func() { p.Seek(p.Now() - at.Length/seekParts - 1) }
+		p.Seek(at.At - at.Length/seekParts - 1)
 	case keys.NextPrompt, keys.PreviousPrompt:
-		move = func() { m.jump(p.JumpToPrompt, action == keys.NextPrompt, "No agent asked anything in this run.") }
+		return m.jump(p, p.JumpToPrompt, action == keys.NextPrompt, "No agent asked anything in this run.")
 	case keys.NextFailure, keys.PreviousFailure:
-		move = func() { m.jump(p.JumpToError, action == keys.NextFailure, "Nothing failed in this run.") }
+		return m.jump(p, p.JumpToError, action == keys.NextFailure, "Nothing failed in this run.")
 	default:
-		return false
+		return nil
 	}
-	m.later(move)
-	return true
+	return view.Handled
 }
 
-// jump goes to the next or the previous landmark, round the ends, and selects it.
-func (m *model) jump(to func(forward bool) (caseIndex int, ok bool), forward bool, none string) {
+// step passes over an alert, which has nothing to show.
+func step(p *replay.Player, by int) {
+	alerts := p.State().AlertCount
+	if p.Step(by); p.State().AlertCount != alerts {
+		p.Step(by)
+	}
+}
+
+// jump goes to the next or the previous marker, round the ends, and selects it.
+func (m *model) jump(p *replay.Player, to func(forward bool) (caseIndex int, ok bool), forward bool, none view.Tell) view.Request {
 	index, ok := to(forward)
-	if before := m.player.Position(); !ok {
+	if before := p.Position(); !ok {
 		if forward {
-			m.player.Step(math.MinInt)
+			p.Step(math.MinInt)
 		} else {
-			m.player.Step(math.MaxInt)
+			p.Step(math.MaxInt)
 		}
 		if index, ok = to(forward); !ok {
-			m.player.Step(before.Event - m.player.Position().Event)
-			m.tell(none)
-			return
+			p.Step(before.Event - p.Position().Event)
+			return none
 		}
 	}
-	m.withRun(func() {
-		c := m.run.Case(index)
-		row, ok := latestChange(c)
-		if !ok {
-			return
+	m.refresh()
+	c := p.State().Case(index)
+	row, ok := latestChange(c)
+	if !ok {
+		return view.Handled
+	}
+	id := m.vc.Run.ID(c, nil)
+	if m.showRow(view.ShowRow{Case: id, Row: row}); row == c.Rows.Len()-1 {
+		m.panes.stream.Follow()
+	}
+	for _, prompt := range m.vc.Inbox {
+		if prompt.Run == id.Run && prompt.Case == id.Case && prompt.Row == row {
+			return view.ShowPrompt{Prompt: prompt}
 		}
-		m.showRow(c, row)
-		m.panes.stream.held = row < c.Rows.Len()-1
-		for _, prompt := range m.run.Inbox {
-			if prompt.Case == index && int(prompt.Row) == row {
-				m.card.show(m.run, prompt)
-			}
-		}
-	})
+	}
+	return view.Handled
 }
 
 // latestChange returns the row that a case opened or closed last.
@@ -86,33 +92,16 @@ func latestChange(c *state.Case) (latest int, ok bool) {
 	return latest, offset > 0
 }
 
-func (m *model) transportLine() string {
-	at, g := m.position, &m.th.Glyphs
-	mode := g.Pause + " paused "
-	switch {
-	case at.Following:
-		mode = g.Running + " live, read-only"
-	case at.Playing:
-		mode = g.Play + " playing"
+func transportHints(vc *view.Context) []view.Hint {
+	if !vc.Replay {
+		return nil
 	}
-	left := " " + m.th.Accent.Paint(mode) + fmt.Sprintf(" %gx ", at.Speed)
-	right := fmt.Sprintf(" %s / %s  %s ", text.Clock(at.At), text.Clock(at.Length), m.th.Dim.Paint(fmt.Sprintf("event %d of %d", at.Event, at.Events)))
-	room := max(m.width-text.Width(left)-text.Width(right)-1, 0)
-	played := room
-	if at.Length > 0 {
-		played = clamp(int(float64(room)*float64(at.At)/float64(at.Length)), 0, room)
+	play := vc.Hint(keys.Play)
+	if vc.Run.Position.Playing {
+		play.Does = "pause"
 	}
-	bar := m.th.Accent.Paint(strings.Repeat(g.GaugeFull, played)) + m.th.Dim.Paint(strings.Repeat(g.GaugeEmpty, room-played))
-	return m.spread(left+bar, right, m.width)
-}
-
-func (m *model) transportHints() []hint {
-	play := m.hint(keys.Play)
-	if m.position.Playing {
-		play.does = "pause"
-	}
-	return []hint{
-		play, m.pair(keys.SeekBack, keys.SeekForward, "seek"), m.pair(keys.StepBack, keys.StepForward, "step"),
-		m.pair(keys.Slower, keys.Faster, "speed"), m.pair(keys.PreviousPrompt, keys.NextPrompt, "prompt"), m.hint(keys.NextFailure, "failure"),
+	return []view.Hint{
+		play, vc.Pair(keys.SeekBack, keys.SeekForward, "seek"), vc.Pair(keys.StepBack, keys.StepForward, "step"),
+		vc.Pair(keys.Slower, keys.Faster, "speed"), vc.Pair(keys.PreviousPrompt, keys.NextPrompt, "prompt"), vc.Hint(keys.NextFailure, "failure"),
 	}
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/fanloft/fanloft/drivers/host"
 	"github.com/fanloft/fanloft/runner"
 	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/client"
 	"github.com/fanloft/fanloft/runner/journal"
-	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/runner/store"
 	"github.com/fanloft/fanloft/runner/suite"
 	"github.com/fanloft/fanloft/ui"
@@ -106,7 +106,9 @@ func (l *launch) start(plan *suite.Suite) error {
 	defer context.AfterFunc(signals.first, func() { signals.shutDown(r) })()
 	var screenErr error
 	if options.Operator {
-		screenErr = ui.Monitor(signals.first, r, settings, l.exitWhenDone)
+		c := client.New(r)
+		screenErr = ui.Show(signals.first, c, ui.Options{Settings: settings, Run: c.Add(r).Summary.ID, ExitWhenDone: l.exitWhenDone})
+		c.Close()
 	} else {
 		attend(signals.first, r, progress)
 	}
@@ -145,7 +147,7 @@ func attend(ctx context.Context, r *runner.Runner, progress *report.Progress) {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
-			if err := r.RecordingErr(); err != nil {
+			if err := r.Summary().RecordingErr; err != "" {
 				progress.Say(lostRecording(err))
 				ticker.Stop()
 			}
@@ -153,7 +155,7 @@ func attend(ctx context.Context, r *runner.Runner, progress *report.Progress) {
 	}
 }
 
-func lostRecording(err error) string {
+func lostRecording(err string) string {
 	return fmt.Sprintf("WARNING: THIS RUN IS NOT FULLY RECORDED: %v; show and replay will lack the rest of it", err)
 }
 
@@ -180,24 +182,23 @@ func (l *launch) nameFor(id, dir, runsDir string) string {
 
 // conclude reports a run that is closed, and turns its outcome into a status.
 func (l *launch) conclude(r *runner.Runner, runsDir string, failure error, caught signalNumber) error {
-	var run *state.Run
-	r.View(func(closed *state.Run) { run = closed }) // nothing changes it any more
+	run, dir := r.Close(), r.Summary().Dir
 	if l.junit != "" {
 		failure = errors.Join(failure, writeReport(l.junit, func(w io.Writer) error { return report.JUnit(w, run) }))
 	}
-	store.KeepDigest(r.Dir(), run)
+	store.KeepDigest(dir, run)
 
-	name, summaryTo := l.nameFor(run.ID, r.Dir(), runsDir), os.Stdout
+	name, summaryTo := l.nameFor(run.ID, dir, runsDir), os.Stdout
 	if l.json {
 		summaryTo = os.Stderr
-		if err := report.JSON(os.Stdout, run, r.Dir()); err != nil {
+		if err := report.JSON(os.Stdout, run, dir); err != nil {
 			failure = errors.Join(failure, fmt.Errorf("cannot print the JSON: %w; fanloft show --json %s has it", err, name))
 		}
 	}
 	if len(run.Cases) > 0 {
 		_ = report.Summary(summaryTo, run, name) // the status tells a caller who has stopped reading
 	}
-	if err := r.RecordingErr(); err != nil {
+	if err := r.Summary().RecordingErr; err != "" {
 		warn("%s", lostRecording(err))
 	}
 	if failure != nil {

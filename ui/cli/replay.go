@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/pflag"
 
-	"github.com/fanloft/fanloft/runner/replay"
+	"github.com/fanloft/fanloft/runner/client"
 	"github.com/fanloft/fanloft/ui"
 )
 
@@ -24,14 +24,15 @@ func defineReplay(flags *pflag.FlagSet) action {
 		if !onTerminal() {
 			return mistakef("replay needs a terminal; fanloft show prints a run")
 		}
-		player, err := replay.OpenLegacy(dir)
+		stored, err := client.Stored(dir)
 		if err != nil {
 			return mistake{err}
 		}
-		defer player.Close()
+		c := client.New(stored)
+		defer c.Close()
 		signals := catchSignals()
 		defer signals.release()
-		if err := ui.Replay(signals.first, player, settings); signals.caught() == 0 {
+		if err := ui.Show(signals.first, c, ui.Options{Settings: settings, Run: c.Add(stored).Summary.ID, Replay: true}); signals.caught() == 0 {
 			return err
 		}
 		return statusAfter(signals.caught())

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/runner"
+	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/ui"
 )
 
@@ -67,7 +68,7 @@ func (s *signals) caught() signalNumber { return signalNumber(s.number.Load()) }
 // shutDown stops the run, if a signal has asked for that.
 func (s *signals) shutDown(r *runner.Runner) {
 	if caught := s.caught(); caught != 0 {
-		r.Shutdown("fanloft received " + signalNames[caught])
+		_, _ = r.Do(context.Background(), api.Shutdown{Reason: "fanloft received " + signalNames[caught]})
 	}
 }
 

@@ -3,6 +3,7 @@ package stories
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/fanloft/fanloft/ui/internal/screentest/console"
 )
@@ -15,7 +16,7 @@ func TestAKeyThatComesTooSoonAnswersNothing(t *testing.T) {
 	for try := range 20 {
 		command := fmt.Sprint("echo try-", try)
 		request := agent.AsksToRun(command)
-		op.See("$ " + command).Press("y")
+		op.See("$ "+command).Rush(0, "y")
 		op.Until("the key to have an effect", func() bool { return op.Shows("only just appeared") || len(request.Replies()) > 0 })
 		if len(request.Replies()) == 0 {
 			op.Answer("n")
@@ -91,4 +92,34 @@ func TestAPromptThatIsWithdrawnWhileTyping(t *testing.T) {
 	if replies := gone.Replies(); len(replies) > 0 {
 		t.Errorf("the withdrawn prompt got %+v", replies)
 	}
+}
+
+func TestALineForAnotherWindowDoesNothing(t *testing.T) {
+	t.Parallel()
+	for line, reason := range map[string]string{
+		"yarn test": "like typing", "you there?": "like typing", "ls -la": "another window", ":wq": "like typing", "y": "Did not approve",
+	} {
+		t.Run(line, func(t *testing.T) {
+			op, agent := begin(t)
+			request := agent.AsksToRun("make")
+
+			op.See("$ make").Press("down").Burst("").Rush(60*time.Millisecond, line+"\r").See(reason)
+			op.Press("esc").See("1 running", "y approve").Answer("n")
+			request.Denied("")
+		})
+	}
+}
+
+func TestCtrlCClearsAFieldBeforeItQuits(t *testing.T) {
+	op, _ := begin(t)
+
+	op.Press("m").See("Say ›").Type("never mind").Press("ctrl+c").SeeNo("never mind", "Are you sure?").See("Say ›")
+	op.Press("ctrl+c").See("Quit, and stop")
+}
+
+func TestALetterOfAnotherLayoutSaysSo(t *testing.T) {
+	op, agent := begin(t)
+	agent.AsksToRun("make")
+
+	op.See("$ make").Answer("н").See("another layout")
 }

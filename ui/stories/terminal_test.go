@@ -8,8 +8,11 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/ui/internal/screentest"
+	"github.com/fanloft/fanloft/ui/internal/screentest/console"
 )
 
 func signal(t *testing.T, op *screentest.Operator, sig syscall.Signal) {
@@ -158,4 +161,20 @@ func TestSIGTERMEndsTheRunBehindAPager(t *testing.T) {
 	op.Press("P").See("paging")
 	signal(t, op, syscall.SIGTERM)
 	op.Exits(143).Restored()
+}
+
+func TestTheCursorIsAtTheCaretAndShiftEnterBreaksTheLine(t *testing.T) {
+	op, _ := begin(t)
+	caretAfter := func(words string) {
+		op.Expect("the cursor after "+words, func(s console.Screen) bool {
+			before := ansi.Truncate(strings.Split(s.Text, "\n")[s.Cursor.Y], s.Cursor.X, "")
+			return !s.CursorHidden && strings.HasSuffix(before, words)
+		})
+	}
+
+	op.Press("m").See("Say ›").Type("日本語").Press("left")
+	caretAfter("Say › 日本")
+	op.Press("end", "\x1b[13;2u").Burst("two").See("two").Press("\x1b[27;2;13~").Burst("three").SeeInOrder("日本語", "two", "three")
+	caretAfter("  three")
+	op.Press("esc").Expect("no cursor", func(s console.Screen) bool { return s.CursorHidden })
 }

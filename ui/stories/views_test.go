@@ -36,7 +36,7 @@ func TestChecksAndTheComparisonOfAgents(t *testing.T) {
 	op.Agent("fix/puppet").Spends(100, 0).Says("I gave up.").Finishes()
 	op.Agent("fix/rival").Spends(300, 0).Says("It is fixed.").Finishes()
 
-	op.See("1 done", "1 failed", "✓ fix/rival").SeeInOrder("0 of 1 check passed", "expected * fixed", "actual * I gave up.")
+	op.See("1 done", "1 failed", "✓ fix/rival").SeeInOrder("0 of 1 check passed", "expected * fixed", "actual * I gave up.", "✗ ended, and its checks failed")
 	op.Press("C").SeeInOrder("Comparison", "puppet 0/1 * 100", "rival 1/1 * 300")
 }
 
@@ -96,4 +96,13 @@ func TestRemovingAWorkspaceNamesWhatIsLost(t *testing.T) {
 	if op.Exists(notes) {
 		t.Error("the workspace is still there")
 	}
+}
+
+func TestAnOpenDiffFollowsTheChanges(t *testing.T) {
+	op, agent := inWorktree(t)
+
+	agent.Shell("echo later >LATER")
+	op.See("3 files", "+ later")
+	agent.Shell("rm NOTES").Finishes()
+	op.See("1 done", "2 files").SeeNo("+ why")
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/fanloft/fanloft/drivers/host"
 	"github.com/fanloft/fanloft/drivers/subprocess"
 	"github.com/fanloft/fanloft/runner"
+	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/client"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/runner/suite"
@@ -58,16 +60,18 @@ func perform(t *testing.T, o suite.Overrides, answer operator) *performance {
 	})
 	must(t, err)
 	defer r.Close()
+	c := client.New(r)
+	defer c.Close()
 	for {
 		select {
 		case <-r.Idle():
 			return p
-		case <-r.Changed():
+		case <-c.Changed():
 		}
-		var inbox []*state.Prompt
-		r.View(func(run *state.Run) { inbox = slices.Clone(run.Inbox) })
-		for _, prompt := range inbox {
-			must(t, r.Answer(prompt.N, answer(prompt.Prompt)))
+		c.Advance()
+		for _, prompt := range r.Summary().Prompts {
+			_, err := r.Do(t.Context(), api.Answer{Prompt: prompt.N, Answer: answer(prompt.Prompt)})
+			must(t, err)
 		}
 	}
 }
@@ -216,9 +220,8 @@ func TestOutsideItsProjectTheAgentChangesNothing(t *testing.T) {
 	r, err := runner.Start(plan, runner.Options{RunsDir: t.TempDir(), ConfigDir: t.TempDir(), Local: host.NewLocal})
 	must(t, err)
 	<-r.Idle()
-	r.Close()
 
-	r.View(func(run *state.Run) { equal(t, run.Cases[0].Main().Failures, 1) })
+	equal(t, r.Close().Cases[0].Main().Failures, 1)
 	content, err := os.ReadFile(path)
 	must(t, err)
 	equal(t, string(content), theirs)

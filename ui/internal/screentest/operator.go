@@ -20,7 +20,6 @@ type Terminal = console.Options
 // The pauses of a person, each a little longer than fanloft's guard asks for.
 const (
 	keyPause     = 30 * time.Millisecond
-	sameKeyPause = 130 * time.Millisecond
 	readingPause = 510 * time.Millisecond
 )
 
@@ -34,7 +33,6 @@ type Operator struct {
 	*console.Console
 
 	written transcript
-	lastKey string
 	// lastStep is when a key was last sent, or its effect last seen.
 	lastStep time.Time
 }
@@ -159,22 +157,33 @@ func (op *Operator) SeeInOrder(texts ...string) *Operator {
 func (op *Operator) send(pause time.Duration, input string) *Operator {
 	op.t.Helper()
 	time.Sleep(time.Until(op.lastStep.Add(pause)))
+	op.Until("the last key to take effect", func() bool { return !op.Shows("About to * esc cancels") })
 	op.must(op.Send(input))
-	op.lastKey, op.lastStep = input, time.Now()
+	op.lastStep = time.Now()
 	return op
 }
 
-// Press taps keys by name. Those before the last can reach fanloft together, so
-// several suit only keys that move about.
+// Press taps keys by name, with a pause before each that could be taken for typing.
 func (op *Operator) Press(keys ...string) *Operator {
 	op.t.Helper()
 	for _, name := range keys {
-		pause := keyPause
-		if console.Key(name) == op.lastKey {
-			pause = sameKeyPause
+		pause := readingPause
+		if strings.HasPrefix(console.Key(name), "\x1b[") || name == "tab" {
+			pause = keyPause
 		}
 		op.send(pause, console.Key(name))
 	}
+	return op
+}
+
+// Rush sends each character so long after the last, whatever the screen shows.
+func (op *Operator) Rush(gap time.Duration, input string) *Operator {
+	op.t.Helper()
+	for _, r := range input {
+		time.Sleep(gap)
+		op.must(op.Send(string(r)))
+	}
+	op.lastStep = time.Now()
 	return op
 }
 
@@ -194,7 +203,7 @@ func (op *Operator) Burst(input string) *Operator {
 // Type writes into the open field, and waits until the text stands there.
 func (op *Operator) Type(text string) *Operator {
 	op.t.Helper()
-	return op.send(keyPause, text).See("› *" + text)
+	return op.send(readingPause, text).See("› *" + text)
 }
 
 // Submit types text and presses Enter.

@@ -170,3 +170,12 @@ var (
 		},
 	}
 )
+
+// Short is [Line] for a name, of which only the start can ever show.
+func Short(name string) string {
+	const limit = 300
+	if len(name) > limit {
+		name = strings.ToValidUTF8(name[:limit], "")
+	}
+	return Line(name)
+}

@@ -57,3 +57,11 @@ func Highlight(line, query, open, close string) string {
 func fold(s string) string {
 	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, s)
 }
+
+// IndexFold finds about where query is in s, whatever the case, or returns -1.
+func IndexFold(s, query string) int {
+	if query == "" {
+		return -1
+	}
+	return min(strings.Index(strings.ToLower(s), strings.ToLower(query)), len(s)-1)
+}

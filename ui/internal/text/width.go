@@ -104,3 +104,10 @@ func (p pen) lift() string {
 	}
 	return reset
 }
+
+// AlignRight pads a line on the left to w cells.
+func AlignRight(styled string, w int) string { return Spaces(w-Width(styled)) + styled }
+
+// Caret marks the place in a line where the terminal's cursor belongs. It takes no room.
+// It is the style code for the default font, so that measuring and cutting pass it.
+const Caret = "\x1b[10m"

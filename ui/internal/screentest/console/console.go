@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"errors"
+	"image"
 	"io"
 	"maps"
 	"os"
@@ -37,6 +38,7 @@ type Screen struct {
 	Title string
 
 	Alternate, CursorHidden bool
+	Cursor                  image.Point
 	// Modes has those that the program has switched on.
 	Modes map[ansi.Mode]bool
 
@@ -170,6 +172,7 @@ func (c *Console) Screen() Screen {
 	}
 	s := c.screen
 	s.Alternate, s.CursorHidden = c.emulator.IsAltScreen(), c.emulator.CursorHidden()
+	s.Cursor = c.emulator.CursorPosition()
 	s.Modes, s.Notifications, s.Copied = maps.Clone(s.Modes), slices.Clip(s.Notifications), slices.Clip(s.Copied)
 	return s
 }

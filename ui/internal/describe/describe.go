@@ -1,0 +1,167 @@
+// Package describe puts the entries of a journal into words, so that the
+// stream, the card and the inspector agree.
+package describe
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/theme"
+	"github.com/fanloft/fanloft/ui/internal/render"
+	"github.com/fanloft/fanloft/ui/internal/text"
+	"github.com/fanloft/fanloft/ui/internal/view"
+)
+
+// Call returns the call that a row shows, if it shows one.
+func Call(entry state.Entry) *drivers.ToolCall {
+	switch b := entry.Start.Body.(type) {
+	case *drivers.ToolCall:
+		return b
+	case *drivers.ToolResult:
+		return &drivers.ToolCall{Name: cmp.Or(b.Name, "result")}
+	case *journal.SetupCommand:
+		return &drivers.ToolCall{Name: b.Phase, Action: drivers.Action{Kind: drivers.Run, Command: b.Command}}
+	}
+	return nil
+}
+
+// Result returns a call's result, or else what has streamed in so far.
+func Result(entry state.Entry) *drivers.ToolResult {
+	result := drivers.ToolResult{}
+	if closing, ok := entry.Closing.Body.(*drivers.ToolResult); ok {
+		result = *closing
+	}
+	result.Text = cmp.Or(result.Text, entry.Partial)
+	return &result
+}
+
+// Text returns a message, or what has streamed in of it.
+func Text(message *drivers.Message, entry state.Entry) string {
+	if message.Delta {
+		return entry.Partial
+	}
+	return message.Text
+}
+
+// Gist puts a prompt on one safe line.
+func Gist(r render.Renderer, prompt *drivers.Prompt) string {
+	switch {
+	case prompt.Call != nil:
+		return cmp.Or(r.Summary(prompt.Call), text.Short(prompt.Call.Name), text.Short(prompt.Text))
+	case len(prompt.Questions) > 0:
+		return text.Short(prompt.Questions[0].Text)
+	}
+	return text.Short(cmp.Or(prompt.Text, string(prompt.Payload)))
+}
+
+// Prompt shows all that a request holds, apart from its questions.
+func Prompt(r render.Renderer, prompt *drivers.Prompt, w int) []string {
+	var lines []string
+	for _, extra := range prompt.Extra {
+		lines = append(lines, text.Wrap(r.Theme.Warning.Paint(r.Theme.Glyphs.Warning+" also grants: "+text.Line(extra)), w)...)
+	}
+	if prompt.Call != nil {
+		lines = append(lines, r.Call(prompt.Call, w)...)
+	}
+	// Some agents give as their reason what the call's input has just said.
+	said := func(line string) bool { return strings.HasSuffix(ansi.Strip(line), ": "+prompt.Text) }
+	if prompt.Text != "" && !slices.ContainsFunc(lines, said) {
+		words := text.Marked(prompt.Text, r.Theme.Hidden.Open, r.Theme.Hidden.Close)
+		if prompt.Call != nil {
+			words = r.Theme.Dim.Over(words)
+		}
+		lines = append(lines, text.Wrap(words, w)...)
+	}
+	if len(prompt.Payload) > 0 {
+		lines = append(lines, r.JSON(prompt.Payload, w)...)
+	}
+	return lines
+}
+
+// Choice puts a choice on one safe line.
+func Choice(r render.Renderer, choice drivers.Choice) string {
+	if choice.Description == "" {
+		return text.Line(choice.Label)
+	}
+	return text.Line(choice.Label) + "  " + r.Theme.Dim.Paint(text.Line(choice.Description))
+}
+
+// Outcome says how a prompt was settled, and by whom.
+func Outcome(vc *view.Context, settled *journal.Settled) (string, theme.Style) {
+	words := text.Short(string(settled.Answer.Outcome))
+	if settled.By != "" {
+		words += " by " + text.Short(settled.By)
+	}
+	switch settled.Answer.Outcome {
+	case drivers.Denied:
+		return words, vc.Theme.Failed
+	case journal.Withdrawn:
+		return words, vc.Theme.Stopped
+	}
+	return words, vc.Theme.Done
+}
+
+// AnswerNotes lists, as raw text, what went with an outcome.
+func AnswerNotes(settled *journal.Settled) []string {
+	answer, notes := settled.Answer, slices.Clone(settled.Rules)
+	if answer.Command != "" {
+		notes = append(notes, "edited to: "+answer.Command)
+	}
+	if settled.FollowUp {
+		notes = append(notes, "reason, sent as a follow-up: "+answer.Reason)
+	} else if answer.Reason != "" {
+		notes = append(notes, "reason: "+answer.Reason)
+	}
+	for _, reply := range answer.Replies {
+		notes = append(notes, strings.Join(reply, ", "))
+	}
+	if len(answer.Payload) > 0 {
+		notes = append(notes, string(answer.Payload))
+	}
+	return notes
+}
+
+// Checks lists the results of checks, failures first.
+func Checks(vc *view.Context, results []journal.CheckResult, w int) []string {
+	passed := 0
+	var lines []string
+	for _, result := range results {
+		if result.Passed {
+			passed++
+			lines = append(lines, text.Wrap(vc.Glyph(journal.Done)+" "+text.Line(result.Name), w)...)
+			continue
+		}
+		name := vc.Glyph(journal.Failed) + " " + text.Line(result.Name)
+		if result.Fault {
+			name += vc.Theme.Warning.Paint(" (could not be checked)")
+		}
+		detail := fmt.Sprintf("%s\n%s %s\n%s %s", name,
+			vc.Theme.Dim.Paint("  expected"), text.Clean(result.Expected), vc.Theme.Dim.Paint("  actual  "), text.Clean(strings.TrimSpace(result.Actual)))
+		lines = append(text.Wrap(detail, w), lines...)
+	}
+	return append([]string{vc.Theme.Strong.Paint(fmt.Sprintf("%d of %s passed", passed, text.Count(len(results), "check")))}, lines...)
+}
+
+// Ending says, as raw text, how a case ended.
+func Ending(ended *journal.CaseEnded) string {
+	words := string(ended.Status)
+	switch {
+	case ended.WantsReply:
+		return words + ", but its last message wants a reply"
+	case ended.Fault:
+		words += " (a fault of the harness, not of the agent)"
+	case strings.HasPrefix(ended.Reason, words):
+		return ended.Reason
+	}
+	if ended.Reason != "" {
+		words += ": " + ended.Reason
+	}
+	return words
+}

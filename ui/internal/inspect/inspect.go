@@ -1,0 +1,264 @@
+// Package inspect opens a row, an agent or a log whole.
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/ui/internal/describe"
+	"github.com/fanloft/fanloft/ui/internal/document"
+	"github.com/fanloft/fanloft/ui/internal/render"
+	"github.com/fanloft/fanloft/ui/internal/text"
+	"github.com/fanloft/fanloft/ui/internal/view"
+	"github.com/fanloft/fanloft/ui/report"
+)
+
+// Row opens a row of the selected case whole, and keeps up with it.
+func Row(vc *view.Context, index int) *document.Document {
+	type version struct {
+		row      state.Row
+		streamed int
+	}
+	id, attempt := vc.Selected.ID.WholeCase(), vc.Selected.Case.Attempts
+	find := func(vc *view.Context) (*view.Run, *state.Case, bool) {
+		run, c, _ := vc.Find(id)
+		return run, c, c != nil && c.Attempts == attempt && index < c.Rows.Len()
+	}
+	return document.Live(vc, func(vc *view.Context) any {
+		if _, c, ok := find(vc); ok {
+			return version{c.Rows.At(index), len(c.Streamed(index))}
+		}
+		return nil
+	}, func(vc *view.Context) (page document.Page, ok bool) {
+		run, c, ok := find(vc)
+		if ok {
+			page = rowPage(vc, c, c.Entry(index, run.Reader))
+			page.Reader = run.Reader
+		}
+		return page, ok
+	})
+}
+
+func rowPage(vc *view.Context, c *state.Case, entry state.Entry) document.Page {
+	agent, workspace := c.Agents[entry.Agent], c.Workspace.Dir
+	name, content := rowContent(entry)
+	timing := "at " + text.Clock(entry.At)
+	switch {
+	case entry.State == state.Open:
+		timing += ", still open"
+	case entry.State == state.Cut:
+		timing += ", cut off after " + text.Span(entry.Took())
+	case entry.End != 0:
+		timing += ", took " + text.Span(entry.Took())
+	}
+	if entry.Waited() > 0 {
+		timing += ", after " + text.Span(entry.Waited()) + " waiting for approval"
+	}
+	about := vc.Dots(vc.PathOf(c, agent, 200), text.Short(agent.Model), timing)
+	return document.Page{
+		Title: name, Content: func() string { return content },
+		Wire: slices.Compact(slices.DeleteFunc([]int64{entry.Start.Wire, entry.Closing.Wire}, func(offset int64) bool { return offset == 0 })),
+		Layout: func(vc *view.Context, w int) []string {
+			return view.Sections(text.Wrap(vc.Theme.Dim.Over(about), w), wholeRow(vc, render.Renderer{Theme: vc.Theme, Workspace: workspace}, entry, w))
+		},
+	}
+}
+
+// rowContent names a row, and returns its text as it was, for copying.
+func rowContent(entry state.Entry) (name, content string) {
+	join := func(parts ...string) string {
+		return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
+	}
+	if call := describe.Call(entry); call != nil {
+		return text.Short(call.Name), join(cmp.Or(call.Action.Command, string(call.Input)), describe.Result(entry).Text)
+	}
+	switch b := entry.Start.Body.(type) {
+	case *drivers.Message:
+		if b.Thinking {
+			return "Thinking", describe.Text(b, entry)
+		}
+		return "Message", describe.Text(b, entry)
+	case *journal.UserMessage:
+		return "Sent to the agent", b.Text
+	case *journal.Asked:
+		if b.Prompt == nil {
+			break
+		} else if call := b.Prompt.Call; call != nil {
+			return "Request", cmp.Or(call.Action.Command, string(call.Input), b.Prompt.Text)
+		}
+		parts := []string{b.Prompt.Text, string(b.Prompt.Payload)}
+		for _, q := range b.Prompt.Questions {
+			parts = append(parts, q.Text)
+		}
+		return "Request", join(parts...)
+	case *drivers.Spawn:
+		return "Task", b.Prompt
+	case *drivers.Completed:
+		return "Report", b.Result
+	case *drivers.Plan:
+		var steps []string
+		for _, step := range b.Steps {
+			steps = append(steps, step.Text)
+		}
+		return "Plan", strings.Join(steps, "\n")
+	case *drivers.Notice:
+		return "Notice", b.Text
+	case *drivers.Unknown:
+		return text.Short(b.Name), string(b.Payload)
+	case *journal.Checked:
+		var checks []string
+		for _, result := range b.Results {
+			checks = append(checks, fmt.Sprintf("%s\nexpected: %s\nactual: %s", result.Name, result.Expected, result.Actual))
+		}
+		return "Checks", join(checks...)
+	case *journal.CaseEnded:
+		return "End", join(describe.Ending(b), b.Stderr)
+	}
+	return "Damaged", "This part of the journal cannot be read."
+}
+
+func wholeRow(vc *view.Context, r render.Renderer, entry state.Entry, w int) []string {
+	if call := describe.Call(entry); call != nil {
+		result, heading := describe.Result(entry), "Output"
+		if result.Failed {
+			heading = "Failed"
+		}
+		return view.Sections(r.Call(call, w), vc.Section(heading, r.Result(call, result, w)))
+	}
+	_, content := rowContent(entry)
+	switch b := entry.Start.Body.(type) {
+	case *drivers.Message, *drivers.Spawn, *drivers.Completed:
+		return r.Markdown(content, w)
+	case *journal.Asked:
+		if b.Prompt != nil {
+			return wholePrompt(vc, r, b.Prompt, entry, w)
+		}
+	case *drivers.Plan:
+		return r.Plan(b.Steps, w)
+	case *drivers.Unknown:
+		return r.JSON(b.Payload, w)
+	case *journal.Checked:
+		return describe.Checks(vc, b.Results, w)
+	}
+	return r.Plain(content, w)
+}
+
+func wholePrompt(vc *view.Context, r render.Renderer, prompt *drivers.Prompt, entry state.Entry, w int) []string {
+	blocks := [][]string{describe.Prompt(r, prompt, w)}
+	for _, q := range prompt.Questions {
+		lines := r.Markdown(q.Text, w)
+		for _, choice := range q.Choices {
+			lines = append(lines, text.Wrap(vc.Theme.Glyphs.Bullet+" "+describe.Choice(r, choice), w)...)
+		}
+		blocks = append(blocks, lines)
+	}
+	if settled, ok := entry.Closing.Body.(*journal.Settled); ok {
+		words, style := describe.Outcome(vc, settled)
+		blocks = append(blocks, append([]string{style.Paint(words)}, r.Plain(strings.Join(describe.AnswerNotes(settled), "\n"), w)...))
+	}
+	return view.Sections(blocks...)
+}
+
+// Agent shows what the selected case or agent was given, spent and returned.
+func Agent(vc *view.Context) *document.Document {
+	id := vc.Selected.ID
+	return document.Live(vc, func(vc *view.Context) any {
+		return [2]int{vc.Run.State.Events, vc.Run.State.Shape}
+	}, func(vc *view.Context) (page document.Page, ok bool) {
+		run, c, a := vc.Find(id)
+		if ok = c != nil && run == vc.Run; ok {
+			page = agentPage(vc, c, a)
+		}
+		return page, ok
+	})
+}
+
+func agentPage(vc *view.Context, c *state.Case, a *state.Agent) document.Page {
+	task, outcome, checks := c.Prompt, "", c.Checks
+	if a != nil && a.Parent != nil {
+		task, outcome = taskAndReport(vc, c, a)
+		checks = nil
+	} else if c.Status.Ended() {
+		outcome = c.FinalMessage()
+	}
+	facts := factsOf(vc, c, a)
+	return document.Page{Title: vc.PathOf(c, a, 200), Layout: func(vc *view.Context, w int) []string {
+		r := render.Renderer{Theme: vc.Theme}
+		var lines, checked []string
+		for _, fact := range facts {
+			const indent = 11
+			name := fact[0]
+			for _, line := range text.Wrap(text.Line(fact[1]), max(w-indent, 1)) {
+				if line != "" {
+					lines, name = append(lines, vc.Theme.Dim.Paint(text.Fit(name, indent))+line), ""
+				}
+			}
+		}
+		if len(checks) > 0 {
+			checked = describe.Checks(vc, checks, w)
+		}
+		return view.Sections(vc.Section("Prompt", r.Markdown(task, w)), lines, checked, vc.Section("Returned", r.Markdown(outcome, w)))
+	}}
+}
+
+func taskAndReport(vc *view.Context, c *state.Case, a *state.Agent) (task, outcome string) {
+	const lateRows = 20 // results can follow an agent's end
+	if len(a.Rows) == 0 {
+		return "", ""
+	}
+	body := func(row int32) drivers.Body { return vc.Run.Reader.At(c.Rows.At(int(row)).Offset).Body }
+	if spawn, ok := body(a.Rows[0]).(*drivers.Spawn); ok {
+		task = spawn.Prompt
+	}
+	for _, row := range a.Rows[max(len(a.Rows)-lateRows, 0):] {
+		if c.Rows.At(int(row)).Kind == state.CallRow || !a.Status().Ended() {
+			continue
+		}
+		switch b := body(row).(type) {
+		case *drivers.Message: // the last word stands in for a report
+			if !b.Thinking && !b.Delta {
+				outcome = b.Text
+			}
+		case *drivers.Completed:
+			outcome = cmp.Or(b.Result, outcome)
+		}
+	}
+	return task, outcome
+}
+
+// factsOf lists names and raw values. Those that are empty do not show.
+func factsOf(vc *view.Context, c *state.Case, a *state.Agent) [][2]string {
+	spent := func(t state.Tally) string {
+		if !t.Known && !t.Priced {
+			return ""
+		}
+		u, unknown := t.Usage, vc.Theme.Glyphs.Unknown
+		words := fmt.Sprintf("%s tokens (%d in, %d out, %d cache read, %d cache write), %s",
+			report.Tokens(t, unknown), u.Input, u.Output, u.CacheRead, u.CacheCreation, report.Cost(t, unknown))
+		if t.Unpriced > 0 {
+			words += " with " + text.Count(t.Unpriced, "unpriced call")
+		}
+		return words
+	}
+	if a != nil {
+		return [][2]string{
+			{"state", string(a.Status())}, {"id", a.ID}, {"model", a.Model}, {"time", text.Span(a.Clock.At(vc.Run.Now))},
+			{"calls", fmt.Sprintf("%d, of which %d failed", a.Calls, a.Failures)}, {"usage", spent(a.Tally)},
+		}
+	}
+	facts := [][2]string{
+		{"state", describe.Ending(&c.CaseEnded)}, {"agent", c.Agent + " " + c.Version}, {"model", c.Main().Model},
+		{"time", text.Span(c.Clock.At(vc.Run.Now)) + ", of which " + text.Span(c.Waited.At(vc.Run.Now)) + " waiting for answers"},
+		{"usage", spent(c.Tally())}, {"persona", spent(c.Persona)}, {"metrics", string(c.Metrics)},
+		{"workspace", c.Workspace.Dir}, {"branch", c.Workspace.Branch}, {"resume", report.ResumeCommand(c)},
+	}
+	for _, artifact := range c.Artifacts {
+		facts = append(facts, [2]string{"artifact", artifact.Path})
+	}
+	return facts
+}

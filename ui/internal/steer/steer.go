@@ -1,0 +1,162 @@
+// Package steer turns keys into commands for the selected run or case.
+package steer
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/ui/internal/keys"
+	"github.com/fanloft/fanloft/ui/internal/text"
+	"github.com/fanloft/fanloft/ui/internal/view"
+	"github.com/fanloft/fanloft/ui/report"
+)
+
+// Steering remembers the agent that the last new case was given.
+type Steering struct{ lastAgent string }
+
+// Act takes the steering keys, in any view.
+func (s *Steering) Act(vc *view.Context, action keys.Action) view.Request {
+	onRun := map[keys.Action]func(*view.Context) view.Request{keys.NewCase: s.newCase, keys.StopAll: stopAll, keys.RerunFailed: rerunFailed}[action]
+	onCase := map[keys.Action]func(*view.Context, *state.Case) view.Request{
+		keys.Message: message, keys.Interrupt: interrupt, keys.Stop: stop, keys.Rerun: rerun,
+	}[action]
+	switch {
+	case action == keys.Quit:
+		return quit(vc)
+	case action == keys.CopyResume:
+		return copyResumeCommand(vc.Selected.Case)
+	case onRun == nil && onCase == nil:
+		return nil
+	case vc.Run.ReadOnly != "":
+		return view.Tell(vc.Run.ReadOnly)
+	case onRun != nil:
+		return onRun(vc)
+	case vc.Selected.ID.Case == "":
+		return view.Tell("Select a case first.")
+	}
+	return onCase(vc, vc.Selected.Case)
+}
+
+// Hints offers what the selected case can take now.
+func Hints(vc *view.Context) []view.Hint {
+	switch c := vc.Selected.Case; {
+	case vc.Run.ReadOnly != "":
+		return nil
+	case vc.Selected.ID.Case == "":
+		return []view.Hint{vc.Hint(keys.NewCase)}
+	case c.Status.Ended() && c.CanContinue():
+		return []view.Hint{vc.Hint(keys.Message, "continue"), vc.Hint(keys.Rerun)}
+	case c.Status.Ended():
+		return []view.Hint{vc.Hint(keys.Rerun)}
+	}
+	return []view.Hint{vc.Hint(keys.Message), vc.Hint(keys.Stop)}
+}
+
+// do sends a command to the selected run.
+func do(vc *view.Context, command api.Command) view.Do {
+	return view.Do{Run: vc.Run.Summary.ID, Command: command}
+}
+
+var errEmpty = errors.New("there is nothing to send")
+
+func message(vc *view.Context, c *state.Case) view.Request {
+	run, id, note := vc.Run.Summary.ID, c.ID, "It is queued until the agent is ready for another turn."
+	switch {
+	case c.Status.Ended() && !c.CanContinue():
+		return view.Warn("This agent cannot continue a finished session. " + vc.Keys.Key(keys.Rerun) + " runs the case again.")
+	case c.Status.Ended():
+		note = "The case continues in its own session."
+	case c.Capabilities.Steer:
+		note = "It goes into the running turn."
+	}
+	return &view.Form{
+		Title: "Message to " + text.Short(id), Label: "Say", Verb: "send", Note: note, Draft: "message " + run + " " + id,
+		Submit: func(_ *view.Context, message string) (view.Request, error) {
+			if strings.TrimSpace(message) == "" {
+				return nil, errEmpty
+			}
+			return view.Do{Run: run, Command: api.Send{Case: id, Text: message}}, nil
+		},
+	}
+}
+
+// newCase opens its form before the agents are known, so that what is typed
+// meanwhile goes into the field.
+func (s *Steering) newCase(vc *view.Context) view.Request {
+	run := vc.Run.Summary.ID
+	f := &view.Form{Title: "New case", Label: "Prompt", Verb: "start", Draft: "new case", Choosing: "Agent "}
+	f.Submit = func(_ *view.Context, prompt string) (view.Request, error) {
+		if strings.TrimSpace(prompt) == "" {
+			return nil, errEmpty
+		} else if len(f.Choices) == 0 {
+			return nil, errors.New("the run has named no agent to start")
+		}
+		s.lastAgent = f.Choices[f.Chosen]
+		return view.Do{Run: run, Command: api.AddCase{Agent: s.lastAgent, Prompt: prompt}, Then: func(_ *view.Context, added api.Result) view.Request {
+			return view.Reveal{Run: run, Case: added.Case}
+		}}, nil
+	}
+	return view.All{f, view.Do{Run: run, Command: api.ListAgents{}, Unguarded: true, Then: func(_ *view.Context, agents api.Result) view.Request {
+		f.Choices, f.Chosen = agents.Names, max(slices.Index(agents.Names, s.lastAgent), 0)
+		return nil
+	}}}
+}
+
+func interrupt(vc *view.Context, c *state.Case) view.Request {
+	return do(vc, api.Interrupt{Case: c.ID})
+}
+
+func rerun(vc *view.Context, c *state.Case) view.Request { return do(vc, api.Rerun{Case: c.ID}) }
+
+func rerunFailed(vc *view.Context) view.Request {
+	request := do(vc, api.RerunFailed{})
+	request.Then = func(_ *view.Context, result api.Result) view.Request {
+		return view.Tell("Running " + text.Count(result.Count, "case") + " again.")
+	}
+	return request
+}
+
+func stop(vc *view.Context, c *state.Case) view.Request {
+	a := vc.Selected.Agent
+	subagent := a != nil && a.Parent != nil
+	question, command := "Stop "+c.ID+", with all of its agents?", api.Stop{Case: c.ID}
+	switch {
+	case c.Status.Ended() && !c.Open, subagent && a.Status().Ended():
+		return view.Tell("That has ended already.")
+	case subagent && c.Capabilities.StopAgent:
+		question, command.Agent = "Stop the subagent "+a.Name+"? The rest of "+c.ID+" carries on.", a.ID
+	case subagent:
+		question = "This agent cannot stop a single subagent. " + question
+	}
+	return view.Confirm{Action: keys.Stop, Verb: "stop", Lines: []string{question}, Then: do(vc, command)}
+}
+
+func stopAll(vc *view.Context) view.Request {
+	n := vc.Run.Summary.Unfinished()
+	if n == 0 {
+		return view.Tell("Nothing is running.")
+	}
+	return view.Confirm{Action: keys.StopAll, Verb: "stop", Lines: []string{"Stop " + text.Count(n, "case") + "?"}, Then: do(vc, api.StopAll{})}
+}
+
+// quit asks first if the screen's own run has work left.
+func quit(vc *view.Context) view.Request {
+	run := vc.Run
+	if len(vc.Runs) != 1 || run.ReadOnly != "" || run.Summary.Unfinished() == 0 || run.Summary.Closing {
+		return view.Quit{}
+	}
+	return view.Confirm{
+		Action: keys.Quit, Verb: "quit", Lines: []string{"Quit, and stop " + text.Count(run.Summary.Unfinished(), "unfinished case") + "?"},
+		Then: view.All{do(vc, api.Shutdown{Reason: "the operator quit"}), view.Quit{AfterRuns: true}},
+	}
+}
+
+func copyResumeCommand(c *state.Case) view.Request {
+	if c == nil || report.ResumeCommand(c) == "" {
+		return view.Tell("This agent has named no session to resume.")
+	}
+	return view.Copy{Text: report.ResumeCommand(c), Show: true}
+}

@@ -1,0 +1,257 @@
+// Package timeline draws a lane for each line of the tree, on one clock.
+package timeline
+
+import (
+	"slices"
+	"sort"
+	"strings"
+	"time"
+
+	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/theme"
+	"github.com/fanloft/fanloft/ui/internal/keys"
+	"github.com/fanloft/fanloft/ui/internal/text"
+	"github.com/fanloft/fanloft/ui/internal/view"
+)
+
+// atTheEnd is where a cursor is that keeps up with the run.
+const atTheEnd time.Duration = -1
+
+// Open shows the whole of the selected run.
+func Open(*view.Context) view.View { return &timeline{at: atTheEnd} }
+
+type timeline struct {
+	// nodes are the lines of the tree that belong to the run.
+	nodes  []view.Node
+	window view.Window
+	// zoom is the time in a cell, or 0 to fit the whole run.
+	zoom time.Duration
+	at   time.Duration
+
+	// The scale of the last frame.
+	from, cell, end time.Duration
+	left, cells     int
+}
+
+func (t *timeline) cursor() time.Duration {
+	if t.at == atTheEnd {
+		return t.end
+	}
+	return min(t.at, t.end)
+}
+
+func (t *timeline) wholeCell() time.Duration { return t.end/time.Duration(t.cells) + time.Millisecond }
+
+// scale fits the run, or the part around the cursor, into so many cells.
+func (t *timeline) scale(end time.Duration, cells int) {
+	t.end, t.cells = end, cells
+	if t.zoom == 0 {
+		t.from, t.cell = 0, t.wholeCell()
+		return
+	}
+	t.cell = t.zoom
+	at := t.cursor().Truncate(t.cell)
+	t.from = max(min(max(t.from, at-t.cell*time.Duration(cells-1)), at), 0).Truncate(t.cell)
+}
+
+// Draw implements [view.View].
+func (t *timeline) Draw(vc *view.Context, w, h int) []string {
+	const clockWidth = 9
+	inner := w - view.BoxMargin
+	t.left = view.Clamp(inner/3, 10, 34)
+	t.scale(vc.Run.State.Elapsed(vc.Run.Now), max(inner-t.left-clockWidth, 1))
+	slowest := map[int]map[int32]bool{}
+
+	body := []string{text.Spaces(t.left) + t.axis(vc)}
+	from, to := t.window.FitCursor(len(t.nodes), h-3)
+	for i, n := range t.nodes[from:to] {
+		c, a := n.Case, n.Agent
+		if slowest[c.Index] == nil {
+			slowest[c.Index] = slowestBranch(c, vc.Run.Now)
+		}
+		took := vc.Theme.Dim.Paint(text.Span(c.Clock.At(vc.Run.Now))) + "  "
+		if a != nil && slowest[c.Index][a.Index] {
+			took = vc.Theme.Warning.Paint(text.Span(a.Clock.At(vc.Run.Now)) + " " + vc.Theme.Glyphs.Left)
+		} else if a != nil {
+			took = vc.Theme.Dim.Paint(text.Span(a.Clock.At(vc.Run.Now))) + "  "
+		}
+		selected := from+i == t.window.Cursor
+		label := vc.ListLine(vc.Label(n, t.left/2), t.left-1, selected)
+		body = append(body, text.Fit(label, t.left)+t.lane(vc, n, selected)+text.AlignRight(took, clockWidth))
+	}
+	frame, g := vc.PaneBox("Timeline", true), &vc.Theme.Glyphs
+	frame.Status = vc.Dots(t.window.Hidden(vc), "at "+text.Span(t.cursor()), vc.Theme.Dim.Paint(text.Span(t.cell)+" a cell"))
+	frame.Note = strings.Join([]string{
+		vc.Theme.Running.Paint(g.FillModel) + " model", vc.Theme.Done.Paint(g.FillTool) + " tool",
+		vc.Theme.Waiting.Paint(g.FillWaiting) + " waiting for an answer", vc.Theme.Warning.Paint(g.Left) + " slowest branch",
+	}, "  ")
+	return frame.Draw(vc, body, w, h)
+}
+
+// slowestBranch marks the way down through the subagents that took longest.
+func slowestBranch(c *state.Case, now time.Duration) map[int32]bool {
+	marked := map[int32]bool{}
+	for a := c.Main(); len(a.Children) > 0; {
+		a = slices.MaxFunc(a.Children, func(x, y *state.Agent) int { return int(x.Clock.At(now) - y.Clock.At(now)) })
+		marked[a.Index] = true
+	}
+	return marked
+}
+
+// axis marks round times, and the cursor.
+func (t *timeline) axis(vc *view.Context) string {
+	const leastGap = 9
+	step := time.Hour * (t.cell*leastGap/time.Hour + 1)
+	for _, ms := range []time.Duration{10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 10e3, 15e3, 30e3, 60e3, 120e3, 300e3, 600e3, 900e3, 1800e3} {
+		if ms*time.Millisecond >= t.cell*leastGap {
+			step = ms * time.Millisecond
+			break
+		}
+	}
+	cells, cursor := slices.Repeat([]string{" "}, t.cells), t.column(t.cursor())
+	for at := (t.from + step - 1).Truncate(step); at < t.from+t.cell*time.Duration(t.cells); at += step {
+		label := text.Clock(at)
+		if step < time.Second {
+			label = at.String()
+		}
+		if i, marks := t.column(at), strings.Split(vc.Theme.Glyphs.Trunk+label, ""); i+len(marks) <= len(cells) && (cursor <= i || cursor >= i+len(marks)) {
+			copy(cells[i:], marks)
+		}
+	}
+	return vc.Theme.Dim.Paint(strings.Join(cells[:cursor], "")) + vc.Theme.Accent.Paint(vc.Theme.Glyphs.Open) + vc.Theme.Dim.Paint(strings.Join(cells[cursor+1:], ""))
+}
+
+func (t *timeline) column(at time.Duration) int {
+	return view.Clamp(int((at-t.from)/t.cell), 0, t.cells-1)
+}
+
+// A fill is how one cell of a lane looks.
+type fill struct {
+	glyph string
+	style theme.Style
+}
+
+func (t *timeline) lane(vc *view.Context, n view.Node, selected bool) string {
+	c, a := n.Case, n.Agent
+	g := &vc.Theme.Glyphs
+	fills := [...]fill{
+		state.Absent: {" ", vc.Theme.Text}, state.Modelling: {g.FillModel, vc.Theme.Running},
+		state.Tooling: {g.FillTool, vc.Theme.Done}, state.Blocked: {g.FillWaiting, vc.Theme.Waiting},
+	}
+	if a == nil {
+		a = c.Main()
+		// An open case has its main agent on the next line, and is only a rule over it.
+		if rule := (fill{g.Horizontal, vc.Theme.Border}); n.Branches && !n.Collapsed {
+			fills[state.Modelling], fills[state.Tooling], fills[state.Blocked] = rule, rule, rule
+		}
+	}
+	var lane strings.Builder
+	run, length := fills[state.Absent], 0
+	for i := range t.cells {
+		from, next := t.from+t.cell*time.Duration(i), fills[state.Absent]
+		if from <= t.end {
+			next = fills[a.PhaseDuring(from, min(from+t.cell, t.end+1))]
+		}
+		if selected && t.at != atTheEnd && i == t.column(t.cursor()) {
+			next = fill{g.Cross, vc.Theme.Strong}
+		}
+		if next != run {
+			lane.WriteString(run.style.Paint(strings.Repeat(run.glyph, length)))
+			run, length = next, 0
+		}
+		length++
+	}
+	return lane.String() + run.style.Paint(strings.Repeat(run.glyph, length))
+}
+
+// Act implements [view.View].
+func (t *timeline) Act(vc *view.Context, action keys.Action) view.Request {
+	if t.cells == 0 {
+		return nil
+	}
+	switch action {
+	case keys.Left:
+		t.at = max(t.cursor()-t.cell, 0)
+	case keys.Right:
+		if t.at = t.cursor() + t.cell; t.at >= t.end {
+			t.at = atTheEnd
+		}
+	case keys.ZoomIn:
+		t.rezoom(max(t.cell/2, time.Millisecond))
+	case keys.ZoomOut:
+		t.rezoom(t.cell * 2)
+	case keys.Open:
+		return t.jump(vc)
+	default:
+		if !t.window.MoveBy(action) {
+			return nil
+		}
+		return t.selectLane()
+	}
+	return view.Handled
+}
+
+// rezoom keeps the cursor in its column.
+func (t *timeline) rezoom(cell time.Duration) {
+	t.from = t.cursor() - cell*time.Duration(t.column(t.cursor()))
+	if t.zoom = cell; cell >= t.wholeCell() {
+		t.zoom = 0
+	}
+	t.scale(t.end, t.cells)
+}
+
+// Update implements [view.Updater].
+func (t *timeline) Update(vc *view.Context) view.Request {
+	t.nodes = t.nodes[:0]
+	for _, n := range vc.Nodes {
+		if n.ID == vc.Selected.ID {
+			t.window.Cursor = len(t.nodes)
+		}
+		if n.Run == vc.Run {
+			t.nodes = append(t.nodes, n)
+		}
+	}
+	t.window.Length = len(t.nodes)
+	return nil
+}
+
+func (t *timeline) selectLane() view.Request {
+	if t.window.Cursor >= len(t.nodes) {
+		return view.Handled
+	}
+	return view.Select(t.nodes[t.window.Cursor].ID)
+}
+
+// jump goes to what the selected agent was doing at the cursor.
+func (t *timeline) jump(vc *view.Context) view.Request {
+	n := vc.Selected
+	if n.Case == nil {
+		return view.Handled
+	}
+	count, index := n.Case.Rows.Len(), func(i int) int { return i }
+	if n.Agent != nil {
+		count, index = len(n.Agent.Rows), func(i int) int { return int(n.Agent.Rows[i]) }
+	}
+	if count == 0 {
+		return view.Handled
+	}
+	after := sort.Search(count, func(i int) bool { return n.Case.Rows.At(index(i)).At > t.cursor() })
+	return view.ShowRow{Case: n.ID, Row: index(max(after-1, 0))}
+}
+
+// Point implements [view.Pointer].
+func (t *timeline) Point(_ *view.Context, x, y, wheel int) view.Request {
+	t.window.PointAt(y-2, wheel)
+	if column := x - view.BoxMargin/2 - t.left; wheel == 0 && column >= 0 && column < t.cells {
+		t.at = t.from + t.cell*time.Duration(column)
+	}
+	return t.selectLane()
+}
+
+// Hints implements [view.View].
+func (t *timeline) Hints(vc *view.Context) []view.Hint {
+	return []view.Hint{
+		vc.Pair(keys.Up, keys.Down, "agent"), vc.Pair(keys.Left, keys.Right, "time"), vc.Pair(keys.ZoomIn, keys.ZoomOut, "zoom"),
+		{Key: "enter", Does: "go there"},
+	}
+}

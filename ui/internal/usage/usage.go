@@ -1,0 +1,306 @@
+// Package usage is the table of who spent what.
+package usage
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"sort"
+	"strings"
+	"time"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/ui/internal/keys"
+	"github.com/fanloft/fanloft/ui/internal/text"
+	"github.com/fanloft/fanloft/ui/internal/view"
+	"github.com/fanloft/fanloft/ui/report"
+)
+
+// Open shows the table by case.
+func Open(*view.Context) view.View { return &usage{} }
+
+type usage struct {
+	table int
+	// sorted is the column that orders the rows. The first keeps the run's order.
+	sorted   int
+	reversed bool
+	window   view.Window
+	// chosen is the node of the row under the cursor in the last frame.
+	chosen view.NodeID
+}
+
+var usageTables = []struct {
+	name string
+	rows func(vc *view.Context) []usageRow
+}{{"case", caseUsage}, {"agent", agentUsage}, {"model", modelUsage}}
+
+// unknown stands for a figure that a row does not have, and sorts last.
+const unknown = -1
+
+type usageRow struct {
+	// A row is named by its node, unless it has a name.
+	name            string
+	node            view.NodeID
+	own, subtree    state.Tally
+	calls, failures int
+	firstAction     time.Duration
+	context         drivers.Context
+	history         []state.Sample
+}
+
+func caseUsage(vc *view.Context) []usageRow {
+	var rows []usageRow
+	for _, c := range vc.Run.State.Cases {
+		row := agentRow(vc.Run, c, c.Main(), c.Tally())
+		row.node, row.own, row.history = vc.Run.ID(c, nil), c.Tally(), c.History
+		for _, a := range c.Agents[1:] {
+			row.calls, row.failures = row.calls+a.Calls, row.failures+a.Failures
+		}
+		if rows = append(rows, row); c.Persona.Known {
+			rows = append(rows, tallyRow(text.Short(c.ID)+" (persona)", c.Persona))
+		}
+	}
+	return rows
+}
+
+func agentUsage(vc *view.Context) []usageRow {
+	var rows []usageRow
+	for _, c := range vc.Run.State.Cases {
+		subtrees := c.SubtreeTallies()
+		for a := range c.Main().Subtree() {
+			rows = append(rows, agentRow(vc.Run, c, a, subtrees[a.Index]))
+		}
+	}
+	return rows
+}
+
+func modelUsage(vc *view.Context) []usageRow {
+	byModel := map[string]state.Tally{}
+	for _, c := range vc.Run.State.Cases {
+		for model, tally := range c.ByModel {
+			byModel[model] = byModel[model].Plus(tally)
+		}
+	}
+	var rows []usageRow
+	for _, model := range slices.Sorted(maps.Keys(byModel)) {
+		rows = append(rows, tallyRow(cmp.Or(text.Short(model), "(not named)"), byModel[model]))
+	}
+	return rows
+}
+
+func agentRow(run *view.Run, c *state.Case, a *state.Agent, subtree state.Tally) usageRow {
+	row := usageRow{
+		node: run.ID(c, a), own: a.Tally, subtree: subtree,
+		calls: a.Calls, failures: a.Failures, firstAction: a.FirstAction, context: a.Context, history: a.History,
+	}
+	if a.Calls == 0 {
+		row.firstAction = unknown
+	}
+	return row
+}
+
+func tallyRow(name string, tally state.Tally) usageRow {
+	return usageRow{name: name, own: tally, subtree: tally, calls: tally.Calls, failures: unknown, firstAction: unknown}
+}
+
+// A usageColumn reads a figure off a row, and writes one that is known.
+type usageColumn struct {
+	title string
+	width int
+	value func(usageRow) float64
+	write func(usageRow, float64) string
+}
+
+func knownIf(known bool, value float64) float64 {
+	if known {
+		return value
+	}
+	return unknown
+}
+
+func tokenColumn(title string, count func(drivers.Usage) int64) usageColumn {
+	return usageColumn{title, max(len(title)+1, 5),
+		func(r usageRow) float64 { return knownIf(r.own.Known, float64(count(r.own.Usage))) },
+		func(_ usageRow, n float64) string { return text.Tokens(int64(n)) }}
+}
+
+func percent(_ usageRow, share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
+func whole(_ usageRow, n float64) string       { return fmt.Sprint(int64(n)) }
+
+var usageColumns = []usageColumn{
+	{}, // the name
+	tokenColumn("in", func(u drivers.Usage) int64 { return u.Input }),
+	tokenColumn("out", func(u drivers.Usage) int64 { return u.Output }),
+	tokenColumn("read", func(u drivers.Usage) int64 { return u.CacheRead }),
+	tokenColumn("write", func(u drivers.Usage) int64 { return u.CacheCreation }),
+	{"hit", 5, func(r usageRow) float64 {
+		sent := r.own.Usage.Total() - r.own.Usage.Output
+		return knownIf(sent > 0, float64(r.own.Usage.CacheRead)/float64(sent))
+	}, percent},
+	{"tree", 6, func(r usageRow) float64 { return knownIf(r.subtree.Known, float64(r.subtree.Usage.Total())) },
+		func(r usageRow, _ float64) string { return report.Tokens(r.subtree, "") }},
+	{"cost", 8, func(r usageRow) float64 { return knownIf(r.own.Priced, r.own.USD) },
+		func(r usageRow, _ float64) string { return report.Cost(r.own, "") }},
+	{"calls", 6, func(r usageRow) float64 { return float64(r.calls) }, whole},
+	{"fail", 5, func(r usageRow) float64 { return float64(r.failures) }, whole},
+	{"first", 6, func(r usageRow) float64 { return float64(r.firstAction) },
+		func(r usageRow, _ float64) string { return text.Span(r.firstAction) }},
+	{"context", 8, func(r usageRow) float64 {
+		return knownIf(r.context.Size > 0 && r.context.Used > 0, float64(r.context.Used)/float64(r.context.Size))
+	}, percent},
+}
+
+func (v *usage) rows(vc *view.Context) []usageRow {
+	rows := usageTables[v.table].rows(vc)
+	if value := usageColumns[v.sorted].value; value != nil {
+		slices.SortStableFunc(rows, func(a, b usageRow) int { return cmp.Compare(value(b), value(a)) })
+	}
+	if v.reversed {
+		slices.Reverse(rows)
+	}
+	return rows
+}
+
+// columns returns those that fit, from the left unless the sorted one needs the room.
+func (v *usage) columns(room int) (from, to, width int) {
+	for from, to = 1, 1; to < len(usageColumns) && (to <= v.sorted || width+usageColumns[to].width <= room); to++ {
+		for width += usageColumns[to].width; width > room && from < to; from++ {
+			width -= usageColumns[from].width
+		}
+	}
+	return from, to, width
+}
+
+// Draw implements [view.View].
+func (v *usage) Draw(vc *view.Context, w, h int) []string {
+	const leastName, mostName, detailHeight = 16, 48, 3
+	inner, rows, g := w-view.BoxMargin, v.rows(vc), &vc.Theme.Glyphs
+	first, last, width := v.columns(inner - leastName)
+	gap := view.Clamp((inner-width-2*leastName)/(last-first+4), 0, 2)
+	width += gap * (last - first)
+	nameWidth := min(inner-width, mostName)
+	sparkWidth := inner - width - nameWidth - 2
+
+	heading := func(column int, title string) string {
+		if column == v.sorted {
+			return vc.Theme.Select(title)
+		}
+		return vc.Theme.Dim.Paint(title)
+	}
+	line := text.Fit(heading(0, usageTables[v.table].name), nameWidth)
+	for i := first; i < last; i++ {
+		line += text.AlignRight(heading(i, usageColumns[i].title), usageColumns[i].width+gap)
+	}
+	body, room := []string{line}, h-3
+	if room > 2*detailHeight {
+		room -= detailHeight
+	}
+	from, to := v.window.FitCursor(len(rows), room)
+	for i, row := range rows[from:to] {
+		line := text.Fit(row.label(vc, nameWidth-1), nameWidth)
+		for _, column := range usageColumns[first:last] {
+			cell := vc.Theme.Dim.Paint(g.Unknown)
+			if value := column.value(row); value != unknown {
+				cell = column.write(row, value)
+			}
+			line += text.AlignRight(cell, column.width+gap)
+		}
+		body = append(body, vc.ListLine(line, nameWidth+width, from+i == v.window.Cursor)+"  "+sparkline(vc, row.history, sparkWidth))
+	}
+	if v.chosen = (view.NodeID{}); len(rows) > 0 {
+		row := rows[v.window.Cursor]
+		v.chosen, body = row.node, slices.Concat(body, make([]string, room-(to-from)+1), row.detail(vc, inner))
+	}
+	frame := vc.PaneBox("Usage by "+usageTables[v.table].name, true)
+	frame.Status = vc.Theme.Dim.Paint("read, write, hit: cache " + g.Dot + " tree: with subagents")
+	frame.Note = vc.Theme.Dim.Over(v.window.Hidden(vc))
+	return frame.Draw(vc, body, w, h)
+}
+
+func (r usageRow) label(vc *view.Context, w int) string {
+	if r.name != "" {
+		return text.Cut(r.name, w, vc.Theme.Glyphs.Ellipsis)
+	}
+	_, c, a := vc.Find(r.node)
+	return vc.PathOf(c, a, w)
+}
+
+func (r usageRow) detail(vc *view.Context, w int) []string {
+	const gaugeWidth = 10
+	g := &vc.Theme.Glyphs
+	facts := []string{vc.Theme.Strong.Paint(r.label(vc, w/2))}
+	if size := r.context.Size; size > 0 && r.context.Used > 0 {
+		full := int(min(r.context.Used, size) * gaugeWidth / size)
+		gauge := vc.Theme.Accent.Paint(strings.Repeat(g.GaugeFull, full)) + vc.Theme.Dim.Paint(strings.Repeat(g.GaugeEmpty, gaugeWidth-full))
+		facts = append(facts, fmt.Sprintf("context %s %s of %s", gauge, text.Tokens(r.context.Used), text.Tokens(size)))
+	}
+	if r.subtree.Priced && r.subtree != r.own {
+		facts = append(facts, "tree "+report.Cost(r.subtree, ""))
+	}
+	if r.own.Unpriced > 0 {
+		facts = append(facts, text.Count(r.own.Unpriced, "unpriced call"))
+	}
+	lines := []string{text.Cut(vc.Dots(facts...), w, g.Ellipsis)}
+	if label := "tokens over time "; len(r.history) > 0 {
+		lines = append(lines, vc.Theme.Dim.Paint(label)+sparkline(vc, r.history, w-len(label)))
+	}
+	return lines
+}
+
+// sparkline draws the tokens spent in each of w equal parts of the run.
+func sparkline(vc *view.Context, history []state.Sample, w int) string {
+	if w < 4 || len(history) == 0 {
+		return ""
+	}
+	spent, before, end := make([]int64, w), int64(0), vc.Run.State.Elapsed(vc.Run.Now)
+	for i := range spent {
+		until := end * time.Duration(i+1) / time.Duration(w)
+		if n := sort.Search(len(history), func(j int) bool { return history[j].At > until }); n > 0 {
+			spent[i], before = max(history[n-1].Tokens-before, 0), history[n-1].Tokens
+		}
+	}
+	// The tallest glyph would run into the line above.
+	levels, most := vc.Theme.Glyphs.Spark[:len(vc.Theme.Glyphs.Spark)-1], max(slices.Max(spent), 1)
+	var line strings.Builder
+	for _, tokens := range spent {
+		line.WriteString(levels[(tokens*int64(len(levels)-1)+most-1)/most])
+	}
+	return vc.Theme.Accent.Paint(line.String())
+}
+
+// Act implements [view.View].
+func (v *usage) Act(_ *view.Context, action keys.Action) view.Request {
+	switch action {
+	case keys.Pane:
+		v.table, v.window = (v.table+1)%len(usageTables), view.Window{}
+	case keys.Left:
+		v.sorted = (v.sorted + len(usageColumns) - 1) % len(usageColumns)
+	case keys.Right:
+		v.sorted = (v.sorted + 1) % len(usageColumns)
+	case keys.Reverse:
+		v.reversed = !v.reversed
+	case keys.Open:
+		if v.chosen.Run != "" {
+			return view.Reveal(v.chosen)
+		}
+	default:
+		return view.HandledIf(v.window.MoveBy(action))
+	}
+	return view.Handled
+}
+
+// Point implements [view.Pointer].
+func (v *usage) Point(_ *view.Context, _, y, wheel int) view.Request {
+	v.window.PointAt(y-2, wheel)
+	return nil
+}
+
+// Hints implements [view.View].
+func (v *usage) Hints(vc *view.Context) []view.Hint {
+	return []view.Hint{
+		vc.Hint(keys.Pane, "by ", usageTables[(v.table+1)%len(usageTables)].name),
+		vc.Pair(keys.Left, keys.Right, "sort"), vc.Hint(keys.Reverse), vc.Hint(keys.Open, "go there"),
+	}
+}

@@ -1,0 +1,171 @@
+package view
+
+import (
+	"context"
+	"time"
+
+	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/ui/internal/keys"
+)
+
+// A Request is something that a view wants the root to do. Nil asks for nothing.
+//
+// When a key leads to a [Do], [Copy], [Page], [Edit] or [Quit], the request goes
+// through the stray-key guard: it is refused in the middle of typing, and else
+// shows as pending for a moment in which another key cancels it. So does the
+// [Background] of a deliberate action. A [Form] and a [Confirm] open at once,
+// and guard their own Enter. A view has nothing to call for any of this.
+type Request interface{ request() }
+
+// A Step goes on with something on the screen's goroutine, later.
+type Step func(vc *Context) Request
+
+// All is several requests, in order.
+type All []Request
+
+// Handled says that an action has been taken, and that nothing more is needed.
+var Handled Request = All{}
+
+// HandledIf returns [Handled] or nil.
+func HandledIf(handled bool) Request {
+	if handled {
+		return Handled
+	}
+	return nil
+}
+
+// Do sends a command to a run. Commands arrive in the order given, and a refusal
+// is shown as a warning.
+type Do struct {
+	Run     string
+	Command api.Command
+	// Then takes the result of a command that has succeeded. Without it, the
+	// result's text is shown.
+	Then func(vc *Context, result api.Result) Request
+	// Unguarded is for a command that changes nothing, such as a request for a list.
+	Unguarded bool
+}
+
+// Deliberate puts any request through the guard, as one, under a name of its own.
+type Deliberate struct {
+	// Verb says what is about to happen, as in "approve".
+	Verb string
+	Request
+}
+
+// Background does slow work on a goroutine of its own, so it must share nothing
+// that changes. The context ends with the screen.
+type Background func(ctx context.Context) Step
+
+// Wake asks for a frame after so long at the latest, if nothing else causes one.
+type Wake time.Duration
+
+// Tell and Warn put raw text in the footer. A warning stays longer.
+type (
+	Tell string
+	Warn string
+)
+
+// Push opens a view on top of the one that shows.
+type Push struct{ View View }
+
+// Perform acts as the key of an action does, except that it answers no prompt.
+type Perform keys.Action
+
+// Select moves the tree's cursor. Reveal also closes the views that hide the tree.
+type (
+	Select NodeID
+	Reveal NodeID
+)
+
+// ShowRow closes all views, and puts the stream's cursor on a row of a case, as
+// soon as that is loaded. With InLog, Row is a record of the case's log.
+type ShowRow struct {
+	Case  NodeID
+	Row   int
+	InLog bool
+}
+
+// ShowPrompt puts a prompt of the inbox on the card.
+type ShowPrompt struct{ Prompt *api.Prompt }
+
+// Highlight sets [Context.Query].
+type Highlight string
+
+// Copy sends text to the clipboard. With Show, the footer quotes it.
+type Copy struct {
+	Text string
+	Show bool
+}
+
+// Page opens raw text in the user's pager.
+type Page string
+
+// Edit opens text in the user's editor. Then is not called if that fails.
+type Edit struct {
+	Text string
+	Then func(edited string)
+}
+
+// Quit closes the screen. With AfterRuns, it first waits for its runs to end.
+type Quit struct{ AfterRuns bool }
+
+// Confirm asks before something that cannot be undone. It takes Enter or the
+// key of Action, never the card's y.
+type Confirm struct {
+	Action keys.Action
+	Verb   string
+	// Lines are raw text.
+	Lines []string
+	Then  Request
+}
+
+// A Form is a text field with a purpose. While one is open it has the keys. Its
+// owner may go on changing the note and the choices.
+type Form struct {
+	// A form shows on the card of its Prompt or, without one, in a box with a Title.
+	Prompt *api.Prompt
+	Title  string
+	// Label goes before the field, Verb says what Enter does, and Note what else to know.
+	Label, Verb, Note string
+	// Start is the text at first, unless there is a draft.
+	Start string
+	// Draft is the name under which the text is kept if the form is left, or if
+	// its command is refused. History is that of the list which Up goes through.
+	Draft, History string
+	// Tab goes through the Choices, which Choosing labels.
+	Choosing string
+	Choices  []string
+	Chosen   int
+	// A form that Grants something is never sent by a burst of keys. A Harmless
+	// one sends nothing to a run, so its Enter never asks again.
+	Grants, Harmless bool
+	Secret, OneLine  bool
+
+	// Submit closes the form unless it returns an error.
+	Submit func(vc *Context, value string) (Request, error)
+	// FromEditor, if set, closes the form and takes what an editor returns.
+	FromEditor func(value string)
+	// OnChange is given the text after each key, and "" if the form is left.
+	OnChange func(value string)
+}
+
+func (All) request()        {}
+func (Do) request()         {}
+func (Background) request() {}
+func (Wake) request()       {}
+func (Tell) request()       {}
+func (Warn) request()       {}
+func (Push) request()       {}
+func (Perform) request()    {}
+func (Select) request()     {}
+func (Reveal) request()     {}
+func (ShowRow) request()    {}
+func (ShowPrompt) request() {}
+func (Highlight) request()  {}
+func (Copy) request()       {}
+func (Page) request()       {}
+func (Edit) request()       {}
+func (Quit) request()       {}
+func (Confirm) request()    {}
+func (*Form) request()      {}

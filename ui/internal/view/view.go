@@ -1,0 +1,106 @@
+// Package view is the contract between the root of the screen and the things on
+// it. A view is given a [Context], which it only reads, and returns a [Request]
+// for whatever it wants done. It holds no state but its own, and cannot reach
+// an engine, the terminal or another view.
+//
+// Everything runs on the screen's one goroutine, except the work of a [Background].
+package view
+
+import (
+	"slices"
+	"time"
+
+	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/replay"
+	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/theme"
+	"github.com/fanloft/fanloft/ui/internal/keys"
+)
+
+// A View fills the screen between the header and the card.
+type View interface {
+	// Draw returns h lines of w cells.
+	Draw(vc *Context, w, h int) []string
+	// Act returns nil if the action means nothing here. What a deliberate action
+	// sets off can still be cancelled, so it belongs in the request, not in Act.
+	Act(vc *Context, action keys.Action) Request
+	// Hints lists the keys for the footer, the most useful first.
+	Hints(vc *Context) []Hint
+}
+
+// An Updater is a view that is called before each frame while it is on top.
+type Updater interface {
+	Update(vc *Context) Request
+}
+
+// A Pointer is a view that takes the mouse, at a place inside it. A wheel of 0 is a click.
+type Pointer interface {
+	Point(vc *Context, x, y, wheel int) Request
+}
+
+// A Context is all that a view knows. What it points to changes between
+// messages, so a view remembers a [NodeID] or a prompt's key, not a pointer.
+type Context struct {
+	Theme *theme.Theme
+	Keys  *keys.Map
+	// Query is the search whose hits are highlighted.
+	Query string
+	// Replay is set where the keys move through time.
+	Replay bool
+
+	// Runs are those on the screen, newest first. Run is that of the selection,
+	// or an empty one. It is never nil.
+	Runs []*Run
+	Run  *Run
+	// Nodes are the lines of the tree. Selected has no Case if there are none.
+	Nodes    []Node
+	Selected Node
+
+	// Inbox has the prompts of all runs, oldest first, without those whose
+	// answer is on its way. Card is the one on the card, or nil.
+	Inbox []*api.Prompt
+	Card  *api.Prompt
+}
+
+// A Run is one run as it shows now.
+type Run struct {
+	// Summary is the latest or, if a replay has gone back, that of its moment.
+	Summary *api.Summary
+	// State is empty until something in the run is selected, and then catches up
+	// while Loading is set. It can be a few records behind Summary.
+	State   *state.Run
+	Reader  journal.Reader
+	Loading bool
+	// Err says why the journal cannot be read.
+	Err error
+	// Now is the time in the run that is on show.
+	Now      time.Duration
+	Position replay.Position
+	// Live is set while the run goes on, whatever moment is on show.
+	Live bool
+	// ReadOnly says why the run takes no answers and no steering, if it takes none.
+	ReadOnly string
+}
+
+// RunByID returns a run that is on the screen, or nil.
+func (vc *Context) RunByID(id string) *Run {
+	if vc.Run.Summary.ID == id {
+		return vc.Run
+	}
+	if i := slices.IndexFunc(vc.Runs, func(run *Run) bool { return run.Summary.ID == id }); i >= 0 {
+		return vc.Runs[i]
+	}
+	return nil
+}
+
+// InboxIndex returns the place of a prompt in the inbox, or -1.
+func (vc *Context) InboxIndex(prompt *api.Prompt) int {
+	return slices.IndexFunc(vc.Inbox, func(p *api.Prompt) bool { return prompt != nil && p.N == prompt.N && p.Run == prompt.Run })
+}
+
+// Waited returns how long a prompt of the inbox has waited.
+func (vc *Context) Waited(prompt *api.Prompt) time.Duration {
+	run := vc.RunByID(prompt.Run)
+	return max(run.Now-prompt.Since.Sub(run.Summary.Started), 0)
+}

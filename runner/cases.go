@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os/exec"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -117,7 +117,7 @@ func findProgram(c *suite.Case) error {
 	if _, ownPath := c.Agent.Config.Env["PATH"]; c.Host.Kind != host.Local || ownPath || program == "" || strings.Contains(program, "/") && !filepath.IsAbs(program) {
 		return nil
 	}
-	_, err := exec.LookPath(program)
+	_, err := host.LookPath(program, os.Environ())
 	return err
 }
 

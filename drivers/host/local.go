@@ -9,9 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -20,17 +18,18 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/host/environ"
 	"github.com/fanloft/fanloft/drivers/internal/proctree"
 )
 
-// NewLocal returns this machine as a host whose processes start with environ
-// and nothing else. See [Watchdog] for one that survives our own death.
-func NewLocal(environ []string) drivers.Host {
-	return &local{environ: environ, table: proctree.NewTable()}
+// NewLocal returns this machine as a host whose processes start with env, less
+// whatever leads to our terminal. See [Watchdog] for one that survives our own death.
+func NewLocal(env []string) drivers.Host {
+	return &local{env: env, table: proctree.NewTable()}
 }
 
 type local struct {
-	environ  []string
+	env      []string
 	table    *proctree.Table
 	watchdog *Watchdog // may be nil
 	// operator is set if it runs the user's own commands, and no agent's.
@@ -46,7 +45,7 @@ func (l *local) Start(ctx context.Context, command drivers.Command) (drivers.Pro
 		newTag = l.table.NewOperatorTag
 	}
 	tag, mark := newTag()
-	env := slices.Concat(l.environ, command.Env, []string{mark})
+	env := append(l.environFor(command), mark)
 	if command.Dir != "" {
 		if _, err := os.Stat(command.Dir); err != nil {
 			return nil, fmt.Errorf("its folder is missing: %w", err)
@@ -58,7 +57,8 @@ func (l *local) Start(ctx context.Context, command drivers.Command) (drivers.Pro
 		return nil, err
 	}
 	cmd := &exec.Cmd{
-		Path: path, Args: append([]string{command.Program}, command.Args...), Dir: command.Dir, Env: env,
+		Path: path, Args: append([]string{command.Program}, command.Args...), Dir: command.Dir,
+		Env: withFolderOnPath(env, command.Program, path),
 		// With no controlling terminal, it cannot read keys meant for us.
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
@@ -76,34 +76,18 @@ func (l *local) Start(ctx context.Context, command drivers.Command) (drivers.Pro
 	return p, nil
 }
 
-// lookPath searches the PATH that the program will get, not our own.
-func lookPath(program, dir string, env []string) (string, error) {
-	folders := []string{dir}
-	if !strings.Contains(program, "/") {
-		folders = nil
-		for _, entry := range env {
-			if list, ok := strings.CutPrefix(entry, "PATH="); ok {
-				// A relative entry would let the workspace supply the program.
-				folders = slices.DeleteFunc(filepath.SplitList(list), func(f string) bool { return !filepath.IsAbs(f) })
-			}
-		}
-	} else if filepath.IsAbs(program) {
-		folders = []string{""}
+func (l *local) environFor(command drivers.Command) []string {
+	if l.operator { // their notify command may well talk to their tmux
+		return slices.Concat(l.env, command.Env)
 	}
-	failure := error(&exec.Error{Name: program, Err: exec.ErrNotFound})
-	for _, folder := range folders {
-		path, _ := filepath.Abs(filepath.Join(folder, program))
-		_, err := exec.LookPath(path)
-		if err == nil {
-			return path, nil
-		}
-		// A folder that we may not search gives the same error, with no file.
-		if _, absent := os.Stat(path); absent == nil && errors.Is(err, os.ErrPermission) {
-			failure = fmt.Errorf("%s is not executable; try chmod +x", path)
-		}
+	env := slices.Concat(environ.WithoutTerminal(l.env), environ.WithoutTerminalDevices(command.Env))
+	if usesPorts(command) {
+		env = append(env, environ.LoopbackUnproxied(env)...)
 	}
-	return "", failure
+	return env
 }
+
+func usesPorts(command drivers.Command) bool { return len(command.Listens)+len(command.Dials) > 0 }
 
 func explain(err error) error {
 	switch {

@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -22,7 +24,7 @@ import (
 // closeLimit bounds the tidying up of a host that may be out of reach.
 const closeLimit = time.Minute
 
-// A Machine is a remote host, held for one case.
+// A Machine is a remote host, opened for one case.
 type Machine struct {
 	config Config
 	local  drivers.Host
@@ -148,7 +150,7 @@ func (m *Machine) start(ctx context.Context, l launch) (drivers.Process, error) 
 	return r, nil
 }
 
-// track leaves r for Close to stop, unless that has begun.
+// track records r, so that Close stops it. It is false once Close has begun.
 func (m *Machine) track(r *remote) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -179,7 +181,18 @@ func (m *Machine) connect(ctx context.Context, l launch) (*remote, error) {
 		}
 		defer done()
 	}
-	link, err := m.shell(ctx, l.Command)
+	var control string
+	if m.config.Kind == SSH && usesPorts(l.Command) {
+		// TMPDIR may be too long for the path of a socket.
+		private, err := os.MkdirTemp("/tmp", "fanloft-ssh-")
+		if err != nil {
+			return nil, err
+		}
+		defer os.RemoveAll(private)
+		control = filepath.Join(private, "control")
+		l.forward = func(ctx context.Context) error { return forwardPorts(ctx, m.local, control, l.Command) }
+	}
+	link, err := m.shell(ctx, control)
 	if errors.Is(err, exec.ErrNotFound) {
 		// Not wrapped, or it would pass for the command being missing there.
 		return nil, errors.New("on this machine, " + err.Error())
@@ -191,10 +204,10 @@ func (m *Machine) connect(ctx context.Context, l launch) (*remote, error) {
 
 // shell starts a POSIX shell there that reads its stdin. This is all that the
 // kinds of hosts differ in.
-func (m *Machine) shell(ctx context.Context, command drivers.Command) (drivers.Process, error) {
+func (m *Machine) shell(ctx context.Context, sshControl string) (drivers.Process, error) {
 	switch m.config.Kind {
 	case SSH:
-		return m.local.Start(ctx, sshCommand(m.config, command))
+		return m.local.Start(ctx, sshCommand(m.config, sshControl))
 	case E2B:
 		return m.sandbox.Spawn(ctx, "/bin/sh")
 	default:

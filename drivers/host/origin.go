@@ -10,6 +10,6 @@ import (
 func StartedByAgent(pid int) bool { return proctree.InAgentTree(pid) }
 
 // Operator is [Watchdog.Local] for the user's own commands.
-func (w *Watchdog) Operator(environ []string) drivers.Host {
-	return &local{environ: environ, table: w.table, watchdog: w, operator: true}
+func (w *Watchdog) Operator(env []string) drivers.Host {
+	return &local{env: env, table: w.table, watchdog: w, operator: true}
 }

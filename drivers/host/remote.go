@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// defaultLease is how long the far side goes on without a word from us.
+	// defaultLease is how long the far side goes on without hearing from us.
 	defaultLease = 2 * time.Minute
 	// pingsPerLease is how many pings can go missing before it runs out.
 	pingsPerLease = 8
@@ -38,7 +38,7 @@ type remote struct {
 	launch
 	link           drivers.Process
 	stdout, stderr *spool.Pipe
-	complaints     tail // of stderr, where ssh and wrappers say what went wrong
+	stderrTail     tail // where ssh and wrappers say what went wrong
 
 	ordering sync.Mutex  // one order at a time
 	writing  sync.Mutex  // one write in flight
@@ -66,11 +66,17 @@ func supervise(ctx context.Context, link drivers.Process, l launch, script strin
 	case <-r.ready:
 	case <-r.gone:
 	case <-ctx.Done():
-		r.cut()
+		r.disconnect()
 		return nil, context.Cause(ctx)
 	}
 	switch {
 	case r.started():
+		if r.forward != nil {
+			if err := r.forward(ctx); err != nil {
+				r.disconnect()
+				return nil, err
+			}
+		}
 		if !r.bulk {
 			_ = r.order("go", r.pid)
 		}
@@ -98,7 +104,7 @@ func isClosed(signal <-chan struct{}) bool {
 func (r *remote) run(script string) {
 	defer close(r.gone)
 	var workers sync.WaitGroup
-	workers.Go(func() { _, _ = io.Copy(io.MultiWriter(&r.complaints, r.stderr), r.link.Stderr()) })
+	workers.Go(func() { _, _ = io.Copy(io.MultiWriter(&r.stderrTail, r.stderr), r.link.Stderr()) })
 	workers.Go(func() {
 		_, _ = io.WriteString(r.link.Stdin(), script)
 		r.renewLease()
@@ -116,20 +122,20 @@ func (r *remote) run(script string) {
 		}
 		r.link.Stdin().Close()
 	})
-	impatient := time.AfterFunc(hangUpLimit, func() { r.link.Stop(0) })
+	hangUp := time.AfterFunc(hangUpLimit, func() { r.link.Stop(0) })
 	linkExit := r.link.Wait()
-	impatient.Stop()
+	hangUp.Stop()
 	workers.Wait()
 	r.stderr.Close()
 	if !reported {
-		r.exit = drivers.Exit{Code: -1, Lost: r.complaints.explain(linkExit)}
+		r.exit = drivers.Exit{Code: -1, Lost: r.stderrTail.explain(linkExit)}
 	}
 }
 
 // readReports passes output on, and says whether it saw the command's exit.
 func (r *remote) readReports() (reported bool) {
 	output := func(data []byte) {
-		// What comes earlier is the chatter of a login script.
+		// What comes earlier is the output of a login script.
 		if len(data) > 0 && r.started() {
 			_, _ = r.stdout.Write(data)
 		}
@@ -223,24 +229,24 @@ func (r *remote) Stop(grace time.Duration) {
 	r.stdout.Release()
 	r.stderr.Release()
 	if r.bulk || !r.endsAfter("kill", killLimit) {
-		r.cut()
+		r.disconnect()
 	}
 }
 
 // endsAfter gives an order and waits for the end. The order goes from a
 // goroutine because a dead connection blocks it, until the link is closed.
-func (r *remote) endsAfter(order string, patience time.Duration) bool {
+func (r *remote) endsAfter(order string, limit time.Duration) bool {
 	go func() { _ = r.order(order) }()
 	select {
 	case <-r.gone:
 		return true
-	case <-time.After(patience):
+	case <-time.After(limit):
 		return false
 	}
 }
 
-// cut drops the connection, which leaves the cleaning up to the far side.
-func (r *remote) cut() {
+// disconnect drops the connection, which leaves the cleaning up to the far side.
+func (r *remote) disconnect() {
 	r.stdout.Release()
 	r.stderr.Release()
 	r.link.Stop(0)

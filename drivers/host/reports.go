@@ -6,7 +6,7 @@ import (
 )
 
 // reportStart comes before the token. Output seldom holds it, so output is
-// seldom held back to see whether a report follows.
+// seldom delayed to see whether a report follows.
 const reportStart = "\x1e"
 
 // maxReport is longer than any report, in bytes.
@@ -16,10 +16,10 @@ const maxReport = 64
 // the command's output anywhere. It stops at the end or when report says so.
 func splitReports(r io.Reader, token string, output func([]byte), report func(string) (more bool)) {
 	start := []byte(reportStart + token)
-	buffer, held := make([]byte, 32<<10), 0
+	buffer, kept := make([]byte, 32<<10), 0
 	for {
-		n, err := r.Read(buffer[held:])
-		data := buffer[:held+n]
+		n, err := r.Read(buffer[kept:])
+		data := buffer[:kept+n]
 		for {
 			at := indexOrPrefix(data, start)
 			output(data[:at])
@@ -42,7 +42,7 @@ func splitReports(r io.Reader, token string, output func([]byte), report func(st
 			output(data)
 			return
 		}
-		held = copy(buffer, data)
+		kept = copy(buffer, data)
 	}
 }
 

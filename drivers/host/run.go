@@ -19,9 +19,9 @@ func Run(ctx context.Context, h drivers.Host, command drivers.Command, stdin io.
 	cancelStop := context.AfterFunc(ctx, func() { process.Stop(time.Second) })
 
 	var copies sync.WaitGroup
-	var turn sync.Mutex
-	copies.Go(func() { _, _ = io.Copy(&lenientWriter{to: stdout, turn: &turn}, process.Stdout()) })
-	copies.Go(func() { _, _ = io.Copy(&lenientWriter{to: stderr, turn: &turn}, process.Stderr()) })
+	var mu sync.Mutex
+	copies.Go(func() { _, _ = io.Copy(&lenientWriter{to: stdout, mu: &mu}, process.Stdout()) })
+	copies.Go(func() { _, _ = io.Copy(&lenientWriter{to: stderr, mu: &mu}, process.Stderr()) })
 	copies.Go(func() {
 		if stdin != nil {
 			_, _ = io.Copy(process.Stdin(), stdin)
@@ -39,13 +39,13 @@ func Run(ctx context.Context, h drivers.Host, command drivers.Command, stdin io.
 // lenientWriter discards what its destination will not take, since a process
 // whose output is not read never ends.
 type lenientWriter struct {
-	to   io.Writer
-	turn *sync.Mutex
+	to io.Writer
+	mu *sync.Mutex
 }
 
 func (w *lenientWriter) Write(data []byte) (int, error) {
-	w.turn.Lock()
-	defer w.turn.Unlock()
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	if w.to != nil {
 		if _, err := w.to.Write(data); err != nil {
 			w.to = nil

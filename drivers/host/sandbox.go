@@ -21,7 +21,7 @@ const (
 )
 
 func (m *Machine) openSandbox(ctx context.Context) error {
-	// A misspelt path should not cost a sandbox.
+	// Read first, so that no sandbox is created for a misspelt path.
 	script, err := readSetupScript(m.config.SetupScript)
 	if err != nil {
 		return fmt.Errorf("cannot read the setup script: %w", err)
@@ -52,7 +52,7 @@ func readSetupScript(name string) ([]byte, error) {
 	if len(script) > maxSetupScript {
 		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", name, maxSetupScript>>20)
 	}
-	// The marks of a Windows editor would spoil the #! line and every command.
+	// A BOM or CRLF would spoil the #! line and every command.
 	script = bytes.TrimPrefix(script, []byte("\ufeff"))
 	if first, _, _ := bytes.Cut(script, []byte("\n")); bytes.HasSuffix(first, []byte("\r")) {
 		script = bytes.ReplaceAll(script, []byte("\r\n"), []byte("\n"))

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/host/environ"
 )
 
 //go:embed supervisor.sh
@@ -29,9 +31,12 @@ type launch struct {
 	// fast but carries no orders, so it suits only one that ends with its input.
 	bulk bool
 
+	// forward, if set, is called once the connection stands and before the command runs.
+	forward func(context.Context) error
+
 	token string        // starts each report
-	lease time.Duration // of silence, after which the far side gives us up
-	unset []string      // variables that came along uninvited
+	lease time.Duration // of silence, after which the far side ends the command
+	unset []string      // local variables that a wrapper hands on
 }
 
 // script returns one compound command, which a shell reads whole before it
@@ -45,16 +50,20 @@ func (l launch) script() (string, error) {
 	// The mark doubles as a memory limit, so it is huge and in whole KiB.
 	mark := (1<<50 + rand.Uint64N(1<<50)) << 10
 	fmt.Fprintf(&s, "fl_token=%s fl_mark=%d fl_lease=%.0f\n", l.token, mark, l.lease.Seconds())
+	fmt.Fprintf(&s, "fl_installs=%s\n", quote(strings.Join(installFolders, " ")))
 	fmt.Fprintf(&s, "fl_dir=%s fl_program=%s\nfl_export() {\n:\n", quote(l.Dir), quote(l.Program))
 	for _, name := range l.unset {
 		fmt.Fprintf(&s, "command unset %s\n", name)
 	}
-	for _, entry := range l.Env {
+	for _, entry := range environ.WithoutTerminalDevices(l.Env) {
 		name, value, _ := strings.Cut(entry, "=")
 		if !variableName.MatchString(name) {
 			return "", fmt.Errorf("the variable %q cannot go to a remote host; use letters, digits and _ in its name", name)
 		}
 		fmt.Fprintf(&s, "export %s=%s\n", name, quote(value))
+	}
+	if usesPorts(l.Command) {
+		s.WriteString("fl_unproxy " + environ.Loopback + "\n")
 	}
 	s.WriteString("}\nfl_exec() {\nexec \"$@\"")
 	for _, arg := range l.Args {

@@ -119,6 +119,12 @@ func TestSSHForwardsPortsBothWays(t *testing.T) {
 	// This sshd has a loopback of its own, as another machine would.
 	server := newSSH(t)
 	server.config.Args = append(server.config.Args, "-o", "ProxyCommand=bwrap --dev-bind / / --unshare-net "+strings.Join(server.sshd, " ")+" -i")
+	// The user's own forwarding is taken, as it would be by another case.
+	taken, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer taken.Close()
+	server.config.Args = append(server.config.Args, "-o", "ExitOnForwardFailure=yes")
+	server.config.Args = append(server.config.Args, "-o", "LocalForward="+taken.Addr().String()+" "+taken.Addr().String())
 	m := open(t, server.config)
 	self, err := os.Executable()
 	must(t, err)

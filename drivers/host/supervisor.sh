@@ -1,9 +1,9 @@
 # The far side of a remote process. It runs one command and sees to it that
 # nothing which the command started outlives it or the connection.
 #
-# script.go defines fl_token, fl_mark, fl_lease, fl_dir, fl_program, fl_export
-# and fl_exec. Orders arrive on descriptor 3 and reports leave on 4, amid the
-# command's output. Comments are dropped on the way, so each has its own line.
+# script.go defines fl_token, fl_mark, fl_lease, fl_dir, fl_program, fl_installs,
+# fl_export and fl_exec. Orders arrive on descriptor 3 and reports leave on 4, amid
+# the command's output. Comments are dropped on the way, so each has its own line.
 
 # The command may have made the shared descriptor non-blocking, hence the retry.
 fl_report() {
@@ -114,7 +114,32 @@ fl_find() {
 		[ -x "$fl_path" ] && return
 		fl_fault=not-executable
 	done
+	case $fl_program in */*) ;; *) fl_find_installed && return ;; esac
 	fl_refuse $fl_fault
+}
+
+# Looks in the usual install folders, as lookpath.go does here.
+fl_find_installed() {
+	[ -n "$PATH" ] || return
+	case $HOME in /*) ;; *) return 1 ;; esac
+	fl_path=
+	set -f
+	for fl_pattern in $fl_installs; do
+		set +f
+		for fl_folder in "$HOME"/$fl_pattern; do
+			[ -f "$fl_folder/$fl_program" ] && [ -x "$fl_folder/$fl_program" ] && fl_path=$fl_folder/$fl_program
+		done
+		[ -n "$fl_path" ] && export "PATH=$PATH:${fl_path%/*}" && return
+	done
+	return 1
+}
+
+# Adds $1 to both spellings of no_proxy, as package environ does here.
+fl_unproxy() {
+	fl_lower=${no_proxy:-$NO_PROXY} fl_upper=${NO_PROXY:-$no_proxy}
+	[ "$fl_lower" = '*' ] || fl_lower=${fl_lower:+$fl_lower,}$1
+	[ "$fl_upper" = '*' ] || fl_upper=${fl_upper:+$fl_upper,}$1
+	export "no_proxy=$fl_lower" "NO_PROXY=$fl_upper"
 }
 
 # Becomes the command, once whoever could stop it knows its pid.

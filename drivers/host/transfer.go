@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"io"
@@ -54,15 +55,15 @@ func (m *Machine) Push(ctx context.Context, localDir, remoteDir string) error {
 	return nil
 }
 
+//go:embed clone.sh
+var cloneScript string
+
 // clone returns a .git that stands alone, for the checkout at dir. The real
 // one may point at paths of this machine, and may hold tokens and hooks.
 func (m *Machine) clone(ctx context.Context, dir, scratch string) string {
-	const script = `git clone -q --no-local --no-checkout --single-branch --template= -o origin -- "$1" "$2" &&
-		git --git-dir="$2/.git" --work-tree="$2" remote remove origin &&
-		git --git-dir="$2/.git" --work-tree="$2" reset -q && rm -rf "$2/.git/logs"`
 	clone, err := os.MkdirTemp(scratch, "")
 	if err == nil {
-		err = succeed(ctx, m.local, shellCommand(script, dir, clone), nil, nil)
+		err = succeed(ctx, m.local, shellCommand(cloneScript, dir, clone), nil, nil)
 	}
 	if err != nil {
 		m.note(fmt.Sprintf("%s goes without its git history: %v", dir, err))

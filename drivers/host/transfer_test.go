@@ -89,3 +89,26 @@ func TestGitWorksThereAndIsUntouchedHere(t *testing.T) {
 		t.Errorf("a broken .git gave %v and the notes %q", left, said)
 	}
 }
+
+func TestEachKindOfCloneArrivesClean(t *testing.T) {
+	drivertest.Require(t, "git")
+	const git = `set -e; git() { command git -c user.name=test -c user.email=test@example.invalid "$@"; }; `
+	top := t.TempDir()
+	output(t, localHost(), shellIn(top, git+`git init -q -b main origin; cd origin; mkdir in out; git config uploadpack.allowFilter true
+		for n in 1 2; do echo in$n >in/file; echo out$n >'out/é "x"'; git add .; git commit -qm $n; done; git tag -am tag v1; cd ..
+		clone() { name=$1; shift; git clone -q "$@" "file://$PWD/origin" $name; }
+		clone sparse --sparse; clone both --sparse --filter=blob:none; clone blobless --filter=blob:none; clone treeless --filter=tree:0
+		clone shallow --depth=1; clone crlf -c core.autocrlf=true; echo notes >>crlf/.git/info/exclude; touch crlf/notes
+		git -C sparse sparse-checkout set --sparse-index in; git -C both sparse-checkout set in; rm -rf origin`), "")
+	for _, name := range []string{"sparse", "both", "blobless", "treeless", "shallow", "crlf"} {
+		m, said := openNoting(t, plainWrapper(t))
+		must(t, m.Push(t.Context(), filepath.Join(top, name), m.Dir()))
+		if said.String() != "" {
+			t.Fatalf("%s: %s", name, said)
+		}
+		got := output(t, m, shellIn(m.Dir(), git+`git status -s; git describe; echo 3 >in/file; git commit -qam 3; git show --format= --name-status`), "")
+		if want := "v1\nM\tin/file\n"; got != want {
+			t.Errorf("%s: git says %q, want %q", name, got, want)
+		}
+	}
+}

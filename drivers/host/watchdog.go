@@ -42,8 +42,8 @@ func StartWatchdog(args ...string) (*Watchdog, error) {
 }
 
 // Local is [NewLocal] under the watchdog's guard.
-func (w *Watchdog) Local(environ []string) drivers.Host {
-	return &local{environ: environ, table: w.table, watchdog: w}
+func (w *Watchdog) Local(env []string) drivers.Host {
+	return &local{env: env, table: w.table, watchdog: w}
 }
 
 // Close has the watchdog kill whatever is left, and waits for it.

@@ -75,7 +75,9 @@ func (i Info) Diff(ctx context.Context, scope Scope) (Diff, error) {
 			return Diff{}, fmt.Errorf("%w: git could not read the folder as the turn began", ErrNoDiff)
 		}
 	}
-	defer i.tidily()()
+	if i.End == "" {
+		defer i.borrowPending()()
+	}
 	end, err := i.end(ctx)
 	if err != nil {
 		return Diff{}, err

@@ -27,7 +27,7 @@ type git struct {
 	stdin  io.Reader
 }
 
-// bookkeeping keeps the user's hooks, monitors and tastes out of fanloft's own use of git.
+// bookkeeping keeps the user's hooks, monitors and output settings out of fanloft's own use of git.
 var bookkeeping = []string{
 	"core.hooksPath=/dev/null", "core.fsmonitor=false", "core.splitIndex=false", "core.ignoreStat=false", "core.safecrlf=false",
 	"core.quotePath=false", "diff.suppressBlankEmpty=false", "gc.auto=0", "maintenance.auto=false",

@@ -65,7 +65,7 @@ func newSkipList(ctx context.Context, repo repository, runs string) (string, err
 	if err != nil {
 		return "", err
 	}
-	list.addUnaffordable(repo.top, inside)
+	list.addPrivateOrLarge(repo.top, inside)
 	text, err := json.Marshal(list, anyBytes)
 	return string(text), err
 }
@@ -91,9 +91,9 @@ func (l *skipList) addOutside(repo repository, path string) {
 	}
 }
 
-// addUnaffordable adds the files that only their owner may read, such as keys,
+// addPrivateOrLarge adds the files that only their owner may read, such as keys,
 // and those past the limits. Small files are read first, as the likeliest source.
-func (l *skipList) addUnaffordable(top string, paths []string) {
+func (l *skipList) addPrivateOrLarge(top string, paths []string) {
 	sizes := map[string]int64{}
 	for _, path := range paths {
 		switch info, err := os.Lstat(filepath.Join(top, path)); {
@@ -167,9 +167,9 @@ func (i Info) writingPending(g git) (git, error) {
 	return g, os.MkdirAll(i.pending(), 0o700)
 }
 
-// tidily returns a function that deletes the pending folder if the caller's
-// snapshots bring it back, after the run has ended.
-func (i Info) tidily() (tidy func()) {
+// borrowPending is for snapshots that may be taken after the run has ended. The
+// function that it returns deletes the pending folder, unless that was there before.
+func (i Info) borrowPending() (release func()) {
 	if i.Kind != Here || i.Store == "" || exists(i.pending()) {
 		return func() {}
 	}

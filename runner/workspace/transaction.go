@@ -63,10 +63,12 @@ func (t *transaction) do(removals []string, writes []write) error {
 	return nil
 }
 
-func besides(path string) string { return filepath.Join(filepath.Dir(path), asidePrefix+rand.Text()) }
+func temporaryBeside(path string) string {
+	return filepath.Join(filepath.Dir(path), asidePrefix+rand.Text())
+}
 
 func (t *transaction) setAside(path string) error {
-	name := besides(path)
+	name := temporaryBeside(path)
 	if err := t.rename(path, name); err != nil {
 		return err
 	}
@@ -100,7 +102,7 @@ func (t *transaction) write(w write) error {
 	if err := t.makeFolder(filepath.Dir(w.path)); err != nil {
 		return err
 	}
-	temporary := besides(w.path)
+	temporary := temporaryBeside(w.path)
 	t.undo = append(t.undo, func() error { return t.root.RemoveAll(temporary) })
 	if err := t.create(temporary, w); err != nil {
 		return err

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/exec"
 	"regexp"
 	"strings"
 	"sync"
@@ -66,7 +65,7 @@ func agentsWithPrograms() []drivers.Description {
 }
 
 func installed(about drivers.Description) bool {
-	_, err := exec.LookPath(about.Program)
+	_, err := host.LookPath(about.Program, os.Environ())
 	return err == nil
 }
 
@@ -103,7 +102,7 @@ var versionLine = regexp.MustCompile(`(?m)^.*\d\.\d.*$`)
 
 // examine returns a program's name, its condition, its version and its path.
 func examine(ctx context.Context, local drivers.Host, about drivers.Description) []string {
-	path, err := exec.LookPath(about.Program)
+	path, err := host.LookPath(about.Program, os.Environ())
 	if err != nil {
 		return []string{about.Name, "missing", "no " + about.Program + " on PATH"}
 	}
@@ -113,7 +112,7 @@ func examine(ctx context.Context, local drivers.Host, about drivers.Description)
 	ctx, cancel := context.WithTimeoutCause(ctx, versionTimeout, errors.New("it did not print its version in time"))
 	defer cancel()
 	var output opening
-	exit, err := host.Run(ctx, local, drivers.Command{Program: path, Args: about.VersionArgs}, nil, &output, &output)
+	exit, err := host.Run(ctx, local, drivers.Command{Program: about.Program, Args: about.VersionArgs}, nil, &output, &output)
 	condition, said := found, cmp.Or(versionLine.FindString(output.kept.String()), output.kept.String(), "version unknown")
 	if err != nil {
 		condition, said = "broken", err.Error()

@@ -68,7 +68,7 @@ func (p *process) start(program string) error {
 	envd := p.sandbox.envd
 	r := request{method: http.MethodPost, path: service + "Start", header: http.Header{"Keepalive-Ping-Interval": {keepAliveSeconds}}}
 	err = envd.retry(p.alive, false, func() (err error) {
-		defer p.expectWord()()
+		defer p.watchSilence()()
 		p.stream, err = envd.send(p.alive, r, "application/connect+json", frame(message))
 		return err
 	})
@@ -85,13 +85,13 @@ func (p *process) start(program string) error {
 	return err
 }
 
-// expectWord hangs up unless the function that it returns is called in time.
-func (p *process) expectWord() func() bool {
+// watchSilence hangs up unless the function that it returns is called in time.
+func (p *process) watchSilence() func() bool {
 	return time.AfterFunc(silenceLimit, func() { p.hangUp(fmt.Errorf("nothing came for %s", silenceLimit)) }).Stop
 }
 
 func (p *process) next() (event, error) {
-	defer p.expectWord()()
+	defer p.watchSilence()()
 	return readEvent(p.stream)
 }
 
@@ -143,7 +143,7 @@ type order struct {
 
 func (p *process) call(ctx context.Context, method string, o order) error {
 	o.Process.PID = p.pid
-	// What ends a process must get through a hiccup. Only input may not arrive twice.
+	// What ends a process must get through a brief failure. Only input may not arrive twice.
 	r := request{method: http.MethodPost, path: service + method, body: o, repeatable: o.Input.Stdin == nil}
 	return p.sandbox.envd.call(ctx, r, nil)
 }

@@ -1,6 +1,6 @@
-// Package e2b holds an E2B sandbox and runs programs in it.
+// Package e2b opens an E2B sandbox and runs programs in it.
 //
-// A sandbox has a short life, which is extended for as long as it is held, so
+// A sandbox has a short life, which is extended for as long as it is open, so
 // one that we created ends by itself if we die. One that we attached to is
 // never killed, and its life is never shortened.
 package e2b
@@ -37,7 +37,7 @@ const (
 // oldestEnvd is the first daemon that can close a process's stdin.
 var oldestEnvd = []int{0, 5, 2}
 
-// Config says which sandbox to hold. What is empty comes from the environment,
+// Config says which sandbox to open. What is empty comes from the environment,
 // or has a default.
 type Config struct {
 	APIKey, Domain, Template string
@@ -79,7 +79,7 @@ func (c Config) envdOf(d description) string {
 	return cmp.Or(c.envdURL, "https://"+envdPort+"-"+d.ID+"."+cmp.Or(d.Domain, c.Domain))
 }
 
-// A Sandbox is held from [Open] until Close.
+// A Sandbox is kept alive from [Open] until Close.
 type Sandbox struct {
 	config        Config
 	id            string
@@ -235,7 +235,7 @@ func (s *Sandbox) probe(ctx context.Context) error {
 	return nil
 }
 
-// Close lets go of the sandbox, and kills it if Open created it.
+// Close stops extending the sandbox's life, and kills it if Open created it.
 func (s *Sandbox) Close() error {
 	s.release()
 	s.keeper.Wait()

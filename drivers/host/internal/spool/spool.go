@@ -1,5 +1,5 @@
-// Package spool is a pipe with room in it. One connection can feed several, and
-// a reader that is a little late on one of them holds up none of the others.
+// Package spool is a buffered pipe. One connection can feed several, and
+// a reader that is a little late on one of them delays none of the others.
 package spool
 
 import (

@@ -16,7 +16,7 @@ import (
 // maxPath is the longest path or link target that any supported system takes.
 const maxPath = 4096
 
-// Received is a whole folder, held aside until it is applied.
+// Received is a whole folder, kept in a temporary file until it is applied.
 type Received struct {
 	entries  map[string]entry
 	contents *os.File // of all files, end to end

@@ -3,6 +3,7 @@ package ui
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -95,12 +96,18 @@ func (m *model) submit(f *form.Form) {
 	}
 }
 
+// A confirmation is a question that is on the screen.
+type confirmation struct {
+	view.Confirm
+	askedAt time.Time
+}
+
 func (m *model) confirm(question view.Confirm, from origin) {
 	if from.press != nil && from.press.Refusal() != "" {
 		m.footer.Refuse(from.press.Refusal())
 		return
 	}
-	m.confirmation = &question
+	m.confirmation = &confirmation{question, time.Now()}
 }
 
 func (m *model) confirmationKey(p guard.Press, action keys.Action) {
@@ -119,6 +126,8 @@ func (m *model) confirmationKey(p guard.Press, action keys.Action) {
 		accept()
 	case p.Refusal() != "" && !doubleTap:
 		m.footer.Refuse(p.Refusal())
+	case p.At.Sub(question.askedAt) < guard.ReadingTime && !doubleTap:
+		m.footer.Refuse("This question has only just appeared. Read it, and press again.")
 	case p.Name == "enter":
 		m.decide(p, "", accept, func() {})
 	default:

@@ -126,6 +126,7 @@ func TestWhichKeysConfirm(t *testing.T) {
 	}{
 		{"the key twice", []stroke{{time.Second, "X"}, {300 * ms, "X"}}, true},
 		{"the key and Enter", []stroke{{time.Second, "X"}, {400 * ms, "enter"}}, true},
+		{"Ctrl+C and Enter, as in a shell", []stroke{{time.Second, "ctrl+c"}, {200 * ms, "enter"}}, false},
 		{"the key as a line", typed("X", 300*ms), false},
 		{"the key as a line, and Enter", append(typed("X", 300*ms), stroke{time.Second, "enter"}), true},
 		{"the key and y", []stroke{{time.Second, "X"}, {time.Second, "y"}}, false},

@@ -61,7 +61,7 @@ func (m *model) layOut() (lines []string, cardKey string) {
 	}
 	var dialog []string
 	if m.confirmation != nil {
-		dialog = confirm.Draw(vc, m.confirmation, w, room*2/3)
+		dialog = confirm.Draw(vc, &m.confirmation.Confirm, w, room*2/3)
 	} else if m.form != nil && foot.Form == nil {
 		dialog = m.form.Draw(vc, w, room/2)
 	}

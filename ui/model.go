@@ -45,7 +45,7 @@ type model struct {
 	card         *card.Card
 	form         *form.Form
 	forms        *form.Memory
-	confirmation *view.Confirm
+	confirmation *confirmation
 	footer       footer.Footer
 	search       search.Search
 	steering     steer.Steering

@@ -103,7 +103,7 @@ func TestALineForAnotherWindowDoesNothing(t *testing.T) {
 			op, agent := begin(t)
 			request := agent.AsksToRun("make")
 
-			op.See("$ make").Press("down").Burst("").Rush(60*time.Millisecond, line+"\r").See(reason)
+			op.See("$ make").Answer("down").Rush(60*time.Millisecond, line+"\r").See(reason)
 			op.Press("esc").See("1 running", "y approve").Answer("n")
 			request.Denied("")
 		})

@@ -21,12 +21,13 @@ type Footer struct {
 	until   time.Time
 }
 
-// Tell shows raw text for a moment.
+// Tell shows raw text for a moment, or for longer if there is much of it.
 func (f *Footer) Tell(message string) {
-	*f = Footer{message: message, until: time.Now().Add(messageTime)}
+	const perByte = 50 * time.Millisecond
+	*f = Footer{message: message, until: time.Now().Add(min(max(messageTime, perByte*time.Duration(len(message))), warningTime))}
 }
 
-// Warn shows raw text for longer, on several lines if need be.
+// Warn shows raw text for longer, and in a colour of its own.
 func (f *Footer) Warn(message string) {
 	*f = Footer{message: message, warning: true, until: time.Now().Add(warningTime)}
 }
@@ -61,7 +62,7 @@ type Content struct {
 	Hints []view.Hint
 }
 
-// Draw returns one line, or up to most for a warning.
+// Draw returns one line, or up to most for a message.
 func (f *Footer) Draw(vc *view.Context, c Content, width, most int) []string {
 	th, w := vc.Theme, width-1
 	var lines []string
@@ -71,7 +72,7 @@ func (f *Footer) Draw(vc *view.Context, c Content, width, most int) []string {
 	case f.warning:
 		lines = text.Wrap(th.Warning.Paint(th.Glyphs.Warning+" "+text.Line(f.message)), w)
 	case f.message != "":
-		lines = []string{text.Line(f.message)}
+		lines = text.Wrap(text.Line(f.message), w)
 	case c.Quitting:
 		lines = []string{th.Warning.Paint("Stopping the agents and tearing down" + th.Glyphs.Ellipsis)}
 	case c.Hints == nil:

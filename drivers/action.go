@@ -51,6 +51,10 @@ type Change struct {
 
 	// Diff holds unified hunks, with or without file headers.
 	Diff string `json:"diff,omitempty"`
+
+	// InFile is a fragment or a Diff as it falls in the file: unified hunks of
+	// whole lines, with three of context. The runner sets it, not a driver.
+	InFile string `json:"inFile,omitempty"`
 }
 
 // Touched returns every path that the action names.

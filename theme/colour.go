@@ -35,7 +35,7 @@ func recolour(looks map[string]look, colours map[string]string) error {
 		if chosen.bg != "" {
 			chosen.attributes &^= reverse
 		} else {
-			chosen.bg = old.bg
+			chosen.bg, chosen.bg256 = old.bg, old.bg256
 		}
 		looks[role] = chosen
 	}

@@ -16,6 +16,7 @@ var designs = []struct {
 type palette struct {
 	dim, border, selected, match look
 	addedSpan, removedSpan       look
+	addedLine, removedLine       look
 
 	accent, active, attention, good, bad, special look
 }
@@ -30,11 +31,12 @@ var terminal = palette{
 	good: look{fg: "2"}, bad: look{fg: "1"}, special: look{fg: "5"},
 }
 
-// The tints are numbered colours, since rounding to 256 turns dark ones black.
+// Each tint names a numbered colour, since rounding to 256 turns dark ones black.
 var dark = palette{
 	dim: look{fg: "#8a91a0"}, border: look{fg: "#4b5160"},
 	selected: look{bg: "237"}, match: look{fg: "#16161a", bg: "#f0c674"},
-	addedSpan: look{fg: "#c8f5d0", bg: "22"}, removedSpan: look{fg: "#ffd5d8", bg: "52"},
+	addedSpan: look{fg: "#e6ffea", bg: "28"}, removedSpan: look{fg: "#ffe6e8", bg: "88"},
+	addedLine: look{bg: "#16301f", bg256: "22"}, removedLine: look{bg: "#3a1a1f", bg256: "52"},
 	accent: look{fg: "#82aaff"}, active: look{fg: "#6cd0e0"}, attention: look{fg: "#f0b95e"},
 	good: look{fg: "#8bd49c"}, bad: look{fg: "#f7808a"}, special: look{fg: "#c9a2f5"},
 }
@@ -42,7 +44,8 @@ var dark = palette{
 var light = palette{
 	dim: look{fg: "#666d7a"}, border: look{fg: "#b0b6c0"},
 	selected: look{bg: "189"}, match: look{fg: "#1c1c20", bg: "#ffdf70"},
-	addedSpan: look{fg: "22", bg: "157"}, removedSpan: look{fg: "88", bg: "224"},
+	addedSpan: look{fg: "22", bg: "157"}, removedSpan: look{fg: "88", bg: "217"},
+	addedLine: look{bg: "#e2f8e6", bg256: "194"}, removedLine: look{bg: "#fde8e9", bg256: "224"},
 	accent: look{fg: "#1f5bc4"}, active: look{fg: "#08718a"}, attention: look{fg: "#a35a00"},
 	good: look{fg: "#1a7533"}, bad: look{fg: "#c42432"}, special: look{fg: "#7a3fc0"},
 }
@@ -75,11 +78,13 @@ func (p palette) looks() map[string]look {
 		"failed": p.bad.with(bold), "stopped": p.dim, "warning": p.attention.with(bold),
 
 		"added": p.good, "removed": p.bad, "added-span": p.addedSpan, "removed-span": p.removedSpan,
+		"added-line": p.addedLine, "removed-line": p.removedLine,
 
 		"heading": p.accent.with(bold), "emphasis": {attributes: italic}, "struck": {attributes: strike},
 		"link": p.accent.with(underline), "code": p.active,
 
 		"program": p.accent.with(bold), "flag": p.active, "keyword": p.special, "string": p.good,
 		"number": p.active, "variable": p.special, "operator": p.attention.with(bold), "comment": p.dim,
+		"function": p.accent, "type": p.active,
 	}
 }

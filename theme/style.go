@@ -44,6 +44,9 @@ const (
 // A look is a style before it is fitted to the terminal's depth of colour.
 type look struct {
 	fg, bg string
+	// bg256 replaces bg where there is no true colour. With 16 colours there is
+	// then no background, since none is faint enough to write code on.
+	bg256 string
 	attributes
 }
 
@@ -55,6 +58,13 @@ func (l look) with(a attributes) look {
 }
 
 func (l look) compile(renderer *lipgloss.Renderer) Style {
+	switch profile := renderer.ColorProfile(); {
+	case l.bg256 == "" || profile == termenv.TrueColor:
+	case profile == termenv.ANSI256:
+		l.bg = l.bg256
+	default:
+		l.bg = ""
+	}
 	style := renderer.NewStyle().
 		Foreground(colourFor(renderer, l.fg)).Background(colourFor(renderer, l.bg)).
 		Bold(l.has(bold)).Faint(l.has(faint)).Italic(l.has(italic)).

@@ -36,10 +36,13 @@ type Theme struct {
 
 	// AddedSpan and RemovedSpan mark the part of a line that changed.
 	Added, Removed, AddedSpan, RemovedSpan Style
+	// AddedLine and RemovedLine lie behind a changed line of highlighted code.
+	// They are empty where the terminal's background is not known.
+	AddedLine, RemovedLine Style
 
 	Heading, Emphasis, Struck, Link, Code Style
 
-	Program, Flag, Keyword, String, Number, Variable, Operator, Comment Style
+	Program, Flag, Keyword, String, Number, Variable, Operator, Comment, Function, Type Style
 
 	selectsByReverse bool
 }
@@ -103,5 +106,6 @@ func (t *Theme) roles() map[string]*Style {
 		"heading": &t.Heading, "emphasis": &t.Emphasis, "struck": &t.Struck, "link": &t.Link, "code": &t.Code,
 		"program": &t.Program, "flag": &t.Flag, "keyword": &t.Keyword, "string": &t.String,
 		"number": &t.Number, "variable": &t.Variable, "operator": &t.Operator, "comment": &t.Comment,
+		"function": &t.Function, "type": &t.Type, "added-line": &t.AddedLine, "removed-line": &t.RemovedLine,
 	}
 }

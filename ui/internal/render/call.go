@@ -10,9 +10,25 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/text"
 )
 
+// Request shows all that a prompt holds apart from its questions: its call, its
+// words and its payload. What the agent gives twice is shown once.
+func (r Renderer) Request(prompt *drivers.Prompt, w int) []string {
+	lines, words := r.call(prompt.Call, prompt.Text, w), r.Theme.Text
+	if prompt.Call != nil {
+		words = r.Theme.Dim
+	}
+	if prompt.Text != "" && (prompt.Call == nil || !shownBy(prompt.Call.Action)[prompt.Text]) {
+		lines = append(lines, text.Wrap(r.exact(words, prompt.Text), w)...)
+	}
+	return r.within(append(lines, r.JSON(prompt.Payload, w)...), w)
+}
+
 // Call shows all that approving a call would allow: its action, drawn to suit
 // its kind, and then each part of its input that the action did not show.
-func (r Renderer) Call(call *drivers.ToolCall, w int) []string {
+func (r Renderer) Call(call *drivers.ToolCall, w int) []string { return r.call(call, "", w) }
+
+// call leaves out a description that is the same as said.
+func (r Renderer) call(call *drivers.ToolCall, said string, w int) []string {
 	if call == nil {
 		return nil
 	}
@@ -21,6 +37,9 @@ func (r Renderer) Call(call *drivers.ToolCall, w int) []string {
 	if len(lines) == 0 || !ok || input.kind != '{' || !isDrawn(call.Action.Kind) {
 		return r.within(append(lines, r.JSON(call.Input, w)...), w)
 	}
+	input.children = slices.DeleteFunc(input.children, func(member value) bool {
+		return member.text == said && (member.name == "description" || member.name == "justification" || member.name == "reason")
+	})
 	if rest, left := input.without(shownBy(call.Action)); left {
 		lines = append(lines, r.options(rest.children, w)...)
 	}
@@ -96,17 +115,35 @@ func shownBy(a drivers.Action) map[string]bool {
 		shown[path] = true
 	}
 	for _, change := range a.Changes {
+		shown[everyOccurrence] = shown[everyOccurrence] || change.Everywhere
 		shown[change.Old], shown[change.New], shown[change.Diff] = true, true, true
 	}
 	return shown
 }
 
-// without prunes nulls and the strings that are shown elsewhere, and reports
-// whether anything is left. A list of scalars goes whole or stays whole, since
-// with holes in it, it would say something else.
+// everyOccurrence is the header's note on a change that is made everywhere.
+const everyOccurrence = "every occurrence"
+
+// saysNothing reports whether v is a well-known option at its default, or one
+// that the header of a change has told already.
+func (v value) saysNothing(shown map[string]bool) bool {
+	switch v.name {
+	case "replace_all", "replaceAll", "allow_multiple":
+		return v.kind == 'f' || v.kind == 't' && shown[everyOccurrence]
+	case "run_in_background", "is_background", "dangerouslyDisableSandbox", "multiline":
+		return v.kind == 'f'
+	case "expected_replacements":
+		return v.text == "1"
+	}
+	return false
+}
+
+// without prunes nulls, defaults and the strings that are shown elsewhere, and
+// reports whether anything is left. A list of scalars goes whole or stays whole,
+// since with holes in it, it would say something else.
 func (v value) without(shown map[string]bool) (value, bool) {
 	if len(v.children) == 0 {
-		return v, v.kind != 'n' && (v.kind != '"' || !shown[v.text])
+		return v, v.kind != 'n' && !v.saysNothing(shown) && (v.kind != '"' || !shown[v.text])
 	}
 	var kept []value
 	for _, child := range v.children {

@@ -74,3 +74,28 @@ func TestResultSuitsTheCall(t *testing.T) {
 	expectPainted(t, result(drivers.Read, "  12→code"), r.Theme.Dim, "  12→")
 	expectPainted(t, result(drivers.Search, "/ws/a.go:3:hit"), r.Theme.Accent, "a.go")
 }
+
+func TestARequestLeavesOutDefaultsAndRepeats(t *testing.T) {
+	r := renderer(t, "")
+	run := call(drivers.Action{Kind: drivers.Run, Command: "ls"}, `{"command":"ls","description":"List all of the files","run_in_background":false}`)
+	expect(t, r.Request(&drivers.Prompt{Call: run, Text: "List all of the files"}, 16), "$ ls", "List all of the", "files")
+	expect(t, r.Request(&drivers.Prompt{Call: run, Text: "ls"}, 40), "$ ls", "description: List all of the files")
+	edit := drivers.Action{Kind: drivers.Edit, Changes: []drivers.Change{{Path: "f", Old: "a\n", New: "b\n"}}}
+	expect(t, r.Call(call(edit, `{"edits":[{"replace_all":false}]}`), 40), "f +1 -1", "1   - a", "  1 + b")
+	expect(t, r.Call(call(edit, `{"replace_all":true}`), 40), "f +1 -1", "1   - a", "  1 + b", "replace_all: true")
+}
+
+func TestOutputIsShownAsItWasLeft(t *testing.T) {
+	r := renderer(t, "dark")
+	run, read := call(drivers.Action{Kind: drivers.Run}, ""), call(drivers.Action{Kind: drivers.Read}, "")
+	meter := &drivers.ToolResult{Text: "get\r\n 10%\r 50%\r\x1b[K100%\r    \r\na\x1b[1Gdone"}
+	expect(t, r.Result(run, meter, 40), "get", "100%", "done")
+	expect(t, r.Result(read, &drivers.ToolResult{Text: "a\rb"}, 40), "a^Mb")
+	if got := r.Result(read, &drivers.ToolResult{Text: "<tool_use_error>No file.</tool_use_error>", Failed: true}, 40); len(got) != 1 || got[0] != "No file." {
+		t.Errorf("got %q", got)
+	}
+	lines, more := r.Tail(strings.Repeat("ok 日本\n", 9000)+"FAIL\n\n", 2, 40)
+	if expect(t, lines, "ok 日本", "FAIL"); !more {
+		t.Error("Tail did not tell of the lines above")
+	}
+}

@@ -17,13 +17,14 @@ const minNumberedBody = 20
 // unchanged lines far from any change are left out, and those are counted.
 func (r Renderer) Changes(changes []drivers.Change, w int) []string {
 	var lines []string
+	h := newHighlighter()
 	for i, change := range changes {
 		if i > 0 {
 			lines = append(lines, "")
 		}
 		rows := diffRows(change)
 		lines = append(lines, text.Wrap(r.fileHeader(change, rows), w)...)
-		lines = append(lines, r.diff(rows, w)...)
+		lines = append(lines, r.diff(rows, h.classifyRows(change.Path, rows), w)...)
 	}
 	return r.within(lines, w)
 }
@@ -33,7 +34,8 @@ func (r Renderer) Preview(changes []drivers.Change, w int) []string {
 	if len(changes) != 1 {
 		return r.Changes(changes, w)
 	}
-	return r.within(r.diff(diffRows(changes[0]), w), w)
+	rows := diffRows(changes[0])
+	return r.within(r.diff(rows, newHighlighter().classifyRows(changes[0].Path, rows), w), w)
 }
 
 func (r Renderer) fileHeader(change drivers.Change, rows []row) string {
@@ -60,8 +62,8 @@ func (r Renderer) fileHeader(change drivers.Change, rows []row) string {
 	note(change.MoveTo != "", th.Dim, "move")
 	note(whole && change.New != "", th.Dim, "whole file")
 	note(whole && change.New == "" && change.MoveTo == "", th.Dim, "no content given")
-	note(change.Everywhere, th.Warning, "every occurrence")
-	note(change.Fragment && change.Diff == "" && change.Line < 1, th.Dim, "excerpt, numbered from 1")
+	note(change.Everywhere, th.Warning, everyOccurrence)
+	note(change.Fragment && change.Diff == "" && change.InFile == "" && change.Line < 1, th.Dim, "excerpt, numbered from 1")
 	return header
 }
 
@@ -96,29 +98,43 @@ func (g gutter) numbers(r row) string {
 	return column(r.old, g.old) + column(r.new, g.new)
 }
 
-func (r Renderer) diff(rows []row, w int) []string {
+func (r Renderer) diff(rows []row, classes [][]class, w int) []string {
 	th := r.Theme
 	gutter, partners := newGutter(rows, w), pairUp(rows)
 	lines := make([]string, 0, len(rows))
 	for i, row := range rows {
-		sign, style, span := string(rune(row.kind)), th.Text, th.Text
+		sign, style, span, tint := string(rune(row.kind)), th.Text, th.Text, theme.Style{}
 		switch row.kind {
 		case added:
-			style, span = th.Added, th.AddedSpan
+			style, span, tint = th.Added, th.AddedSpan, th.AddedLine
 		case removed:
-			style, span = th.Removed, th.RemovedSpan
+			style, span, tint = th.Removed, th.RemovedSpan, th.RemovedLine
 		case gap:
 			sign, style = th.Glyphs.Gap, th.Dim
 		case remark:
 			style = th.Dim
 		}
+		base, tokens := style, classes[i]
+		if tint.Open != "" && tokens != nil {
+			base = th.Text
+		} else if row.kind == removed {
+			tokens = nil // With no tint, red alone says that the line goes.
+		}
+		paint := func(from, to int) string {
+			return r.paintTokens(row.text[from:to], tokens[min(from, len(tokens)):], base, r.exact)
+		}
 		var body string
 		if from, to := changedSpan(row.text, partners[i]); from < to {
-			body = r.exact(style, row.text[:from]) + r.exact(span, row.text[from:to]) + r.exact(style, row.text[to:])
+			body = paint(0, from) + r.exact(span, row.text[from:to]) + paint(to, len(row.text))
 		} else {
-			body = r.exact(style, row.text)
+			body = paint(0, len(row.text))
 		}
-		lines = append(lines, r.code(th.Dim.Paint(gutter.numbers(row))+style.Paint(sign)+" ", body, w)...)
+		for _, line := range r.code(th.Dim.Paint(gutter.numbers(row))+style.Paint(sign)+" ", body, w) {
+			if tint.Open != "" {
+				line = tint.Over(line + text.Spaces(w-text.Width(line)))
+			}
+			lines = append(lines, line)
+		}
 	}
 	return lines
 }

@@ -28,6 +28,10 @@ func TestChanges(t *testing.T) {
 			drivers.Change{Path: "f", Old: "a", New: "a\nb", Fragment: true, Line: 7},
 			[]string{"f +1", "7 7   a", "  8 + b"},
 		},
+		"fragment in its file": {
+			drivers.Change{Path: "f", Old: "1", New: "2", Fragment: true, InFile: "@@ -6,2 +6,2 @@\n a\n-n = 1\n+n = 2\n"},
+			[]string{"f +1 -1", "6 6   a", "7   - n = 1", "  7 + n = 2"},
+		},
 		"whole file": {
 			drivers.Change{Path: "/ws2/f", New: "a\r\nb"},
 			[]string{"/ws2/f +2 · whole file", "1 + a^M", "2 + b", `  \ no newline at the end`},

@@ -12,8 +12,8 @@ import (
 // The shell parser recurses as deep as its input nests, so a command with more
 // bytes or brackets than this is shown without colour.
 const (
-	maxHighlighted = 64 << 10
-	maxBrackets    = 2000
+	maxShellBytes = 64 << 10
+	maxBrackets   = 2000
 )
 
 // Command shows every byte of a shell command, after a prompt sign.
@@ -30,7 +30,7 @@ func (r Renderer) Command(cmd string, w int) []string {
 // shell paints the source itself, and never prints the tree, so that a mistake
 // in colouring cannot change what is shown.
 func (r Renderer) shell(src string) string {
-	tooBig := len(src) > maxHighlighted || strings.Count(src, "(")+strings.Count(src, "{") > maxBrackets
+	tooBig := len(src) > maxShellBytes || strings.Count(src, "(")+strings.Count(src, "{") > maxBrackets
 	// The parser reads CR and NUL otherwise than a shell does, and could dim
 	// live code as a comment.
 	if tooBig || strings.ContainsAny(src, "\r\x00") {

@@ -33,6 +33,9 @@ const (
 )
 
 func diffRows(change drivers.Change) []row {
+	if change.InFile != "" {
+		return parseUnified(change.InFile, change.Path)
+	}
 	rows := compare(change.Old, change.New, change.Fragment)
 	inFile := func(number int) int {
 		if number == 0 || change.Line < 1 {

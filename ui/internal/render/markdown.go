@@ -1,187 +1,185 @@
 package render
 
 import (
+	"bytes"
 	"regexp"
+	"strconv"
 	"strings"
 
+	"github.com/yuin/goldmark/ast"
+	extast "github.com/yuin/goldmark/extension/ast"
+	mdtext "github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+
+	"github.com/fanloft/fanloft/theme"
 	"github.com/fanloft/fanloft/ui/internal/text"
-)
-
-// Quotes and lists nest this deep, and what lies deeper is shown as written.
-const maxNesting = 12
-
-var (
-	headingMarker = regexp.MustCompile(`^#{1,6} +`)
-	listMarker    = regexp.MustCompile(`^([-*+]|\d{1,9}[.)]) +(\[[ xX]\] +)?`)
 )
 
 // Markdown shows a message. It takes away only markup, keeps the author's line
 // breaks and shows where links lead. Markup that is not closed yet, as in a
 // message that is still streaming, stays as it was written.
 func (r Renderer) Markdown(s string, w int) []string {
-	return r.within(r.blocks(strings.Split(text.Clean(s), "\n"), w, 0), w)
+	if len(s) > maxMarkdownBytes {
+		return r.Plain(s, w)
+	}
+	d := document{Renderer: r, src: []byte(text.Clean(s) + "\n"), highlighter: newHighlighter(), used: map[string]bool{}, shown: map[string]bool{}}
+	root := markdownParser().Parse(mdtext.NewReader(d.src))
+	_ = ast.Walk(root, func(node ast.Node, _ bool) (ast.WalkStatus, error) { // The function returns no error.
+		if link, ok := node.(*ast.Link); ok && link.Reference != nil {
+			d.used[util.ToLinkReference(link.Reference.Value)] = true
+		}
+		return ast.WalkContinue, nil
+	})
+	return r.within(d.blocks(root, w), w)
 }
 
-func (r Renderer) blocks(src []string, w, depth int) []string {
+// A document is one message being drawn.
+type document struct {
+	Renderer
+	src         []byte
+	highlighter *highlighter
+	// used holds the labels of the definitions that links refer to, and shown
+	// those whose address has been drawn.
+	used, shown map[string]bool
+}
+
+func (d document) blocks(parent ast.Node, w int) []string {
 	var lines []string
 	spaced := false
-	for len(src) > 0 {
-		if isBlank(src[0]) {
-			src, spaced = src[1:], len(lines) > 0
-			continue
-		}
-		if spaced {
+	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+		block := d.block(node, w)
+		if spaced = spaced || len(lines) > 0 && d.followsBlankLine(node); spaced && len(block) > 0 {
 			lines, spaced = append(lines, ""), false
 		}
-		block, used := r.block(src, w, depth)
-		lines, src = append(lines, block...), src[used:]
+		lines = append(lines, block...)
 	}
 	return lines
 }
 
-// block draws the block that src starts with, and says how many lines it took.
-func (r Renderer) block(src []string, w, depth int) (lines []string, used int) {
-	th := r.Theme
-	line := strings.TrimLeft(src[0], " ")
-	canNest := depth < maxNesting && w > 4*minBody
-	switch {
-	case fenceOf(line) != "":
-		return r.fenced(src, w)
-	case isRule(line):
-		return []string{th.Border.Paint(strings.Repeat(th.Glyphs.Horizontal, max(w, 0)))}, 1
-	case line[0] == '#' && headingMarker.MatchString(line):
-		style := th.Heading
-		if strings.HasPrefix(line, "###") {
-			style = th.Strong
-		}
-		return text.Wrap(r.inline(line[len(headingMarker.FindString(line)):], style), w), 1
-	case canNest && line[0] == '>':
-		return r.quote(src, w, depth)
-	case canNest && listMarker.MatchString(line):
-		return r.listItem(src, w, depth)
-	case startsTable(src):
-		return r.table(src, w)
+func (d document) followsBlankLine(node ast.Node) bool {
+	if node.Kind() == extast.KindTable {
+		node = node.FirstChild()
 	}
-	margin := text.Spaces(min(indentOf(src[0]), w/2))
-	return hang(margin, margin, r.inline(strings.TrimRight(line, " "), th.Text), w, text.Wrap), 1
+	end := max(bytes.LastIndexByte(d.src[:max(node.Pos(), 0)], '\n'), 0)
+	above := bytes.TrimRight(d.src[:end], " >")
+	return bytes.HasSuffix(above, []byte("\n"))
 }
 
-func (r Renderer) quote(src []string, w, depth int) (lines []string, used int) {
-	var inner []string
-	for _, line := range src {
-		rest, quoted := strings.CutPrefix(strings.TrimLeft(line, " "), ">")
-		if !quoted {
-			break
+func (d document) block(node ast.Node, w int) []string {
+	th := d.Theme
+	switch node := node.(type) {
+	case *ast.Heading:
+		if node.Level > 2 {
+			return text.Wrap(d.inline(node, th.Strong), w)
 		}
-		inner = append(inner, strings.TrimPrefix(rest, " "))
+		return text.Wrap(d.inline(node, th.Heading), w)
+	case *ast.ThematicBreak:
+		return []string{th.Border.Paint(strings.Repeat(th.Glyphs.Horizontal, max(w, 0)))}
+	case *ast.Blockquote:
+		edge := th.Dim.Paint(th.Glyphs.Quote) + " "
+		return d.nested(edge, edge, node, w)
+	case *ast.List:
+		return d.blocks(node, w)
+	case *ast.ListItem:
+		margin := d.marker(node)
+		return d.nested(margin, text.Spaces(text.Width(margin)), node, w)
+	case *ast.FencedCodeBlock:
+		if node.Info != nil {
+			return d.codeBlock(string(node.Info.Value(d.src)), node, w)
+		}
+		return d.codeBlock("", node, w)
+	case *ast.CodeBlock:
+		return d.codeBlock("", node, w)
+	case *extast.Table:
+		return d.table(node, w)
+	case *ast.LinkReferenceDefinition:
+		label := util.ToLinkReference(node.Label)
+		if d.used[label] {
+			delete(d.used, label) // A second definition has no effect, so it is shown.
+			return nil
+		}
+		return text.Wrap(th.Dim.Paint("["+string(node.Label)+"]: "+address(node.Destination, node.Title)), w)
 	}
-	edge := r.Theme.Dim.Paint(r.Theme.Glyphs.Quote) + " "
-	return r.nested(edge, edge, inner, w, depth), len(inner)
+	if !node.HasChildren() {
+		return nil
+	}
+	return text.Wrap(d.inline(node, th.Text), w)
 }
 
-func (r Renderer) listItem(src []string, w, depth int) (lines []string, used int) {
-	th := r.Theme
-	outer := indentOf(src[0])
-	match := listMarker.FindStringSubmatch(src[0][outer:])
-	marker, box := match[1], match[2]
+// nested leaves out the margin where there is no room beside it.
+func (d document) nested(first, rest string, parent ast.Node, w int) []string {
+	room := w - text.Width(first)
+	if room < minBody {
+		return append(text.Wrap(first, w), d.blocks(parent, w)...)
+	}
+	if lines := d.blocks(parent, room); len(lines) > 0 {
+		return indent(first, rest, lines)
+	}
+	return []string{first}
+}
 
-	used = 1
-	for i := 1; i < len(src) && (isBlank(src[i]) || indentOf(src[i]) > outer+1); i++ {
-		if !isBlank(src[i]) {
-			used = i + 1
+var itemNumber = regexp.MustCompile(`^ *(\d{1,9})[.)]`)
+
+func (d document) marker(item *ast.ListItem) string {
+	th, box := d.Theme, ""
+	if first := item.FirstChild(); first != nil {
+		if task, ok := first.FirstChild().(*extast.TaskCheckBox); ok && task.IsChecked {
+			box = th.Done.Paint(th.Glyphs.Done) + " "
+		} else if ok {
+			box = th.Dim.Paint(th.Glyphs.CheckOff) + " "
 		}
 	}
-	inner := []string{src[0][outer+len(match[0]):]}
-	for _, line := range src[1:used] {
-		inner = append(inner, dedent(line, outer+len(marker)+1))
-	}
-
-	var margin string
+	list, _ := item.Parent().(*ast.List)
 	switch {
-	case len(marker) > 1:
-		margin = th.Accent.Paint(marker) + " "
+	case list.IsOrdered():
+		// The author's own number is kept, since the text may refer to it.
+		number := strconv.Itoa(list.Start)
+		if found := itemNumber.FindSubmatch(d.src[max(item.Pos(), 0):]); found != nil {
+			number = string(found[1])
+		}
+		return th.Accent.Paint(number+string(list.Marker)) + " " + box
 	case box != "":
-	case marker == "+":
-		margin = th.Accent.Paint(marker) + " " // it may mean "added"
-	default:
-		margin = th.Accent.Paint(th.Glyphs.Bullet) + " "
+		return box
+	case list.Marker == '+':
+		return th.Accent.Paint("+") + " " // It may mean "added".
 	}
-	if strings.ContainsAny(box, "xX") {
-		margin += th.Done.Paint(th.Glyphs.Done) + " "
-	} else if box != "" {
-		margin += th.Dim.Paint(th.Glyphs.CheckOff) + " "
-	}
-	return r.nested(margin, text.Spaces(text.Width(margin)), inner, w, depth), used
+	return th.Accent.Paint(th.Glyphs.Bullet) + " "
 }
 
-func (r Renderer) nested(first, rest string, src []string, w, depth int) []string {
-	lines := r.blocks(src, w-text.Width(first), depth+1)
-	if len(lines) == 0 {
-		return []string{first}
-	}
-	return indent(first, rest, lines)
-}
-
-// fenced draws a block of code, which runs to the end if it is never closed.
-func (r Renderer) fenced(src []string, w int) (lines []string, used int) {
-	th := r.Theme
-	outer := indentOf(src[0])
-	fence := fenceOf(src[0][outer:])
-	language := strings.TrimSpace(src[0][outer+len(fence):])
-
-	var body []string
-	for used = 1; used < len(src); {
-		line := src[used]
-		used++
-		if bare := strings.TrimSpace(line); len(bare) >= len(fence) && strings.Trim(bare, fence[:1]) == "" {
-			break
-		}
-		body = append(body, dedent(line, outer))
-	}
-
-	paint := th.Code.Paint
-	switch strings.ToLower(language) {
-	case "sh", "bash", "shell", "zsh":
-		body, paint = splitStyled(r.shell(strings.Join(body, "\n"))), func(line string) string { return line }
-	case "diff", "patch":
-		paint = r.diffLine
-	}
+func (d document) codeBlock(info string, node ast.Node, w int) []string {
+	th := d.Theme
 	edge := th.Border.Paint(th.Glyphs.Vertical) + " "
-	if language != "" {
-		lines = hang(th.Border.Paint(th.Glyphs.TopLeft)+" ", edge, th.Dim.Paint(language), w, text.Wrap)
+	var lines []string
+	if info != "" {
+		lines = hang(th.Border.Paint(th.Glyphs.TopLeft)+" ", edge, th.Dim.Paint(info), w, text.Wrap)
 	}
-	for _, line := range body {
-		lines = append(lines, r.code(edge, paint(line), w)...)
+	if node.Lines().Len() == 0 {
+		return lines
 	}
-	return lines, used
+	language, _, _ := strings.Cut(strings.ToLower(info), " ")
+	for _, line := range d.paintCode(language, strings.TrimSuffix(string(node.Lines().Value(d.src)), "\n")) {
+		lines = append(lines, d.code(edge, line, w)...)
+	}
+	return lines
 }
 
-// fenceOf returns the fence that a line opens, if it does.
-func fenceOf(line string) string {
-	if !strings.HasPrefix(line, "```") && !strings.HasPrefix(line, "~~~") {
-		return ""
+func (d document) paintCode(language, code string) []string {
+	lines := strings.Split(code, "\n")
+	switch language {
+	case "sh", "bash", "shell", "zsh":
+		return splitStyled(d.shell(code))
+	case "diff", "patch":
+		for i, line := range lines {
+			lines[i] = d.diffLine(line)
+		}
+		return lines
 	}
-	fence := line[:runLength(line)]
-	if strings.Contains(line[len(fence):], fence[:1]) {
-		return ""
+	lexer, base := lexerFor(language), d.Theme.Text
+	if lexer == nil {
+		base = d.Theme.Code
 	}
-	return fence
-}
-
-func isRule(line string) bool {
-	mark := line[:1]
-	return strings.ContainsAny(mark, "-*_") && strings.Trim(line, mark+" ") == "" && strings.Count(line, mark) >= 3
-}
-
-func isBlank(line string) bool         { return indentOf(line) == len(line) }
-func indentOf(line string) int         { return len(line) - len(strings.TrimLeft(line, " ")) }
-func dedent(line string, n int) string { return line[min(n, indentOf(line)):] }
-
-// runLength counts how often s repeats its first byte.
-func runLength(s string) int {
-	n := 1
-	for n < len(s) && s[n] == s[0] {
-		n++
+	for i, classes := range d.highlighter.classify(lexer, lines) {
+		lines[i] = d.paintTokens(lines[i], classes, base, theme.Style.Paint)
 	}
-	return n
+	return lines
 }

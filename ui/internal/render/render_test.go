@@ -49,7 +49,9 @@ func expectPainted(t *testing.T, lines []string, style theme.Style, spans ...str
 // everyView puts s in each place where an agent's text can appear.
 func everyView(r Renderer, s string, w int) []string {
 	lines := append(r.Plain(s, w), r.Plan([]drivers.Step{{Text: s, Active: true}}, w)...)
-	lines = append(lines, r.Changes([]drivers.Change{{Path: s, MoveTo: s, Old: s + "a\n", New: s + "b"}, {Diff: s}}, w)...)
+	lines = append(lines, r.Markdown(s, w)...)
+	lines = append(lines, r.Request(&drivers.Prompt{Text: s, Payload: drivers.JSON(s)}, w)...)
+	lines = append(lines, r.Changes([]drivers.Change{{Path: s, MoveTo: s, Old: s + "a\n", New: s + "b"}, {Diff: s}, {Path: "a.js", InFile: s}}, w)...)
 	for _, kind := range []drivers.ActionKind{drivers.Other, drivers.Run, drivers.Read, drivers.Search, drivers.Fetch} {
 		call := &drivers.ToolCall{Action: drivers.Action{Kind: kind, Command: s, Dir: s, Text: s, Paths: []string{s}}, Input: drivers.JSON(s)}
 		lines = append(lines, r.Call(call, w)...)
@@ -85,7 +87,7 @@ func checkViews(t rapid.TB, r Renderer, s string, w int) {
 
 var scraps = []string{
 	" ", "  ", "\n", "\n", "word", "日本語", "🎉", "e\u0301", "\t", "\r", "\x1b[8m", "\x1b]0;x\a", "\u202E", "\xff",
-	"# ", "- ", "1. ", "- [x] ", "> ", "```", "```sh\n", "`", "**", "*", "_", "~~", "[", "](url)", "|", "a|b\n-|-:\n", `\`,
+	"# ", "- ", "1. ", "- [x] ", "> ", "```", "```sh\n", "`", "**", "*", "_", "~~", "[", "](url)", "[u]", "\n[u]: url\n", "&#27;", "<word>", "\n===\n", "|", "a|b\n-|-:\n", `\`,
 	"$(", ")", `"`, "'", "&&", ";", "<<E\n", "${v}", "if ", "@@ -1 +1 @@\n", "+", "-", `{"k":["v\n\u001b",1,{"日本":null}]}`,
 }
 
@@ -118,17 +120,13 @@ func TestPlainAndPlan(t *testing.T) {
 
 func BenchmarkHugeInput(b *testing.B) {
 	r := renderer(b, "")
-	markdown := func(s string) { r.Markdown(s, 100) }
 	for _, c := range []struct {
 		name, unit string
 		render     func(string)
 	}{
 		{"rewrite", "a line of code\n", func(s string) { r.Changes([]drivers.Change{{Old: s, New: strings.ToUpper(s)}}, 100) }},
 		{"command", "echo word; ", func(s string) { r.Command(s, 100) }},
-		{"nested command", "$((", func(s string) { r.Command(s[:maxHighlighted], 100) }},
-		{"open markup", "[a](*b `` _c ", markdown},
-		{"nested lists", "- > ", markdown},
-		{"table", "a|b\n-|-\n", markdown},
+		{"nested command", "$((", func(s string) { r.Command(s[:maxShellBytes], 100) }},
 		{"JSON", `{"a":[1,"b"]},`, func(s string) { r.JSON(drivers.JSON("["+s+"0]"), 100) }},
 		{"summary", "word\n", func(s string) { r.Summary(&drivers.ToolCall{Action: drivers.Action{Command: s}}) }},
 	} {

@@ -3,6 +3,7 @@ package render
 import (
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/ui/internal/text"
@@ -19,17 +20,15 @@ func (r Renderer) Result(call *drivers.ToolCall, result *drivers.ToolResult, w i
 	if result == nil {
 		return nil
 	}
-	kind, s := drivers.Other, result.Text
+	kind, s := drivers.Other, ResultText(call, result)
 	if call != nil {
 		kind = call.Action.Kind
 	}
 	switch {
 	case kind == drivers.Run && (strings.HasPrefix(s, "diff ") || strings.Contains(s, "\n@@ -")):
 		return r.output(s, w, r.diffLine)
-	case kind == drivers.Run || kind == drivers.Other && result.Failed:
+	case kind == drivers.Run || result.Failed:
 		return r.Plain(s, w)
-	case result.Failed:
-		return r.output(s, w, r.Theme.Removed.Paint)
 	case kind == drivers.Read && isNumbered(s):
 		return r.output(s, w, r.listingLine)
 	case kind == drivers.Read || kind == drivers.Edit:
@@ -42,6 +41,61 @@ func (r Renderer) Result(call *drivers.ToolCall, result *drivers.ToolResult, w i
 		return r.Markdown(s, w)
 	}
 	return r.Plain(s, w)
+}
+
+// ResultText returns a result as it is meant to be read: without the tags round
+// an error, and with a command's progress meters in their last state. It is
+// still raw text. call may be nil.
+func ResultText(call *drivers.ToolCall, result *drivers.ToolResult) string {
+	s := result.Text
+	if inner, tagged := strings.CutPrefix(s, "<tool_use_error>"); tagged {
+		s = strings.TrimSuffix(strings.TrimSpace(inner), "</tool_use_error>")
+	}
+	if call == nil || call.Action.Command != "" || call.Action.Kind == drivers.Run {
+		return LastState(s)
+	}
+	return s
+}
+
+// meterCodes are what progress meters use beside \r: going to the first column,
+// erasing the line and hiding the cursor.
+var meterCodes = strings.NewReplacer(
+	"\x1b[G", "\r", "\x1b[0G", "\r", "\x1b[1G", "\r", "\x1b[K", "", "\x1b[0K", "", "\x1b[2K", "", "\x1b[?25l", "", "\x1b[?25h", "",
+)
+
+// LastState keeps, of each line that a program drew several times, the last
+// version that is not blank.
+func LastState(output string) string {
+	if !strings.ContainsAny(output, "\r\x1b") {
+		return output
+	}
+	var out strings.Builder
+	for line := range strings.Lines(meterCodes.Replace(output)) {
+		versions, ended := strings.CutSuffix(line, "\n")
+		last := ""
+		for version := range strings.SplitSeq(versions, "\r") {
+			if last == "" || strings.TrimSpace(version) != "" {
+				last = version
+			}
+		}
+		if out.WriteString(last); ended {
+			out.WriteByte('\n')
+		}
+	}
+	return out.String()
+}
+
+// Tail shows the last lines of output, which is where a failure is told, and
+// reports whether there is more above. Its cost depends on most, not on s.
+func (r Renderer) Tail(s string, most, w int) (lines []string, more bool) {
+	const bytesPerCell = 16 // with room for colour codes
+	s = strings.TrimRight(s, " \r\n")
+	from := max(len(s)-bytesPerCell*max(w, 1)*most, 0)
+	for from < len(s) && from > 0 && !utf8.RuneStart(s[from]) {
+		from++
+	}
+	lines = r.Plain(s[from:], w)
+	return lines[max(len(lines)-most, 0):], from > 0 || len(lines) > most
 }
 
 func isDocument(s string) bool {

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -16,6 +17,8 @@ const (
 	// Input larger than this is neither parsed nor compared for a summary.
 	maxSummarised = 128 << 10
 )
+
+var headingMarker = regexp.MustCompile(`^#{1,6} +`)
 
 // Summary describes a call on one safe, unstyled line, without its tool's name.
 // It may leave things out, so it is no basis for an approval. Its cost has a
@@ -42,7 +45,7 @@ func (r Renderer) Summary(call *drivers.ToolCall) string {
 		return pattern
 	case a.Text != "":
 		title, _, _ := strings.Cut(r.clip(a.Text), "\n")
-		return text.Line(title[len(headingMarker.FindString(title)):])
+		return text.Line(headingMarker.ReplaceAllString(title, ""))
 	case len(a.Paths) > 0:
 		return r.pathsSummary(a.Paths)
 	}
@@ -60,7 +63,7 @@ func (r Renderer) changesSummary(changes []drivers.Change) string {
 	}
 	size, others := 0, map[string]bool{}
 	for _, change := range changes {
-		size += len(change.Old) + len(change.New) + len(change.Diff)
+		size += len(change.Old) + len(change.New) + len(change.Diff) + len(change.InFile)
 		if change.Path != first.Path {
 			others[change.Path] = true
 		}

@@ -1,10 +1,14 @@
 package render
 
 import (
-	"regexp"
+	"bytes"
 	"slices"
 	"strings"
 
+	"github.com/yuin/goldmark/ast"
+	extast "github.com/yuin/goldmark/extension/ast"
+
+	"github.com/fanloft/fanloft/theme"
 	"github.com/fanloft/fanloft/ui/internal/text"
 )
 
@@ -15,46 +19,54 @@ const (
 	columnGap = 3
 )
 
-var tableRule = regexp.MustCompile(`^ *\|? *:?-+:? *(\| *:?-+:? *)*\|? *$`)
-
-func startsTable(src []string) bool {
-	return len(src) > 1 && strings.Contains(src[0], "|") && strings.Contains(src[1], "|") && tableRule.MatchString(src[1])
-}
-
-func (r Renderer) table(src []string, w int) (lines []string, used int) {
-	th := r.Theme
-	rows := [][]string{splitCells(src[0])}
-	for used = 2; used < len(src) && strings.Contains(src[used], "|"); used++ {
-		rows = append(rows, splitCells(src[used]))
-	}
-	var widths []int
+func (d document) table(table *extast.Table, w int) []string {
+	r, th := d.Renderer, d.Theme
+	var (
+		rows   [][]string
+		widths []int
+		lines  []string
+	)
 	style := th.Strong
-	for _, cells := range rows {
+	for row := table.FirstChild(); row != nil; row = row.NextSibling() {
+		cells := d.cells(row, style)
 		for i, cell := range cells {
 			if i == len(widths) {
 				widths = append(widths, 1)
 			}
-			cells[i] = r.inline(cell, style)
-			widths[i] = max(widths[i], min(text.Width(cells[i]), w+1))
+			widths[i] = max(widths[i], min(text.Width(cell), w+1))
 		}
-		style = th.Text
+		rows, style = append(rows, cells), th.Text
 	}
 	if !squeeze(widths, w-columnGap*(len(widths)-1)) {
-		return r.records(rows, w), used
+		return r.records(rows, w)
 	}
 
 	rules := make([]string, len(widths))
 	for i, width := range widths {
 		rules[i] = strings.Repeat(th.Glyphs.Horizontal, width)
 	}
-	alignments := splitCells(src[1])
 	for i, cells := range rows {
-		lines = append(lines, r.tableRow(cells, widths, alignments)...)
+		lines = append(lines, r.tableRow(cells, widths, table.Alignments)...)
 		if i == 0 {
 			lines = append(lines, th.Border.Paint(strings.Join(rules, th.Glyphs.Horizontal+th.Glyphs.Cross+th.Glyphs.Horizontal)))
 		}
 	}
-	return lines, used
+	return lines
+}
+
+// cells keeps, as one more cell, what a row holds past the header's columns.
+func (d document) cells(row ast.Node, style theme.Style) []string {
+	var cells []string
+	for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
+		cells = append(cells, d.inline(cell, style))
+	}
+	if last := row.LastChild().Lines(); last.Len() > 0 {
+		rest, _, _ := bytes.Cut(d.src[last.At(0).Stop:], []byte("\n"))
+		if rest = bytes.Trim(rest, "| "); len(rest) > 0 {
+			cells = append(cells, style.Paint(string(rest)))
+		}
+	}
+	return cells
 }
 
 // squeeze narrows the widest columns until all fit in room, if they can.
@@ -75,7 +87,7 @@ func squeeze(widths []int, room int) bool {
 	return true
 }
 
-func (r Renderer) tableRow(cells []string, widths []int, alignments []string) []string {
+func (r Renderer) tableRow(cells []string, widths []int, alignments []extast.Alignment) []string {
 	columns, height := make([][]string, len(widths)), 1
 	for i, cell := range cells {
 		columns[i] = text.Wrap(cell, widths[i])
@@ -88,9 +100,9 @@ func (r Renderer) tableRow(cells []string, widths []int, alignments []string) []
 			if y < len(columns[i]) {
 				part = columns[i][y]
 			}
-			if i < len(alignments) && strings.HasSuffix(alignments[i], ":") {
+			if i < len(alignments) && (alignments[i] == extast.AlignRight || alignments[i] == extast.AlignCenter) {
 				slack := width - text.Width(part)
-				if strings.HasPrefix(alignments[i], ":") {
+				if alignments[i] == extast.AlignCenter {
 					slack /= 2
 				}
 				part = text.Spaces(slack) + part
@@ -117,15 +129,4 @@ func (r Renderer) records(rows [][]string, w int) []string {
 		}
 	}
 	return lines
-}
-
-// splitCells splits a row at each bar that is not escaped.
-func splitCells(line string) []string {
-	const escapedBar = "\x00" // which clean text cannot hold
-	line = strings.ReplaceAll(strings.TrimSpace(line), `\|`, escapedBar)
-	cells := strings.Split(strings.TrimSuffix(strings.TrimPrefix(line, "|"), "|"), "|")
-	for i, cell := range cells {
-		cells[i] = strings.ReplaceAll(strings.TrimSpace(cell), escapedBar, "|")
-	}
-	return cells
 }

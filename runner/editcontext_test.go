@@ -27,7 +27,7 @@ func TestAnEditIsPlacedInItsFile(t *testing.T) {
 			"fragment":       {[]drivers.Change{{Path: "f", Fragment: true, Old: "three"}}, 3, "three"},
 			"absolute path":  {[]drivers.Change{{Path: filepath.Join(w.dir, "f"), Fragment: true, Old: "wo"}}, 2, "wo"},
 			"not there":      {[]drivers.Change{{Path: "f", Fragment: true, Old: "four"}}, 0, "four"},
-			"after another":  {[]drivers.Change{{Path: "f", New: "x"}, {Path: "f", Fragment: true, Old: "two"}}, 0, "two"},
+			"after another":  {[]drivers.Change{{Path: "f", New: "two"}, {Path: "f", Fragment: true, Old: "two"}}, 1, "two"},
 			"overwrite":      {[]drivers.Change{{Path: "f", New: "x"}}, 0, content},
 			"new file":       {[]drivers.Change{{Path: "g", New: "x"}}, 0, ""},
 			"outside":        {[]drivers.Change{{Path: outside, New: "x"}}, 0, ""},

@@ -74,6 +74,10 @@ func (z sanitiser) run(s string) string {
 			continue
 		}
 		r, size := utf8.DecodeRuneInString(s[i:])
+		if letterCells(r) > 0 {
+			room, i = maxMarks, i+size
+			continue
+		}
 		dropped := z.dropped(r, s[i:])
 		if dropped == 0 && size > 1 && !z.invisible(r) {
 			if !isMark(r) {

@@ -137,3 +137,11 @@ func BenchmarkCleanAndWrap30MB(b *testing.B) {
 		})
 	}
 }
+
+func TestTheShortcutForLettersAgreesWithUnicode(t *testing.T) {
+	for r := range rune(0x10000) {
+		if cells := letterCells(r); cells > 0 && (ansi.StringWidth(string(r)+string(r)) != 2*cells || isMark(r) || sanitiser{exact: true}.invisible(r)) {
+			t.Fatalf("%U is not a plain letter of %d cells", r, cells)
+		}
+	}
+}

@@ -65,8 +65,25 @@ func next(s string) (size, cells int) {
 	case c < ' ':
 		return max(styleLen(s), 1), 0
 	}
+	if r, size := utf8.DecodeRuneInString(s); letterCells(r) > 0 {
+		if following, _ := utf8.DecodeRuneInString(s[size:]); following < utf8.RuneSelf || letterCells(following) > 0 {
+			return size, letterCells(r)
+		}
+	}
 	cluster, cells := ansi.FirstGraphemeCluster(s, ansi.GraphemeWidth)
 	return len(cluster), cells
+}
+
+// letterCells gives the width of the commonest letters beyond ASCII, and 0 for
+// anything else. It spares a search of Unicode's tables for each of them.
+func letterCells(r rune) int {
+	switch {
+	case 'À' <= r && r <= 'ž', 'Ѐ' <= r && r <= 'џ':
+		return 1
+	case 'ぁ' <= r && r <= 'ゖ', 'ァ' <= r && r <= 'ヺ', 0x4E00 <= r && r <= 0x9FFF, '가' <= r && r <= '힣':
+		return 2
+	}
+	return 0
 }
 
 // styleLen returns the length of the colour code that s starts with, or 0.

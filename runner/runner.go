@@ -140,7 +140,7 @@ func Start(plan *suite.Suite, options Options) (*Runner, error) {
 	r.notifier = startNotifier(r)
 	started := &journal.RunStarted{
 		ID: id, Started: r.started, File: plan.File, Fanloft: options.Version,
-		Folder: plan.Dir, Conversation: options.Conversation, Spec: plan.Store(),
+		Folder: plan.Dir, Conversation: options.Conversation, PassRates: plan.PassRates, Spec: plan.Store(),
 	}
 	started.Repo, started.Branch = workspace.Repository(context.Background(), plan.Dir)
 

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"fmt"
-	"maps"
 	"path/filepath"
 
 	"github.com/fanloft/fanloft/drivers"
@@ -57,21 +56,16 @@ func (a *attempt) wrapUp() error {
 func (a *attempt) facts() (check.Facts, bool) {
 	a.r.mu.Lock()
 	defer a.r.mu.Unlock()
-	c, at := a.c, a.commandTarget()
 	if len(a.Checks) == 0 || a.ending.Status != journal.Done {
 		return check.Facts{}, false
 	}
-	tally := c.Tally()
-	facts := check.Facts{
-		Host: at.host, Dir: at.dir, Env: at.env, Message: c.FinalMessage(),
-		Tools: maps.Clone(c.CallsByName), Actions: maps.Clone(c.CallsByKind), CostPartial: tally.PartlyPriced(),
-		Time: a.exited - a.launched, Subagents: len(c.Agents) - 1, Prompts: c.Decisions.Len(), Metrics: c.Metrics,
-	}
-	if tally.Known {
-		facts.Tokens = new(tally.Usage.Total())
-	}
-	if tally.Priced {
-		facts.CostUSD = &tally.USD
-	}
-	return facts, true
+	at := a.commandTarget()
+	return check.Facts{
+		Case: a.c.Snapshot(), Journal: a.r.journal.Reader, Time: a.exited - a.launched,
+		Host: at.host, Dir: at.dir, Env: at.env, Local: a.r.local, Folder: a.exec.folder,
+		OnSpend: func(spend *drivers.Spend) {
+			spend.Cost = a.r.priced(spend.Cost, spend.Model, spend.Usage)
+			a.r.note(a.index, &journal.JudgeSpend{Spend: spend})
+		},
+	}, true
 }

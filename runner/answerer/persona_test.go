@@ -137,7 +137,7 @@ func TestAPersonaThatDoesNotFinishDenies(t *testing.T) {
 		"its 2m0s were up": {bodies: []drivers.Body{verdict}},
 		"not logged in":    {bodies: []drivers.Body{verdict, &drivers.Failure{Reason: "not logged in"}}},
 		"interrupted":      {bodies: []drivers.Body{verdict, &drivers.Done{Interrupted: true}}},
-		"passed 1 MiB":     saying(yes + strings.Repeat(" ", maxReplyBytes)),
+		"passed 1 MiB":     saying(yes + strings.Repeat(" ", 1<<20)),
 		"did not start":    {startErr: errors.New("no such program")},
 	} {
 		synctest.Test(t, func(t *testing.T) {

@@ -2,6 +2,7 @@ package answerer
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -33,6 +34,22 @@ type entry struct {
 	approved bool
 	reason   string
 	payload  drivers.JSON
+}
+
+// Approvals says in words which requests the script approves.
+func (s *Script) Approvals() (all []string) {
+	for _, e := range slices.Concat(s.matches, s.defaults) {
+		switch {
+		case !e.approved:
+		case e.contains != "":
+			all = append(all, fmt.Sprintf("requests that hold %q", e.contains))
+		case e.id != "":
+			all = append(all, fmt.Sprintf("the request with the id %q", e.id))
+		default:
+			all = append(all, "every request that no other entry is for")
+		}
+	}
+	return all
 }
 
 // find returns the first entry to match the prompt by one of texts, or nil.

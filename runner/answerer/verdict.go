@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/internal/consult"
 	"github.com/fanloft/fanloft/runner/rules"
 )
 
@@ -75,7 +76,7 @@ type verdict struct {
 
 func readVerdict(reply string, p *drivers.Prompt) (drivers.Answer, error) {
 	var v verdict
-	if err := json.Unmarshal([]byte(unfence(reply)), &v, json.RejectUnknownMembers(true)); err != nil {
+	if err := consult.Decode(reply, &v, json.RejectUnknownMembers(true)); err != nil {
 		return drivers.Answer{}, errors.New("its reply is not just the JSON object that was asked for")
 	}
 	if v.Approved != nil && p.Type != drivers.Approve || v.Answers != nil && p.Type != drivers.Ask || v.Payload != nil && p.Type != drivers.Custom {
@@ -93,17 +94,6 @@ func readVerdict(reply string, p *drivers.Prompt) (drivers.Answer, error) {
 		return drivers.Answer{}, errors.New("its reply decides nothing")
 	}
 	return denial("%s", cmp.Or(v.Reason, "The persona denies this.")), nil
-}
-
-// unfence returns what is inside a reply that is one Markdown fence, and any
-// other reply as it is.
-func unfence(reply string) string {
-	opening, rest, _ := strings.Cut(strings.TrimSpace(reply), "\n")
-	inside, closed := strings.CutSuffix(rest, "```")
-	if opening = strings.ToLower(strings.TrimSpace(opening)); closed && (opening == "```" || opening == "```json") {
-		return inside
-	}
-	return reply
 }
 
 func checkReplies(replies [][]string, questions []drivers.Question) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -38,13 +39,27 @@ func (f Facts) shell(ctx context.Context, limit time.Duration, stdout, stderr io
 	return exit, err
 }
 
+func (f Facts) unusable(file string) error {
+	if f.Unusable == nil {
+		return nil
+	}
+	return f.Unusable(file)
+}
+
+func firstLine(text string) string {
+	line, _, more := strings.Cut(strings.TrimSpace(text), "\n")
+	if more {
+		line += " …"
+	}
+	return line
+}
+
 func (c Check) command(ctx context.Context, facts Facts) Result {
 	want := drivers.Exit{Code: c.Exit}
-	name, _, more := strings.Cut(strings.TrimSpace(c.Command), "\n")
-	if more {
-		name += " …"
+	r := Result{Name: firstLine(c.Command), Expected: want.String()}
+	if err := facts.unusable(""); err != nil {
+		return r.fault("could not run it: %v", err)
 	}
-	r := Result{Name: name, Expected: want.String()}
 	limit := cmp.Or(c.Timeout, commandTimeout)
 	var output tail
 	exit, err := facts.shell(ctx, limit, &output, &output, c.Command)
@@ -107,30 +122,48 @@ const (
 	exitNotRegular = 45
 )
 
-func (c Check) file(ctx context.Context, facts Facts) Result {
-	r, wanted := Result{Name: "file " + c.File, Expected: c.wantedText()}, maxFileBytes+1
-	if c.Absent {
-		r.Expected, wanted = "absent", 0
-	} else if r.Expected == "" {
-		r.Expected, wanted = "exists", 0
+const absent = "absent"
+
+// A found file has its content, or else says what is there instead.
+type found struct{ content, instead string }
+
+// read returns up to limit bytes of a file. With a limit of 0, any kind of file will do.
+func (f Facts) read(ctx context.Context, path string, limit int) (found, error) {
+	if err := f.unusable(path); err != nil {
+		return found{}, err
 	}
 	var content strings.Builder
 	var stderr tail
-	exit, err := facts.shell(ctx, fileTimeout, &content, &stderr, probe, "sh", c.File, strconv.Itoa(wanted))
-	switch {
+	switch exit, err := f.shell(ctx, fileTimeout, &content, &stderr, probe, "sh", path, strconv.Itoa(limit)); {
+	case err != nil:
+		return found{}, err
+	case exit.Code == exitAbsent:
+		return found{instead: absent}, nil
+	case exit.Code == exitNotRegular:
+		return found{instead: "not a regular file"}, nil
+	case !exit.Success():
+		return found{}, fmt.Errorf("%v%s", exit, &stderr)
+	}
+	return found{content: content.String()}, nil
+}
+
+func (c Check) file(ctx context.Context, facts Facts) Result {
+	r, wanted := Result{Name: "file " + c.File, Expected: c.wanted()}, maxFileBytes+1
+	if c.Absent {
+		r.Expected, wanted = absent, 0
+	} else if r.Expected == "" {
+		r.Expected, wanted = "exists", 0
+	}
+	switch file, err := facts.read(ctx, c.File, wanted); {
 	case err != nil:
 		return r.fault("could not look: %v", err)
-	case exit.Code == exitAbsent:
-		return r.verdict(c.Absent, "absent")
-	case exit.Code == exitNotRegular:
-		return r.verdict(false, "not a regular file")
-	case !exit.Success():
-		return r.fault("could not look: %v%s", exit, &stderr)
+	case file.instead != "":
+		return r.verdict(c.Absent && file.instead == absent, "%s", file.instead)
 	case wanted == 0:
 		return r.verdict(!c.Absent, "exists")
-	case content.Len() > maxFileBytes:
+	case len(file.content) > maxFileBytes:
 		return r.fault("larger than %d MiB; search it with a command", maxFileBytes>>20)
 	default:
-		return c.text(r, content.String())
+		return c.text(r, file.content)
 	}
 }

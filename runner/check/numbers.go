@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/state"
 )
 
 // A unit writes a number for people.
@@ -22,11 +23,13 @@ func seconds(n float64) string {
 	return time.Duration(n * float64(time.Second)).Round(time.Millisecond).String()
 }
 
-func calls(n float64) string {
-	if n == 1 {
-		return "1 call"
+func calls(n float64) string { return counted(int(n), "call") }
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
 	}
-	return plain(n) + " calls"
+	return strconv.Itoa(n) + " " + noun
 }
 
 // bounded starts the result of a check with Min and Max.
@@ -45,54 +48,45 @@ func (c Check) bounded(name string, show unit) Result {
 	return r
 }
 
-func (c Check) compare(name string, n float64, show unit) Result {
-	within := (c.Min == nil || n >= *c.Min) && (c.Max == nil || n <= *c.Max)
-	return c.bounded(name, show).verdict(within, "%s", show(n))
+func (c Check) within(n float64) bool {
+	return (c.Min == nil || n >= *c.Min) && (c.Max == nil || n <= *c.Max)
 }
 
-func (c Check) tool(facts Facts) Result {
-	if c.Min == nil && c.Max == nil {
-		c.Min = new(1.0)
-	}
-	named := 0
-	for name, count := range facts.Tools {
-		if strings.EqualFold(name, c.Tool) {
-			named += count
-		}
-	}
-	// A call of the tool Read is also one of the kind read, and counts once.
-	return c.compare("tool "+c.Tool, float64(max(named, facts.Actions[drivers.ActionKind(c.Tool)])), calls)
+func (c Check) compare(name string, n float64, show unit) Result {
+	return c.bounded(name, show).verdict(c.within(n), "%s", show(n))
 }
 
 func (c Check) measure(facts Facts) Result {
-	switch c.Measure {
+	switch tally := facts.Case.Tally(); c.Measure {
 	case "tokens":
-		if facts.Tokens == nil {
+		if !tally.Known {
 			return c.bounded(c.Measure, plain).fault("unknown: the agent reported no usage")
 		}
-		return c.compare(c.Measure, float64(*facts.Tokens), plain)
+		return c.compare(c.Measure, float64(tally.Usage.Total()), plain)
 	case "cost":
-		return c.cost(facts)
+		return c.cost(tally)
 	case "time":
 		return c.compare(c.Measure, facts.Time.Seconds(), seconds)
 	case "subagents":
-		return c.compare(c.Measure, float64(facts.Subagents), plain)
+		return c.compare(c.Measure, float64(len(facts.Case.Agents)-1), plain)
 	case "prompts":
-		return c.compare(c.Measure, float64(facts.Prompts), plain)
+		return c.compare(c.Measure, float64(facts.Case.Decisions.Len()), plain)
+	case "failed_calls":
+		return c.failedCalls(facts)
 	default:
 		return Result{Name: c.Measure}.fault("there is no measure %q", c.Measure)
 	}
 }
 
-func (c Check) cost(facts Facts) Result {
-	if facts.CostUSD == nil {
+func (c Check) cost(tally state.Tally) Result {
+	if !tally.Priced {
 		return c.bounded(c.Measure, dollars).fault("unknown: the agent reported no cost, and prices has none for its model")
 	}
 	// Ten cents and twenty cents must not be more than thirty.
-	usd := math.Round(*facts.CostUSD*1e9) / 1e9
+	usd := math.Round(tally.USD*1e9) / 1e9
 	r := c.compare(c.Measure, usd, dollars)
 	certain := c.Max == nil && r.Passed || c.Max != nil && usd > *c.Max
-	if facts.CostPartial && !certain {
+	if tally.PartlyPriced() && !certain {
 		return r.fault("%s, and more for calls that have no price", r.Actual)
 	}
 	return r

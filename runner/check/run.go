@@ -7,40 +7,38 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/state"
 )
 
-// Facts is what there is to know about a finished case.
+// Facts is what there is to know about a finished case, live or stored.
 type Facts struct {
+	// Case must not change while the checks are made.
+	Case    *state.Case
+	Journal journal.Reader
+	// Time is how long the agent ran.
+	Time time.Duration
+
 	// Commands run and files are read on Host, in Dir, with Env on top of the
 	// host's own variables.
 	Host drivers.Host
 	Dir  string
 	Env  []string
+	// Unusable, if set, says why the workspace cannot serve to read a file, or
+	// with no file to run a command. It returns nil if it can.
+	Unusable func(file string) error
 
-	// Message is the last one of the main agent.
-	Message string
-	// Tools and Actions count the calls of every agent, by name and by kind.
-	Tools   map[string]int
-	Actions map[drivers.ActionKind]int
-
-	// Tokens and CostUSD are nil if unknown. CostPartial is set when some
-	// calls have no price.
-	Tokens      *int64
-	CostUSD     *float64
-	CostPartial bool
-
-	Time      time.Duration
-	Subagents int
-	Prompts   int
-	// Metrics is the object that the agent reported, or nil.
-	Metrics drivers.JSON
+	// A judge runs on Local, and keeps its files in Folder. OnSpend is told
+	// what it used.
+	Local   drivers.Host
+	Folder  string
+	OnSpend func(*drivers.Spend)
 }
 
 // Run makes the checks in order, and returns a result for each.
 func Run(ctx context.Context, checks []Check, facts Facts) []journal.CheckResult {
 	results := make([]journal.CheckResult, len(checks))
 	for i, c := range checks {
-		results[i] = journal.CheckResult(c.judge(ctx, facts))
+		results[i] = journal.CheckResult(c.evaluate(ctx, facts))
 		if c.Name != "" {
 			results[i].Name = c.Name
 		}
@@ -48,18 +46,22 @@ func Run(ctx context.Context, checks []Check, facts Facts) []journal.CheckResult
 	return results
 }
 
-func (c Check) judge(ctx context.Context, facts Facts) Result {
+func (c Check) evaluate(ctx context.Context, facts Facts) Result {
 	switch {
 	case c.Command != "":
 		return c.command(ctx, facts)
 	case c.File != "":
 		return c.file(ctx, facts)
 	case c.Message:
-		return c.text(Result{Name: "final message", Expected: c.wantedText()}, facts.Message)
+		return c.text(Result{Name: "final message", Expected: c.wanted()}, facts.Case.FinalMessage())
+	case c.Messages:
+		return c.messages(facts)
 	case c.Tool != "":
 		return c.tool(facts)
 	case c.Metric != "":
-		return c.metric(facts.Metrics)
+		return c.metric(facts.Case.Metrics)
+	case c.Judge != nil:
+		return c.judge(ctx, facts)
 	default:
 		return c.measure(facts)
 	}

@@ -9,28 +9,64 @@ import (
 // maxExcerpt is how many characters of a text a result repeats.
 const maxExcerpt = 300
 
-func (c Check) wantedText() string {
+// wanted says what is asked for.
+func (t Text) wanted() string {
 	var wants []string
-	if c.Contains != "" {
-		wants = append(wants, "contains "+excerpt(c.Contains))
+	if t.Contains != "" {
+		wants = append(wants, "contains "+excerpt(t.Contains))
 	}
-	if c.Matches != "" {
-		wants = append(wants, "matches /"+c.Matches+"/")
+	if t.Matches != "" {
+		wants = append(wants, "matches /"+t.Matches+"/")
+	}
+	if t.NotContains != "" {
+		wants = append(wants, "does not contain "+excerpt(t.NotContains))
 	}
 	return strings.Join(wants, " and ")
 }
 
-// text judges a file or a message. Its line ends do not count, since those of
-// the case file were lost when that was read.
+// A matcher is a Text that is ready for use. Line ends do not count, since those
+// of the case file were lost when that was read.
+type matcher struct {
+	Text
+	pattern *regexp.Regexp
+}
+
+func (t Text) compile() (matcher, error) {
+	pattern, err := regexp.Compile("(?m)" + t.Matches)
+	return matcher{t, pattern}, err
+}
+
+// holds reports whether text has what Contains and Matches ask for.
+func (m matcher) holds(text string) bool {
+	unix := strings.ReplaceAll(text, "\r\n", "\n")
+	contains := strings.Contains(text, m.Contains) || strings.Contains(unix, m.Contains)
+	return contains && (m.pattern.MatchString(unix) || len(unix) < len(text) && m.pattern.MatchString(text))
+}
+
+// forbidden returns text from the line on that holds NotContains, if one does.
+func (m matcher) forbidden(text string) (from string, found bool) {
+	if m.NotContains == "" {
+		return "", false
+	}
+	for _, form := range []string{text, strings.ReplaceAll(text, "\r\n", "\n")} {
+		if at := strings.Index(form, m.NotContains); at >= 0 {
+			start := max(strings.LastIndexByte(form[:at], '\n')+1, at-maxExcerpt/2)
+			return strings.ToValidUTF8(form[start:], ""), true
+		}
+	}
+	return "", false
+}
+
+// text judges a file or the final message.
 func (c Check) text(r Result, text string) Result {
-	pattern, err := regexp.Compile("(?m)" + c.Matches)
+	m, err := c.compile()
 	if err != nil {
 		return r.fault("%v", err)
 	}
-	unix := strings.ReplaceAll(text, "\r\n", "\n")
-	contains := strings.Contains(text, c.Contains) || strings.Contains(unix, c.Contains)
-	matches := pattern.MatchString(unix) || len(unix) < len(text) && pattern.MatchString(text)
-	return r.verdict(contains && matches, "%s", excerpt(text))
+	if from, found := m.forbidden(text); found {
+		return r.verdict(false, "%s", excerpt(from))
+	}
+	return r.verdict(m.holds(text), "%s", excerpt(text))
 }
 
 func excerpt(text string) string {

@@ -24,6 +24,9 @@ type RunStarted struct {
 	// Source names the agent that started a session elsewhere. It is empty in
 	// fanloft's own runs.
 	Source string `json:"source,omitempty"`
+	// PassRates decide the exit status, by an agent's name. The one with no name
+	// is for all other agents together.
+	PassRates map[string]float64 `json:"passRates,omitempty"`
 	// Spec is what applies to all cases, as package suite stores it.
 	Spec drivers.JSON `json:"spec,omitzero"`
 }

@@ -1,5 +1,7 @@
 package journal
 
+import "github.com/fanloft/fanloft/drivers"
+
 // A CheckResult is the verdict on one check.
 type CheckResult struct {
 	Name     string `json:"name"`
@@ -9,4 +11,23 @@ type CheckResult struct {
 	// Fault is set when the check itself could not be made, which says
 	// nothing about the agent.
 	Fault bool `json:"fault,omitzero"`
+	// Judge is set when a model gave the verdict.
+	Judge *Judgement `json:"judge,omitzero"`
 }
+
+// A Judgement is how a model came to a check's verdict.
+type Judgement struct {
+	Agent string `json:"agent"`
+	// Score is from 0 to 1, or nil if the judge gave none.
+	Score   *float64 `json:"score"`
+	Comment string   `json:"comment"`
+	// Shown is the file that holds all that the judge was told, and its replies.
+	Shown string `json:"shown,omitempty"`
+}
+
+// JudgeSpend is what a judge used, which is kept apart from the case's.
+type JudgeSpend struct {
+	Spend *drivers.Spend `json:"spend"`
+}
+
+func (*JudgeSpend) Kind() string { return "judge-spend" }

@@ -47,7 +47,7 @@ var bodyTypes = typesByKind(
 	&drivers.Totals{}, &drivers.Context{}, &drivers.Notice{}, &drivers.Log{}, &drivers.Unknown{},
 	&drivers.Activity{}, &drivers.Background{}, &drivers.Menu{},
 	&RunStarted{}, &RunEnded{}, &CaseAdded{}, &CaseQueued{}, &CaseStarted{}, &WorkspaceReady{}, &SetupCommand{}, &MessageQueued{}, &UserMessage{},
-	&Asked{}, &Settled{}, &PersonaSpend{}, &AgentExited{}, &Checked{}, &Collected{}, &CaseEnded{}, &Damaged{},
+	&Asked{}, &Settled{}, &PersonaSpend{}, &JudgeSpend{}, &AgentExited{}, &Checked{}, &Collected{}, &CaseEnded{}, &Damaged{},
 	&TurnEnded{}, &TurnStarted{}, &RulesAdded{}, &RuleRevoked{}, &Alert{}, &Configured{}, &MarkedRead{}, &Renamed{}, &Archived{},
 )
 

@@ -3,8 +3,6 @@
 package prices
 
 import (
-	"maps"
-
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner/internal/wildcard"
 	"github.com/fanloft/fanloft/runner/internal/yamlfile"
@@ -37,18 +35,6 @@ func (t Table) Cost(model string, u drivers.Usage) (usd float64, ok bool) {
 	perMillion := float64(u.Input)*price.Input + float64(u.Output)*price.Output +
 		float64(u.CacheRead)*price.CacheRead + float64(u.CacheCreation)*price.CacheCreation
 	return perMillion / 1e6, ok
-}
-
-// Over returns t with those entries of below that it does not cover.
-func (t Table) Over(below Table) Table {
-	both := Table{}
-	for name, price := range below {
-		if _, covered := t.Cost(name, drivers.Usage{}); !covered {
-			both[name] = price
-		}
-	}
-	maps.Copy(both, t)
-	return both
 }
 
 // Entries are prices as a file has them.

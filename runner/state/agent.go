@@ -38,6 +38,7 @@ type Agent struct {
 	status    journal.Status
 	announced bool
 	spawnRow  int32
+	callID    string
 	calls     map[string]call
 	openCalls int
 	streams   map[stream]int32

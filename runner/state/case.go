@@ -27,6 +27,8 @@ type Case struct {
 	Clock  Clock
 	// Waited runs while any prompt is open.
 	Waited Clock
+	// Launched is when the agent was last started, after the setup.
+	Launched time.Duration
 
 	Ready        bool
 	Capabilities drivers.Capabilities
@@ -60,16 +62,20 @@ type Case struct {
 	Checks    []journal.CheckResult
 	Artifacts []journal.Artifact
 	Metrics   drivers.JSON
-	// ByModel splits what the agents reported. Persona is what an answerer spent.
+	// ByModel splits what the agents reported. Persona and Judge are what an
+	// answerer and the judges of checks spent.
 	ByModel  map[string]Tally
 	Persona  Tally
+	Judge    Tally
 	History  []Sample
 	accounts accounts
 	// behindRelay is set once ByModel holds the relay's figures, not the agents'.
 	behindRelay bool
 
-	filters []RowFilter
-	byID    map[string]int32
+	// launching is set from the start of an attempt until its first message.
+	launching bool
+	filters   []RowFilter
+	byID      map[string]int32
 	// orphans lists, by the id of a parent that has not appeared, its children.
 	orphans map[string][]int32
 	// partial holds the text of the rows that have only come in pieces so far.
@@ -121,6 +127,9 @@ func (c *Case) YourTurn() bool {
 func (c *Case) Passed() bool {
 	return (c.Status == journal.Done || c.Status == journal.Idle) && !slices.ContainsFunc(c.Checks, func(r journal.CheckResult) bool { return !r.Passed })
 }
+
+// AddJudgeSpend counts what a judge used.
+func (c *Case) AddJudgeSpend(spend *drivers.Spend) { c.Judge = c.Judge.Plus(tallyOf(spend)) }
 
 // Tally is what the case has spent, also where no agent can be named for it.
 func (c *Case) Tally() Tally { return c.accounts.total() }

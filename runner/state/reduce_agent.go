@@ -165,6 +165,7 @@ func (f *reducer) spawn(a *Agent, spawn *drivers.Spawn) {
 		return
 	}
 	a.Name, a.Model = cmp.Or(spawn.Name, a.Name), cmp.Or(spawn.Model, a.Model)
+	a.callID = cmp.Or(a.callID, spawn.CallID)
 	if !a.announced {
 		a.announced = true
 		if parent := f.c.AgentByID(spawn.Parent); parent != nil {

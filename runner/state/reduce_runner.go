@@ -21,7 +21,7 @@ func (f *reducer) runnerEvent(id string, body drivers.Body) {
 	case *journal.CaseQueued:
 		f.queue(b)
 	case *journal.CaseStarted:
-		c.Attempts++
+		c.Attempts, c.launching = c.Attempts+1, true
 		f.startTurn()
 	case *journal.TurnStarted:
 		f.startTurn()
@@ -52,6 +52,9 @@ func (f *reducer) runnerEvent(id string, body drivers.Body) {
 	case *journal.MessageQueued:
 		c.QueuedMessages = append(slices.Clip(c.QueuedMessages), b.Text)
 	case *journal.UserMessage:
+		if c.launching {
+			c.Launched, c.launching = f.now, false
+		}
 		if b.WasQueued && len(c.QueuedMessages) > 0 {
 			c.QueuedMessages = c.QueuedMessages[1:]
 		}
@@ -69,6 +72,10 @@ func (f *reducer) runnerEvent(id string, body drivers.Body) {
 	case *journal.PersonaSpend:
 		if b.Spend != nil {
 			c.Persona = c.Persona.Plus(tallyOf(b.Spend))
+		}
+	case *journal.JudgeSpend:
+		if b.Spend != nil {
+			c.AddJudgeSpend(b.Spend)
 		}
 	case *journal.AgentExited:
 		f.halt(b.Status)
@@ -118,7 +125,7 @@ func (f *reducer) queue(queued *journal.CaseQueued) {
 		return
 	}
 	f.run.replaced = f.run.replaced.Plus(c.Tally())
-	replaced := c.snapshot()
+	replaced := c.Snapshot()
 	*c = *newCase(c.Index, c.CaseAdded)
 	c.Attempts, c.Earlier = replaced.Attempts, replaced.Earlier
 	if replaced.Clock.Started {

@@ -10,9 +10,9 @@ import (
 // size of the trees and not the length of the run.
 func (r *Run) Snapshot() *Run {
 	s := *r
-	s.Own, s.Cases = r.Own.snapshot(), make([]*Case, len(r.Cases))
+	s.Own, s.Cases = r.Own.Snapshot(), make([]*Case, len(r.Cases))
 	for i, c := range r.Cases {
-		s.Cases[i] = c.snapshot()
+		s.Cases[i] = c.Snapshot()
 	}
 	s.Inbox, s.open = slices.Clone(r.Inbox), maps.Clone(r.open)
 	s.Rules = slices.Clone(r.Rules)
@@ -22,7 +22,8 @@ func (r *Run) Snapshot() *Run {
 	return &s
 }
 
-func (c *Case) snapshot() *Case {
+// Snapshot is [Run.Snapshot] for one case.
+func (c *Case) Snapshot() *Case {
 	s := *c
 	s.Rows, s.Decisions = c.Rows.snapshot(), c.Decisions.snapshot()
 	s.Log, s.History, s.filters = slices.Clip(c.Log), slices.Clone(c.History), slices.Clone(c.filters)

@@ -6,9 +6,14 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/runner/check"
+	"github.com/fanloft/fanloft/runner/internal/consult"
 )
 
-const maxExitCode = 255
+const (
+	maxExitCode      = 255
+	defaultThreshold = 0.8
+	maxJudgedFiles   = 32
+)
 
 func (p *planner) checks(entries []opt[checkEntry]) []check.Check {
 	var checks []check.Check
@@ -18,6 +23,9 @@ func (p *planner) checks(entries []opt[checkEntry]) []check.Check {
 		}
 		if subject := p.subject(e); subject != "" {
 			c := e.Value.check(subject)
+			if e.Value.Judge.Set {
+				c.Judge = p.judge(e)
+			}
 			if why := flaw(c, e.Value); why != "" {
 				p.Add(e.Line, "%s", why)
 			}
@@ -39,6 +47,7 @@ func (p *planner) subject(item opt[checkEntry]) string {
 		{"command", e.Command.Set}, {"file", e.File.Set}, {"message", e.Message.Set}, {"tool", e.Tool.Set},
 		{"tokens", e.Tokens.Set}, {"cost", e.Cost.Set}, {"time", e.Time.Set},
 		{"subagents", e.Subagents.Set}, {"prompts", e.Prompts.Set}, {"metric", e.Metric.Set},
+		{"messages", e.Messages.Set}, {"failed_calls", e.FailedCalls.Set}, {"judge", e.Judge.Set},
 	} {
 		if all = append(all, s.key); s.set {
 			written = append(written, s.key)
@@ -54,9 +63,12 @@ func (p *planner) subject(item opt[checkEntry]) string {
 	}
 	counted := e.Tool.Set || e.Metric.Set
 	if !p.only("a "+written[0]+" check",
-		use{"exit", e.Exit.Mark, e.Command.Set}, use{"timeout", e.Timeout.Mark, e.Command.Set},
+		use{"exit", e.Exit.Mark, e.Command.Set}, use{"timeout", e.Timeout.Mark, e.Command.Set || e.Judge.Set},
 		use{"absent", e.Absent.Mark, e.File.Set},
-		use{"contains", e.Contains.Mark, e.File.Set}, use{"matches", e.Matches.Mark, e.File.Set},
+		use{"contains", e.Contains.Mark, e.File.Set}, use{"matches", e.Matches.Mark, e.File.Set}, use{"not_contains", e.NotContains.Mark, e.File.Set},
+		use{"args", e.Args.Mark, e.Tool.Set}, use{"result", e.Result.Mark, e.Tool.Set}, use{"failed", e.Failed.Mark, e.Tool.Set},
+		use{"by", e.By.Mark, e.Tool.Set || e.Messages.Set || e.FailedCalls.Set},
+		use{"agent", e.Agent.Mark, e.Judge.Set}, use{"threshold", e.Threshold.Mark, e.Judge.Set}, use{"files", e.Files.Mark, e.Judge.Set},
 		use{"called", e.Called.Mark, e.Tool.Set}, use{"min", e.Min.Mark, counted}, use{"max", e.Max.Mark, counted}) {
 		return ""
 	}
@@ -68,9 +80,12 @@ func (e checkEntry) check(subject string) check.Check {
 		Name:    e.Name,
 		Command: e.Command.Value, Exit: int(e.Exit.Value), Timeout: e.Timeout.Value,
 		File: e.File.Value, Absent: e.Absent.Value,
-		Message: e.Message.Set, Tool: e.Tool.Value, Metric: e.Metric.Value,
-		Contains: e.Contains.Or(e.Message.Value.Contains).Value,
-		Matches:  e.Matches.Or(e.Message.Value.Matches).Value,
+		Message: e.Message.Set, Messages: e.Messages.Set, Metric: e.Metric.Value,
+		Tool: e.Tool.Value, Args: e.Args.Value.text(), Result: e.Result.Value.text(), By: e.By.Value,
+		Text: e.Message.Or(e.Messages).Or(given(e.textEntry)).Value.text(),
+	}
+	if e.Failed.Set {
+		c.Failed = &e.Failed.Value
 	}
 	whole := func(n int64) float64 { return float64(n) }
 	same := func(n float64) float64 { return n }
@@ -83,14 +98,32 @@ func (e checkEntry) check(subject string) check.Check {
 	case "time":
 		c.Measure = subject
 		c.Min, c.Max = e.Time.Value.as(time.Duration.Seconds)
-	case "tokens", "subagents", "prompts":
+	case "tokens", "subagents", "prompts", "failed_calls":
 		c.Measure = subject
-		c.Min, c.Max = e.Tokens.Or(e.Subagents).Or(e.Prompts).Value.as(whole)
+		c.Min, c.Max = e.Tokens.Or(e.Subagents).Or(e.Prompts).Or(e.FailedCalls).Value.as(whole)
 	}
 	if e.Called.Set && !e.Called.Value {
 		c.Max = new(0.0)
 	}
 	return c
+}
+
+func (e textEntry) text() check.Text {
+	return check.Text{Contains: e.Contains.Value, Matches: e.Matches.Value, NotContains: e.NotContains.Value}
+}
+
+func (p *planner) judge(item opt[checkEntry]) *check.Judge {
+	e := item.Value
+	judge := &check.Judge{Criteria: e.Judge.Value, Threshold: e.Threshold.Or(given(defaultThreshold)).Value, Files: e.Files.Value.Items}
+	if !e.Agent.Set {
+		p.Add(item.Line, "a judge needs an agent: {judge: CRITERIA, agent: NAME}")
+	} else if agent := p.agent(e.Agent); agent != nil {
+		judge.Agent = consult.Agent(agent.Agent)
+	}
+	if len(judge.Files) > maxJudgedFiles {
+		p.Add(e.Files.Line, "a judge is shown at most %d files", maxJudgedFiles)
+	}
+	return judge
 }
 
 func (b bounds[T]) as(number func(T) float64) (least, most *float64) {
@@ -105,18 +138,22 @@ func (b bounds[T]) as(number func(T) float64) (least, most *float64) {
 
 // flaw says why a check could never fail, or never pass.
 func flaw(c check.Check, e checkEntry) string {
-	aboutText := c.Contains != "" || c.Matches != ""
+	none := check.Text{}
 	switch {
-	case c.Measure == "" && !c.Message && strings.TrimSpace(c.Command+c.File+c.Tool+c.Metric) == "":
+	case c.Measure == "" && !c.Message && !c.Messages && strings.TrimSpace(c.Command+c.File+c.Tool+c.Metric+e.Judge.Value) == "":
 		return "the check is empty"
 	case e.Exit.Value > maxExitCode:
 		return "exit must be at most 255"
-	case c.Message && !aboutText:
-		return "a message check needs contains or matches"
-	case (e.Contains.Set || e.Matches.Set) && !aboutText:
-		return "contains and matches cannot be empty"
-	case c.Absent && aboutText:
+	case (c.Message || c.Messages) && c.Text == none:
+		return "a message check needs contains, matches or not_contains"
+	case e.Args.Set && c.Args == none || e.Result.Set && c.Result == none:
+		return "args and result need contains, matches or not_contains"
+	case e.textEntry != textEntry{} && c.Text == none:
+		return "contains, matches and not_contains cannot be empty"
+	case c.Absent && c.Text != none:
 		return "a file that is absent cannot also hold text"
+	case e.Called.Set && !e.Called.Value && c.Args.NotContains+c.Result.NotContains != "":
+		return "called: false does not go with not_contains; use contains to name the calls that must not be made"
 	case e.Called.Set && (e.Min.Set || e.Max.Set):
 		return "a tool check has either called, or min and max"
 	case (c.Measure != "" || c.Metric != "") && c.Min == nil && c.Max == nil:
@@ -124,8 +161,35 @@ func flaw(c check.Check, e checkEntry) string {
 	case c.Min != nil && c.Max != nil && *c.Min > *c.Max:
 		return "min is more than max"
 	}
-	if _, err := regexp.Compile(c.Matches); err != nil {
-		return "matches is not a regular expression: " + quote(strings.TrimPrefix(err.Error(), "error parsing regexp: "))
+	for _, pattern := range []string{c.Matches, c.Args.Matches, c.Result.Matches} {
+		if _, err := regexp.Compile(pattern); err != nil {
+			return "matches is not a regular expression: " + quote(strings.TrimPrefix(err.Error(), "error parsing regexp: "))
+		}
 	}
 	return ""
+}
+
+// passRates gathers those at the top of the file and those of the agents' entries.
+func (p *planner) passRates(file caseFile) map[string]float64 {
+	rates := map[string]float64{}
+	if overall := file.PassRate.Overall; overall.Set {
+		rates[""] = overall.Value
+	}
+	for _, row := range file.PassRate.Agents {
+		if agent := p.agent(name{Value: canonical(row.Key, p.agentNames), Mark: row.Mark}); agent != nil {
+			rates[agent.Name] = row.Value
+		}
+	}
+	for _, row := range file.Agents {
+		if own := row.Value.PassRate; own.Set {
+			if _, twice := rates[row.Key]; twice {
+				p.Add(own.Line, "agent %s also has a pass_rate at the top of the file; keep one", quote(row.Key))
+			}
+			rates[row.Key] = own.Value
+		}
+	}
+	if len(rates) == 0 {
+		return nil
+	}
+	return rates
 }

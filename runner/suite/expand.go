@@ -8,12 +8,12 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/fanloft/fanloft/runner/internal/wildcard"
 	"github.com/fanloft/fanloft/runner/workspace"
 )
 
 const (
 	maxCases      = 100_000
+	maxPlannedMiB = 256
 	maxNameLength = 100
 	maxSlugLength = 24
 )
@@ -29,6 +29,10 @@ func (p *planner) cases(entries []opt[entry]) []Case {
 		id.Bad = e.Value.ID.Bad
 		expanded := p.expand(id, p.draft(e.Value.settings), maxCases-len(cases))
 		cases = append(cases, expanded...)
+		if p.planned > maxPlannedMiB<<20 {
+			p.Add(e.Line, "with the defaults' rules, files and fixtures written out for each, the cases pass %d MiB", maxPlannedMiB)
+			break
+		}
 
 		if first, taken := groups[id.Value]; taken && !id.Bad {
 			p.Add(id.Line, "duplicate id %s, first used on line %d", quote(id.Value), first)
@@ -170,44 +174,6 @@ func unused(stem string, taken func(string) bool) string {
 		id = stem + "-" + strconv.Itoa(n)
 	}
 	return id
-}
-
-// selected keeps the cases that any of the globs matches.
-func (p *planner) selected(cases []Case, globs []string) []Case {
-	if len(globs) == 0 {
-		return cases
-	}
-	var kept []Case
-	var groups []string
-	used := make([]bool, len(globs))
-	for _, c := range cases {
-		keep := false
-		for i, glob := range globs {
-			if Selects(glob, c.ID, c.Group) {
-				keep, used[i] = true, true
-			}
-		}
-		if keep {
-			kept = append(kept, c)
-		}
-		groups = append(groups, c.Group)
-	}
-	groups = slices.Compact(groups)
-	for i, glob := range globs {
-		if !used[i] {
-			p.Unknown(0, "--case", glob, groups)
-		}
-	}
-	return kept
-}
-
-// Selects reports whether a glob names a case, its repeats or its group.
-func Selects(glob, id, group string) bool {
-	repeats := id
-	if i := strings.LastIndexByte(id, '#'); i >= len(group) {
-		repeats = id[:i]
-	}
-	return wildcard.Match(glob, id) || wildcard.Match(glob, group) || wildcard.Match(glob, repeats)
 }
 
 // sharedFolder returns a warning if cases would work in the same folder.

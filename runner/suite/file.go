@@ -29,6 +29,7 @@ type caseFile struct {
 	Answerer opt[answererEntry] `key:"answerer" help:"Who answers the prompts that no rule settles."`
 	Host     opt[hostEntry]     `key:"host" help:"Where agents run. Default: this machine."`
 	Budget   opt[budgetEntry]   `key:"budget" help:"The most that the whole run may spend."`
+	PassRate passRateEntry      `key:"pass_rate" help:"The share of attempts that must pass for exit status 0, or one for each agent. Default: every case."`
 	Prices   prices.Entries     `key:"prices" help:"Dollars per million tokens, by model name or pattern."`
 	Notify   string             `key:"notify" help:"A shell command to run when the operator is wanted."`
 
@@ -59,6 +60,7 @@ type settings struct {
 	Agent  opt[list[name]]   `key:"agent" help:"The agent to run. A list makes one case for each."`
 	Model  opt[string]       `key:"model" help:"The model, passed on as written."`
 	Effort opt[string]       `key:"effort" help:"The reasoning effort. Valid values depend on the driver."`
+	Tags   opt[list[name]]   `key:"tags" help:"Names by which --tag chooses cases."`
 	Repeat opt[int64]        `key:"repeat" min:"1" help:"How many times each agent runs the case."`
 
 	Cwd       opt[string]            `key:"cwd" help:"The folder that the workspace is made from. Default: this file's."`
@@ -87,13 +89,14 @@ type settings struct {
 }
 
 type agentEntry struct {
-	Driver  opt[string]   `key:"driver" help:"The protocol that the agent speaks. Default: the entry's name."`
-	Command opt[string]   `key:"command" help:"The program: a path relative to this file, or a bare name on PATH."`
-	Args    []string      `key:"args" help:"Arguments, in addition to the driver's own."`
-	Env     table[string] `key:"env" help:"Variables for the agent."`
-	Model   opt[string]   `key:"model" help:"The model, passed on as written."`
-	Effort  opt[string]   `key:"effort" help:"The reasoning effort. Valid values depend on the driver."`
-	Options table[string] `key:"*"`
+	Driver   opt[string]   `key:"driver" help:"The protocol that the agent speaks. Default: the entry's name."`
+	Command  opt[string]   `key:"command" help:"The program: a path relative to this file, or a bare name on PATH."`
+	Args     []string      `key:"args" help:"Arguments, in addition to the driver's own."`
+	Env      table[string] `key:"env" help:"Variables for the agent."`
+	Model    opt[string]   `key:"model" help:"The model, passed on as written."`
+	Effort   opt[string]   `key:"effort" help:"The reasoning effort. Valid values depend on the driver."`
+	PassRate opt[float64]  `key:"pass_rate" min:"0" max:"1" help:"The share of this agent's attempts that must pass for exit status 0."`
+	Options  table[string] `key:"*"`
 }
 
 type ruleEntry struct {
@@ -147,30 +150,45 @@ type fileEntry struct {
 type checkEntry struct {
 	Name string `key:"name" help:"What to call the check in reports."`
 
-	Command   opt[string]                `key:"command" help:"A shell command to run in the workspace."`
-	File      opt[string]                `key:"file" help:"A path in the workspace that must exist."`
-	Message   opt[textEntry]             `key:"message" help:"What the final message must hold."`
-	Tool      opt[string]                `key:"tool" help:"A tool's name or a kind of action, which must have been called."`
-	Metric    opt[string]                `key:"metric" help:"The name of a number that the agent reports."`
-	Tokens    opt[bounds[int64]]         `key:"tokens" help:"Bounds on tokens of all kinds."`
-	Cost      opt[bounds[float64]]       `key:"cost" help:"Bounds on dollars."`
-	Time      opt[bounds[time.Duration]] `key:"time" help:"Bounds on the time that the agent took."`
-	Subagents opt[bounds[int64]]         `key:"subagents" help:"Bounds on the number of subagents."`
-	Prompts   opt[bounds[int64]]         `key:"prompts" help:"Bounds on the number of approvals and questions."`
+	Command     opt[string]                `key:"command" help:"A shell command to run in the workspace."`
+	File        opt[string]                `key:"file" help:"A path in the workspace that must exist."`
+	Message     opt[textEntry]             `key:"message" help:"What the final message must hold."`
+	Messages    opt[textEntry]             `key:"messages" help:"What one of all the messages must hold, or none may."`
+	Tool        opt[string]                `key:"tool" help:"A tool's name, a kind of action or *, which must have been called."`
+	Metric      opt[string]                `key:"metric" help:"The name of a number that the agent reports."`
+	Judge       opt[string]                `key:"judge" prose:"" help:"Criteria by which another agent scores the work."`
+	Tokens      opt[bounds[int64]]         `key:"tokens" help:"Bounds on tokens of all kinds."`
+	Cost        opt[bounds[float64]]       `key:"cost" help:"Bounds on dollars."`
+	Time        opt[bounds[time.Duration]] `key:"time" help:"Bounds on the time that the agent took."`
+	Subagents   opt[bounds[int64]]         `key:"subagents" help:"Bounds on the number of subagents."`
+	Prompts     opt[bounds[int64]]         `key:"prompts" help:"Bounds on the number of approvals and questions."`
+	FailedCalls opt[bounds[int64]]         `key:"failed_calls" help:"Bounds on the number of tool calls that failed."`
 
-	Exit     opt[int64]         `key:"exit" min:"0" help:"command: the exit code to expect. Default 0."`
-	Timeout  opt[time.Duration] `key:"timeout" help:"command: how long it may take. Default 10m."`
-	Absent   opt[bool]          `key:"absent" help:"file: true if it must not exist."`
-	Contains opt[string]        `key:"contains" help:"file: text that it must hold."`
-	Matches  opt[string]        `key:"matches" help:"file: a regular expression that it must match."`
-	Called   opt[bool]          `key:"called" help:"tool: false if it must not have been called."`
-	Min      opt[float64]       `key:"min" help:"tool, metric: the least that passes."`
-	Max      opt[float64]       `key:"max" help:"tool, metric: the most that passes."`
+	Exit    opt[int64]         `key:"exit" min:"0" help:"command: the exit code to expect. Default 0."`
+	Timeout opt[time.Duration] `key:"timeout" help:"command, judge: how long it may take. Default 10m, and 5m for a judge."`
+	Absent  opt[bool]          `key:"absent" help:"file: true if it must not exist."`
+	textEntry
+	Called    opt[bool]         `key:"called" help:"tool: false if it must not have been called."`
+	Args      opt[textEntry]    `key:"args" help:"tool: what the arguments of a call must hold for it to count."`
+	Result    opt[textEntry]    `key:"result" help:"tool: what the result of a call must hold for it to count."`
+	Failed    opt[bool]         `key:"failed" help:"tool: true counts only calls that failed, and false those that succeeded."`
+	By        opt[string]       `key:"by" enum:"any,main,subagents" help:"tool, messages, failed_calls: whose count. Default: any."`
+	Min       opt[float64]      `key:"min" help:"tool, metric: the least that passes."`
+	Max       opt[float64]      `key:"max" help:"tool, metric: the most that passes."`
+	Agent     name              `key:"agent" help:"judge: the agent that scores, with its tools off."`
+	Threshold opt[float64]      `key:"threshold" min:"0" max:"1" help:"judge: the lowest score that passes. Default 0.8."`
+	Files     opt[list[string]] `key:"files" help:"judge: paths in the workspace that it is shown."`
 }
 
 type textEntry struct {
-	Contains opt[string] `key:"contains" help:"Text that it must hold."`
-	Matches  opt[string] `key:"matches" help:"A regular expression that it must match."`
+	Contains    opt[string] `key:"contains" help:"Text that it must hold."`
+	Matches     opt[string] `key:"matches" help:"A regular expression that it must match."`
+	NotContains opt[string] `key:"not_contains" help:"Text that it must not hold."`
+}
+
+type passRateEntry struct {
+	Overall opt[float64]   `key:"overall" short:"" min:"0" max:"1" help:"For all agents that have no rate of their own, together."`
+	Agents  table[float64] `key:"*" min:"0" max:"1"`
 }
 
 type bounds[T any] struct {

@@ -17,7 +17,9 @@ type Overrides struct {
 	Concurrency int `json:"concurrency,omitzero"`
 	// Cases are globs that select cases by id. That of a group selects all of
 	// its agents and repeats. One that matches nothing is an error.
-	Cases     []string `json:"cases,omitempty"`
+	Cases []string `json:"cases,omitempty"`
+	// Tags keep only the cases that have one of them.
+	Tags      []string `json:"tags,omitempty"`
 	Model     string   `json:"model,omitempty"`
 	Effort    string   `json:"effort,omitempty"`
 	Workspace string   `json:"workspace,omitempty"`

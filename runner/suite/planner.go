@@ -51,6 +51,9 @@ type planner struct {
 	// today is the case file as it is now, in a suite that was restored.
 	today *Suite
 
+	// planned is about how many bytes the cases have copied from their defaults.
+	planned int
+
 	// Thousands of cases may ask the disk the same thing.
 	scripts    map[string]*answerer.Script
 	branchable map[string]bool
@@ -111,13 +114,14 @@ func (p *planner) suite(file caseFile, o Overrides) *Suite {
 		Rules:       p.rules(file.Rules),
 		Budget:      p.budget(file.Budget),
 		Prices:      prices.From(file.Prices, p.File),
+		PassRates:   p.passRates(file),
 		Notify:      file.Notify,
 		Setup:       file.Setup.Items,
 		Teardown:    file.Teardown.Items,
 		planner:     p,
 	}
 	if p.Count() == 0 {
-		s.Cases = p.selected(s.Cases, o.Cases)
+		s.Cases = p.tagged(p.selected(s.Cases, o.Cases), o.Tags)
 	}
 	s.Warnings = p.Warnings()
 	for _, path := range slices.Sorted(maps.Keys(p.scripts)) {
@@ -148,6 +152,17 @@ func (p *planner) template() Case {
 func (p *planner) draft(own settings) draft {
 	d := p.defaults
 	p.apply(&d, own)
+	// A case with rules, files or fixtures of its own copies those of the defaults.
+	const bytesPerEntry = 128
+	if len(own.Rules) > 0 {
+		p.planned += len(d.Rules) * bytesPerEntry
+	}
+	if own.Files.Set {
+		p.planned += len(d.Files) * bytesPerEntry
+	}
+	if own.Fixtures.Set {
+		p.planned += len(d.Fixtures)
+	}
 	p.apply(&d, p.overrides)
 	return d
 }
@@ -174,6 +189,9 @@ func (p *planner) apply(d *draft, s settings) {
 	}
 	if s.Budget.Set {
 		d.Budget = p.budget(s.Budget)
+	}
+	if s.Tags.Set {
+		d.Tags = p.tags(s.Tags.Value.Items)
 	}
 	if s.Turns.Set {
 		d.Turns = p.turns(s.Turns)

@@ -14,6 +14,7 @@ import (
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/host"
 	"github.com/fanloft/fanloft/runner/answerer"
+	"github.com/fanloft/fanloft/runner/internal/consult"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/workspace"
 )
@@ -38,7 +39,8 @@ func Restore(started journal.RunStarted, all []drivers.Driver) (*Suite, error) {
 	p.today, p.storedDefaults = today, stored.Defaults
 	s := &Suite{
 		File: started.File, Dir: dir, Concurrency: max(stored.Concurrency, 1), Rules: stored.Rules,
-		Budget: stored.Budget, Prices: stored.Prices, Setup: stored.Setup, Teardown: stored.Teardown, planner: p,
+		Budget: stored.Budget, Prices: stored.Prices, Setup: stored.Setup, Teardown: stored.Teardown,
+		PassRates: started.PassRates, planner: p,
 	}
 	// A command that has changed since is one that the user may never have seen.
 	if digest(today.Notify) == stored.NotifySum {
@@ -110,20 +112,9 @@ func (p *planner) restoreDefaults(stored storedSuite) error {
 func (s *Suite) RestoreCase(added journal.CaseAdded) (c Case, missing []string, err error) {
 	r := restorer{planner: s.planner}
 	today := cmp.Or(r.today, s)
-	same := slices.IndexFunc(today.Cases, func(c Case) bool { return c.ID == added.ID })
-	if same < 0 {
-		same = slices.IndexFunc(today.Cases, func(c Case) bool { return c.Group == added.Group })
-	}
-	var current Case
-	if same >= 0 {
-		current = today.Cases[same]
-	}
-	switch {
-	case len(added.Spec) == 0:
+	if current, _ := today.Counterpart(added.ID, added.Group); len(added.Spec) == 0 {
 		c, err = r.withoutSpec(s, added, current)
-	case same < 0:
-		c, err = r.restore(added.Spec, today.planner.template())
-	default:
+	} else {
 		c, err = r.restore(added.Spec, current)
 	}
 	c.ID, c.Group, c.Prompt, c.Turns = added.ID, added.Group, added.Prompt, added.Turns
@@ -178,11 +169,16 @@ func (r *restorer) restore(spec drivers.JSON, today Case) (Case, error) {
 		return Case{}, fmt.Errorf("the case's stored settings are damaged: %w", err)
 	}
 	c := Case{
-		Cwd: s.Cwd, Workspace: s.Workspace, Host: r.host(s.Host, today.Host), Files: r.files(s.Files, today.Files),
+		Tags: s.Tags, Cwd: s.Cwd, Workspace: s.Workspace, Host: r.host(s.Host, today.Host), Files: r.files(s.Files, today.Files),
 		Setup: s.Setup, Teardown: s.Teardown, Artifacts: s.Artifacts, Checks: s.Checks, InheritEnv: s.InheritEnv, PassEnv: s.PassEnv,
 		StartTimeout: s.StartTimeout, IdleTimeout: s.IdleTimeout, CallTimeout: s.CallTimeout, Timeout: s.Timeout,
 		PromptTimeout: s.PromptTimeout, Budget: s.Budget, MaxInterrupts: s.MaxInterrupts,
 		Rules: s.Rules, Answerer: r.answerer(s.Answerer), defaults: r.storedDefaults,
+	}
+	for _, check := range c.Checks {
+		if judge := check.Judge; judge != nil && r.agents[judge.Agent.Name] != nil {
+			judge.Agent = consult.Agent(r.agents[judge.Agent.Name].Agent)
+		}
 	}
 	if s.FixturesSum != "" {
 		if c.Fixtures = today.Fixtures; c.Fixtures == nil {

@@ -85,7 +85,9 @@ func (s Source) plan(all []drivers.Driver) (*Suite, error) {
 		}
 	}
 	plan := p.suite(file, s.Overrides)
-	plan.File = s.File
+	if plan.File = s.File; s.Conversation {
+		plan.PassRates = nil
+	}
 	return plan, p.Err()
 }
 

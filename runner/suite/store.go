@@ -43,6 +43,7 @@ type storedSuite struct {
 // Every member is written, so that an empty one can replace a default.
 type storedCase struct {
 	Agent         storedAgent    `json:"agent"`
+	Tags          []string       `json:"tags"`
 	Cwd           string         `json:"cwd"`
 	Workspace     workspace.Kind `json:"workspace"`
 	Host          storedHost     `json:"host"`
@@ -161,7 +162,7 @@ func (c Case) Store() drivers.JSON {
 func (c Case) members() (all members) {
 	h := c.Host
 	stored := storedCase{
-		Agent: c.Agent.stored(), Cwd: c.Cwd, Workspace: c.Workspace,
+		Agent: c.Agent.stored(), Tags: c.Tags, Cwd: c.Cwd, Workspace: c.Workspace,
 		Host: storedHost{
 			Kind: h.Kind, Dir: h.Dir, Target: h.Target, Args: withoutSecrets(h.Args), Command: withoutSecrets(h.Command),
 			SharedLoopback: h.SharedLoopback, HasAPIKey: h.APIKey != "",

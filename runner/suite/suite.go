@@ -4,7 +4,6 @@
 package suite
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
@@ -30,6 +29,8 @@ type Suite struct {
 	Budget Budget
 	// Prices are keyed by model name or pattern.
 	Prices Prices
+	// PassRates are for [journal.RunStarted].
+	PassRates map[string]float64
 	// Notify is a shell command to run when the operator is wanted.
 	Notify string
 
@@ -49,6 +50,7 @@ type Case struct {
 	// and repeats of one entry share.
 	ID    string
 	Group string
+	Tags  []string
 
 	Agent  Agent
 	Prompt string
@@ -107,8 +109,3 @@ type Budget struct {
 
 // Prices holds what models cost.
 type Prices = prices.Table
-
-// Inherit adds the user's own notify command and prices, where the file has none.
-func (s *Suite) Inherit(notify string, userPrices Prices) {
-	s.Notify, s.Prices = cmp.Or(s.Notify, notify), s.Prices.Over(userPrices)
-}

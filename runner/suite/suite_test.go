@@ -3,6 +3,7 @@ package suite
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -180,9 +181,9 @@ func TestEveryKey(t *testing.T) {
 			},
 			Checks: []check.Check{
 				{Name: "vet", Command: "go vet", Exit: 1, Timeout: time.Minute},
-				{File: "a", Contains: "x", Matches: "y+"},
+				{File: "a", Text: check.Text{Contains: "x", Matches: "y+"}},
 				{File: "b", Absent: true},
-				{Message: true, Matches: "done"},
+				{Message: true, Text: check.Text{Matches: "done"}},
 				{Tool: "fetch", Max: new(0.0)},
 				{Measure: "time", Max: new(120.0)},
 				{Measure: "tokens", Min: new(1.0)},
@@ -390,4 +391,30 @@ func TestCost(t *testing.T) {
 	if _, ok := prices.Cost("other", usage); ok {
 		t.Error("an unknown model has a price")
 	}
+}
+
+func TestTagsChooseCases(t *testing.T) {
+	project(t)
+	const file = "defaults: {agent: codex, prompt: p, tags: slow}\ncases: [{id: a, tags: [Smoke, api]}, {id: b, tags: api}, {id: c}]"
+	equal(t, "one", ids(mustLoad(t, file, Overrides{Tags: []string{"API"}})), []string{"a", "b"})
+	equal(t, "either", ids(mustLoad(t, file, Overrides{Tags: []string{"smoke", "slow"}})), []string{"a", "c"})
+	equal(t, "with --case", ids(mustLoad(t, file, Overrides{Tags: []string{"api"}, Cases: []string{"[bc]"}})), []string{"b"})
+	_, err := load("f.yaml", []byte(file), known, Overrides{Tags: []string{"smok"}})
+	equal(t, "a slip", fmt.Sprint(err), `unknown --tag "smok"; did you mean "smoke"?`)
+}
+
+func TestPassRatesAndJudges(t *testing.T) {
+	project(t)
+	equal(t, "one rate", mustLoad(t, sound+"pass_rate: 0.8", Overrides{}).PassRates, map[string]float64{"": 0.8})
+	s := mustLoad(t, sound+`    checks: [{judge: Good?, agent: Big, files: a}]
+pass_rate: {overall: 0.5, Big: 1}
+agents: {Big: {driver: codex, model: big, env: {KEY: hush}}, codex: {pass_rate: 0}}`, Overrides{})
+	equal(t, "rates", s.PassRates, map[string]float64{"": 0.5, "Big": 1, "codex": 0})
+	judge := s.Cases[0].Checks[0].Judge
+	equal(t, "judge", []any{judge.Threshold, judge.Files, judge.Agent.Config.Model}, []any{0.8, []string{"a"}, "big"})
+
+	started, added := stored(s)
+	t.Setenv("KEY", "today")
+	back, _, err := must(Restore(started, known)).RestoreCase(added[0])
+	equal(t, "restored", []any{back.Checks[0].Judge.Agent.Config.Env["KEY"], strings.Contains(string(added[0].Spec), "hush"), err}, []any{"today", false, nil})
 }

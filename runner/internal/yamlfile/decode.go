@@ -154,7 +154,7 @@ func (d decoder) record(node *yaml.Node, line int, target reflect.Value, f field
 		switch {
 		case slices.Contains(s.keys, key):
 		case s.rest != nil:
-			d.value(p.value, p.line, s.rest.in(target).(tabular).add(key), field{key: Quote(p.key)})
+			d.value(p.value, p.line, s.rest.in(target).(tabular).add(key), field{key: Quote(p.key), tag: s.rest.tag})
 		default:
 			// Reading on as if it were spelt right spares a second message
 			// about the key being missing.

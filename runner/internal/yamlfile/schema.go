@@ -85,6 +85,9 @@ func (d definitions) record(target reflect.Value) *Schema {
 		record.Properties[f.key] = d.of(f.in(target), f)
 		record.Properties[f.key].Description = f.tag.Get("help")
 	}
+	if s.rest != nil {
+		record.Additional = d.of(s.rest.in(target).(tabular).add(""), *s.rest)
+	}
 	if s.short != nil {
 		return &Schema{AnyOf: []*Schema{d.of(s.short.in(target), *s.short), record}}
 	}

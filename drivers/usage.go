@@ -73,6 +73,8 @@ type Totals struct {
 	Usage *Usage `json:"usage,omitempty"`
 	Final bool   `json:"final,omitzero"`
 	Cost  *Cost  `json:"cost,omitempty"`
+	// Preferred makes an estimated Cost stand even where every call has a price.
+	Preferred bool `json:"preferred,omitzero"`
 	// Calls counts model calls, and Unpriced those that Cost leaves out.
 	Calls    int `json:"calls,omitzero"`
 	Unpriced int `json:"unpriced,omitzero"`

@@ -108,9 +108,9 @@ func (f *Folders) handle(event fsnotify.Event) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if _, wanted := f.watched[event.Name]; wanted && event.Has(fsnotify.Create|fsnotify.Remove|fsnotify.Rename) {
-		f.note(event.Name)
 		f.add(event.Name)
 	}
+	f.note(event.Name)
 	f.note(filepath.Dir(event.Name))
 }
 
@@ -122,7 +122,8 @@ func (f *Folders) each(visit func(folder string, watched bool)) {
 	}
 }
 
-// Take returns the folders in which something has changed since the last call.
+// Take returns the folders in which something has changed since the last call,
+// and what has changed in them, as far as that is known.
 func (f *Folders) Take() map[string]bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -45,6 +45,10 @@ type Agent interface {
 	Send(ctx context.Context, session, text string) error
 	Interrupt(ctx context.Context, session string) error
 
+	// Started reports whether a process descends from the agent of an open session.
+	// Such a process may answer no prompt. It needs no Join, and connects to nothing.
+	Started(pid int) bool
+
 	// Check says what can be watched and answered on this machine.
 	Check(ctx context.Context) []Finding
 }

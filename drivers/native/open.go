@@ -12,7 +12,7 @@ import (
 // its digest, and then counts towards its session.
 type Open struct {
 	ID string
-	// PID is the process that runs its tools. No descendant of it may answer a prompt.
+	// PID is the process that runs its tools.
 	PID int
 	// Terminal is a process in the terminal that shows it, or 0 if none is known.
 	Terminal int
@@ -45,7 +45,10 @@ type Request struct {
 	// other request of this agent ever has.
 	Prompt *drivers.Prompt `json:"prompt"`
 	// Agent is the asker, as in an [Event].
-	Agent string    `json:"agent,omitempty"`
+	Agent string `json:"agent,omitempty"`
+	// Path names the subagents from the top of the tree down to the asker. Without
+	// it, the titles of their digests do.
+	Path  []string  `json:"path,omitempty"`
 	Since time.Time `json:"since"`
 	// DenyReason is set when a denial has a field for its reason.
 	DenyReason bool `json:"denyReason,omitzero"`

@@ -36,6 +36,9 @@ type Prompt struct {
 	// Why says why no rule covered it, and ReadOnly why it cannot be answered.
 	Why      string `json:"why,omitempty"`
 	ReadOnly string `json:"readOnly,omitempty"`
+	// Deadline is set while a session's own terminal does not show the prompt. It
+	// goes back there then, or on [HandBack]. Using a screen moves it on.
+	Deadline time.Time `json:"deadline,omitzero"`
 }
 
 func promptOf(run *state.Run, open *state.Prompt) *Prompt {

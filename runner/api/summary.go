@@ -47,6 +47,12 @@ type Summary struct {
 	Agent     string `json:"agent,omitempty"`
 	Model     string `json:"model,omitempty"`
 	Subagents int    `json:"subagents,omitzero"`
+	// Sessions are the agents' own names for all those that it has started.
+	Sessions []string `json:"sessions,omitempty"`
+	// Where completes "it runs in", for an open session that was started elsewhere.
+	// NoSend says why it takes no message now, if it takes none.
+	Where  string `json:"where,omitempty"`
+	NoSend string `json:"noSend,omitempty"`
 
 	// Prompts wait for the operator, oldest first.
 	Prompts []*Prompt `json:"prompts,omitempty"`
@@ -72,7 +78,7 @@ func Summarize(run *state.Run) *Summary {
 	s := &Summary{
 		RunStarted: run.RunStarted, Title: Title(run), Size: run.Offset, Updated: run.Started.Add(run.Now),
 		Ended: run.Ended, Archived: run.Archived, Cases: len(run.Cases), Counts: run.Counts(), Tally: run.Tally(),
-		Alerts: run.Alerts, AlertCount: run.AlertCount,
+		Sessions: run.Sessions, Alerts: run.Alerts, AlertCount: run.AlertCount,
 	}
 	s.Spec = nil
 	for i, c := range run.Cases {

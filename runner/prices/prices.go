@@ -1,5 +1,5 @@
 // Package prices estimates what tokens cost, from the prices that the user
-// gives in a case file or in the settings.
+// gives in a case file or in the settings, or from a built-in list.
 package prices
 
 import (
@@ -22,6 +22,11 @@ type Price struct {
 // Cost estimates what u costs on a model. Its price is the one under its own
 // name, or else under the longest pattern that it matches.
 func (t Table) Cost(model string, u drivers.Usage) (usd float64, ok bool) {
+	price, ok := t.price(model)
+	return price.Of(u), ok
+}
+
+func (t Table) price(model string) (Price, bool) {
 	price, ok := t[model]
 	if !ok {
 		best := ""
@@ -32,9 +37,14 @@ func (t Table) Cost(model string, u drivers.Usage) (usd float64, ok bool) {
 			}
 		}
 	}
-	perMillion := float64(u.Input)*price.Input + float64(u.Output)*price.Output +
-		float64(u.CacheRead)*price.CacheRead + float64(u.CacheCreation)*price.CacheCreation
-	return perMillion / 1e6, ok
+	return price, ok
+}
+
+// Of returns what u costs, in dollars.
+func (p Price) Of(u drivers.Usage) float64 {
+	perMillion := float64(u.Input)*p.Input + float64(u.Output)*p.Output +
+		float64(u.CacheRead)*p.CacheRead + float64(u.CacheCreation)*p.CacheCreation
+	return perMillion / 1e6
 }
 
 // Entries are prices as a file has them.

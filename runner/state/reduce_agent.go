@@ -211,6 +211,9 @@ func (f *reducer) identify(a *Agent, who *drivers.Identity) {
 		a.Name = cmp.Or(who.Name, a.Name)
 		return
 	}
+	if who.Session != "" && who.Session != f.c.Session {
+		f.run.Sessions = append(slices.Clip(f.run.Sessions), who.Session)
+	}
 	a.ID = cmp.Or(who.ID, a.ID)
 	f.c.Version, f.c.Session = cmp.Or(who.Version, f.c.Version), cmp.Or(who.Session, f.c.Session)
 	f.c.Mode, f.c.Effort = cmp.Or(who.Mode, f.c.Mode), cmp.Or(who.Effort, f.c.Effort)
@@ -341,19 +344,21 @@ func (f *reducer) result(a *Agent, result *drivers.ToolResult) {
 }
 
 func (f *reducer) spend(a *Agent, spend *drivers.Spend) {
-	tally := tallyOf(spend)
+	// A list price shows on the agent and its model. It stays out of the case's
+	// accounts, by which budgets and checks go.
+	model, tally := cmp.Or(spend.Model, a.Model, f.c.Main().Model), tallyOf(spend)
+	shown := tally.listPriced(model)
 	if spend.Relayed {
 		if !f.c.behindRelay {
 			clear(f.c.ByModel)
 		}
 		f.c.accounts.relayed, f.c.behindRelay = f.c.accounts.relayed.Plus(tally), true
 	} else {
-		f.c.accounts.calls, a.Tally = f.c.accounts.calls.Plus(tally), a.Tally.Plus(tally)
+		f.c.accounts.calls, a.Tally = f.c.accounts.calls.Plus(tally), a.Tally.Plus(shown)
 		a.History = sampled(a.History, f.now, a.Tally.Usage.Total())
 	}
 	if spend.Relayed || !f.c.behindRelay {
-		model := cmp.Or(spend.Model, a.Model, f.c.Main().Model)
-		f.c.ByModel[model] = f.c.ByModel[model].Plus(tally)
+		f.c.ByModel[model] = f.c.ByModel[model].Plus(shown)
 	}
 	f.c.History = sampled(f.c.History, f.now, f.c.Tally().Usage.Total())
 }

@@ -34,6 +34,8 @@ type Run struct {
 	// Title is empty unless the run was renamed.
 	Title    string
 	Archived bool
+	// Sessions has those of every attempt. It is only ever appended to.
+	Sessions []string
 
 	// Now is the time of the latest record, and Offset where the next starts.
 	Now    time.Duration

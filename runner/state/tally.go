@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/prices"
 )
 
 // A Tally is an amount of tokens and money, and how far it can be trusted.
@@ -43,6 +44,16 @@ func tallyOf(spend *drivers.Spend) Tally {
 	return t
 }
 
+// listPriced returns the tally of one call, at its list price if it has no other.
+func (t Tally) listPriced(model string) Tally {
+	if !t.Priced {
+		if usd, ok := prices.ListCost(model, t.Usage); ok {
+			t.USD, t.Priced, t.Estimate, t.Unpriced = usd, true, true, 0
+		}
+	}
+	return t
+}
+
 // maxUSD keeps sums finite, whatever an agent claims.
 const maxUSD = 1e12
 
@@ -66,7 +77,7 @@ func (l *accounts) claim(totals *drivers.Totals) {
 		l.claimed.Usage, l.claimed.Final = totals.Usage, totals.Final
 	}
 	if totals.Cost != nil && totals.Cost.USD >= 0 {
-		l.claimed.Cost, l.claimed.Unpriced = totals.Cost, totals.Unpriced
+		l.claimed.Cost, l.claimed.Unpriced, l.claimed.Preferred = totals.Cost, totals.Unpriced, totals.Preferred
 	}
 	l.claimed.Calls = max(l.claimed.Calls, totals.Calls)
 }
@@ -85,7 +96,7 @@ func (l *accounts) total() Tally {
 	// A bill beats our prices, and our prices beat the agent's own estimate.
 	fullyPriced := t.Priced && t.Unpriced == 0
 	t.Calls = max(t.Calls, claimed.Calls)
-	if claimed.Cost != nil && (!claimed.Cost.Estimate || !fullyPriced) {
+	if claimed.Cost != nil && (!claimed.Cost.Estimate || claimed.Preferred || !fullyPriced) {
 		t.price(claimed.Cost)
 		t.Unpriced = claimed.Unpriced
 	} else if t.Known && !t.Priced {

@@ -1,7 +1,6 @@
 package native
 
 import (
-	"cmp"
 	"errors"
 	"path/filepath"
 	"reflect"
@@ -20,9 +19,11 @@ const hookEvent = "PermissionRequest"
 // If the hook prints nothing, Claude Code's own dialog decides.
 type Hook struct {
 	Session, Folder string
-	// Agent is the asker, and PID is that of Claude Code, if it says.
+	// Agent and Path are those of a [native.Request].
 	Agent string
-	PID   int
+	Path  []string
+	// PID is that of Claude Code, if it says.
+	PID int
 	// HidesDialog is set when Claude Code shows nothing of the request for as long
 	// as the hook runs. That is so for a subagent in the background.
 	HidesDialog bool
@@ -57,7 +58,7 @@ func (h Home) ParseHook(input []byte, getenv func(string) string) (*Hook, error)
 	if err != nil {
 		return nil, err
 	}
-	hook := &Hook{Session: in.Session, Folder: in.Folder, Agent: in.Agent, request: request}
+	hook := &Hook{Session: in.Session, Folder: in.Folder, Agent: in.Agent, Path: pathTo(in.Transcript, in.Agent), request: request}
 	hook.PID, _ = strconv.Atoi(getenv("CLAUDE_PID"))
 	hook.entry = filepath.Join(h.registry(), strconv.Itoa(hook.PID)+".json")
 	transcript := in.Transcript
@@ -75,11 +76,10 @@ func (h Home) ParseHook(input []byte, getenv func(string) string) (*Hook, error)
 // subagentOf finds a subagent's transcript. One that is not known to be in the
 // foreground is taken to be in the background.
 func subagentOf(main, agent string) (transcript string, background bool) {
-	own, name := strings.TrimSuffix(main, extension), "agent-"+filepath.Base(agent)+extension
-	transcript = filepath.Join(own, "subagents", name)
-	files, _ := subagentFiles(own)
+	transcript = subagentTranscript(main, agent)
+	files, _ := subagentFiles(strings.TrimSuffix(main, extension))
 	for _, file := range files {
-		if filepath.Base(file.Path) == name && file.Path != transcript {
+		if filepath.Base(file.Path) == filepath.Base(transcript) && file.Path != transcript {
 			return file.Path, false // it is part of a workflow
 		}
 	}
@@ -130,7 +130,7 @@ func (h *Hook) Waits() bool {
 		if h.dialogSeen && e.Status != "waiting" {
 			return false
 		}
-		h.dialogSeen = cmp.Or(h.dialogSeen, e.asks())
+		h.dialogSeen = h.dialogSeen || e.asks()
 	}
 	return true
 }

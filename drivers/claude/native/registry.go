@@ -101,6 +101,18 @@ func (h Home) Join(ctx context.Context, report func([]native.Open)) {
 	}
 }
 
+// Started also goes by the variable that Claude Code gives all that it starts.
+func (h Home) Started(pid int) bool {
+	var roots []int
+	var marks []string
+	for _, e := range h.entries(nil) {
+		if e.alive() {
+			roots, marks = append(roots, e.PID), append(marks, "CLAUDE_PID="+strconv.Itoa(e.PID))
+		}
+	}
+	return proctree.Descends(pid, roots, marks)
+}
+
 // entries reads the registry. An entry that is being rewritten keeps its last value.
 func (h Home) entries(last []entry) []entry {
 	var entries []entry
@@ -176,6 +188,7 @@ func (h Home) inferRequest(e entry) native.Request {
 	if agent, call, ok := h.waitingCall(e); ok {
 		if asked, err := translate.NewRequest(translate.Permission{Tool: call.Name, Input: call.Input, CallID: call.ID}); err == nil {
 			request.Agent, request.Prompt = agent, asked.Prompt(id+"-"+call.ID)
+			request.Path = pathTo(h.transcriptOf(e.Session, e.Folder), agent)
 			request.Prompt.Call, request.Prompt.Editable, request.Prompt.AcceptEdits = asked.Call, false, false
 		}
 	}

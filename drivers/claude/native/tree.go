@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -54,6 +55,21 @@ func metaOf(transcript string) (meta agentMeta) {
 	data, _ := os.ReadFile(strings.TrimSuffix(transcript, extension) + ".meta.json")
 	_ = jsonx.Decode(data, &meta)
 	return meta
+}
+
+// pathTo names the subagents from the top of a session's tree down to one of them.
+func pathTo(main, agent string) (names []string) {
+	for seen := map[string]bool{}; agent != drivers.Main && !seen[agent]; {
+		meta := metaOf(subagentTranscript(main, agent))
+		names = append([]string{cmp.Or(meta.Description, meta.Role, agent)}, names...)
+		seen[agent], agent = true, meta.Parent
+	}
+	return names
+}
+
+// subagentTranscript returns where that of a subagent outside workflows is.
+func subagentTranscript(main, agent string) string {
+	return filepath.Join(strings.TrimSuffix(main, extension), "subagents", "agent-"+filepath.Base(agent)+extension)
 }
 
 // author returns the agent whose message a row is, and announces it if it is new.

@@ -40,7 +40,7 @@ func TestStreamsAndPricesMidTurn(t *testing.T) {
 	if wholes != 3 {
 		t.Errorf("got %d whole messages, want 3", wholes)
 	}
-	if id := last(t, dt.All[*drivers.Identity](r.Sink)); id.Version == "" || !strings.Contains(id.Model, "sonnet") || !slices.Contains(id.ResumeCommand, id.Session) {
+	if id := identity(r.Sink); id.Version == "" || !strings.Contains(id.Model, "sonnet") || !slices.Contains(id.ResumeCommand, id.Session) {
 		t.Errorf("the identity is %+v", id)
 	}
 	if context := last(t, dt.All[*drivers.Context](r.Sink)); context.Used != tokens(2).Total() || context.Size == 0 {

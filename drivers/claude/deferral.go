@@ -60,7 +60,7 @@ type resumeState struct {
 
 // A deferral lasts from the exit of the CLI until the call has its result.
 type deferral struct {
-	request *request
+	request *translate.Request
 	answer  drivers.Answer
 	resumed bool // the new invocation has taken the call up
 	spent   bool // the answer has been passed on
@@ -68,7 +68,7 @@ type deferral struct {
 
 // settles reports whether r is the very call that the operator has answered.
 // An approval does not carry over to an input that has changed since.
-func (d *deferral) settles(r *request) bool {
+func (d *deferral) settles(r *translate.Request) bool {
 	if d == nil || d.spent || d.request.Call.ID != r.Call.ID {
 		return false
 	}
@@ -87,7 +87,7 @@ func (s *session) hooks() *hookTable {
 		return nil
 	}
 	tools := translate.QuestionTool
-	if permissionMode.In(s.spec.Config) == manualMode {
+	if s.cli.mode == translate.ManualMode {
 		tools += "|" + askingTools
 	}
 	return &hookTable{PreToolUse: []hookMatcher{{Matcher: tools, Callbacks: []string{deferHook}}}}
@@ -123,7 +123,7 @@ func (s *session) decideHook() {
 	case s.deferral != nil && s.deferral.request.Call.ID == hook.callID:
 		s.deferral.resumed, reply = true, hookSays("ask")
 		s.deliver()
-	case cli.response.calls != 1 || hook.resumeState != s.startState || !s.canExit():
+	case cli.response.calls != 1 || hook.resumeState != resumeState{Dir: s.dir, Mode: wireMode(cli.mode)} || !s.canExit():
 	case cli.response.open:
 		return
 	default:
@@ -141,7 +141,7 @@ func (s *session) canExit() bool {
 
 // exitForPrompt lets the CLI go and asks the operator about the call that it deferred.
 func (s *session) exitForPrompt(call translate.Block) {
-	request, err := newRequest(drivers.Main, cliRequest{Permission: translate.Permission{Tool: call.Name, Input: call.Input, CallID: call.ID}})
+	request, err := translate.NewRequest(translate.Permission{Tool: call.Name, Input: call.Input, CallID: call.ID})
 	switch {
 	case call.ID == "" || call.ID != s.cli.deferredID:
 		s.fail(&drivers.Failure{Reason: "a hook in Claude Code's settings deferred a call to " + call.Name + ", which fanloft cannot resume; remove that hook"})
@@ -153,7 +153,10 @@ func (s *session) exitForPrompt(call translate.Block) {
 		if s.interrupted {
 			s.done()
 		} else {
-			s.open(call.ID, request)
+			s.open(drivers.Main, request.Prompt(call.ID), func(answer drivers.Answer) {
+				s.deferral.answer = answer
+				s.requestLaunch()
+			})
 		}
 	}
 }

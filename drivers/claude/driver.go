@@ -9,24 +9,25 @@ package claude
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/claude/internal/translate"
 	"github.com/fanloft/fanloft/drivers/internal/stdio"
 )
 
 // Driver runs Claude Code.
 type Driver struct{}
 
-const (
-	manualMode  = "manual"
-	deferResume = "defer-resume"
-)
+const deferResume = "defer-resume"
+
+var efforts = []string{"low", "medium", "high", "xhigh", "max"}
 
 var (
 	permissionMode = drivers.Option{
-		Name: "permission_mode", Help: "what Claude Code does without asking", Default: manualMode,
-		Values: []string{manualMode, "plan", "acceptEdits", "auto", "dontAsk", "bypassPermissions"},
+		Name: "permission_mode", Help: "what Claude Code does without asking", Default: translate.ManualMode,
+		Values: []string{translate.ManualMode, "plan", "acceptEdits", "auto", "dontAsk", "bypassPermissions"},
 	}
 	trustProject = drivers.Option{
 		Name: "trust_project", Help: "load the repository's settings, whose hooks run unasked",
@@ -48,11 +49,12 @@ var (
 
 var capabilities = drivers.Capabilities{
 	DenyReason: true, EditCommand: true, Steer: true, FollowUp: true, Interrupt: true, StopAgent: true, Resume: true,
+	SetMode: true, SetModel: true, SetEffort: true,
 	Approvals: true, Questions: true, Subagents: true, Usage: true, Cost: true,
 }
 
 // optionalFlags add detail. A CLI that refuses one is started again without it.
-var optionalFlags = []string{"--include-partial-messages", "--forward-subagent-text", "--session-mirror"}
+var optionalFlags = []string{"--include-partial-messages", "--forward-subagent-text", "--session-mirror", "--include-hook-events"}
 
 const (
 	installCommand = "npm install -g @anthropic-ai/claude-code"
@@ -63,10 +65,10 @@ const (
 func (Driver) Describe() drivers.Description {
 	return drivers.Description{
 		Name: "claude-code", Aliases: []string{"claude"}, Title: "Claude Code",
-		Program: "claude", VersionArgs: []string{"--version"},
+		Program: "claude", VersionArgs: []string{"--version"}, OldestTested: "2.1.220",
 		Install: installCommand, Login: loginCommand,
 		Env:          []string{"ANTHROPIC_*", "CLAUDE_CODE_*", "CLAUDE_CONFIG_DIR"},
-		Efforts:      []string{"low", "medium", "high", "xhigh", "max"},
+		Efforts:      slices.Clone(efforts),
 		Options:      []drivers.Option{permissionMode, trustProject, interaction, turnTimeout, backgroundWait},
 		Capabilities: capabilities,
 	}
@@ -88,19 +90,19 @@ func (Driver) Start(ctx context.Context, spec drivers.Spec, sink drivers.Sink) (
 
 // command builds one invocation. Values are joined to their flags, so that none
 // can be read as a flag itself; the prompt travels on stdin.
-func command(spec drivers.Spec, optional []string, resume string) drivers.Command {
+func command(spec drivers.Spec, settings drivers.Settings, optional []string, resume string) drivers.Command {
 	args := slices.Concat([]string{
 		"--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json",
-		"--permission-prompt-tool=stdio", "--permission-mode=" + startingMode(spec.Config),
+		"--permission-prompt-tool=stdio", "--permission-mode=" + wireMode(settings.Mode),
 	}, optional)
-	if spec.Model != "" {
-		args = append(args, "--model="+spec.Model)
+	if settings.Model != "" {
+		args = append(args, "--model="+settings.Model)
 	}
-	if spec.Effort != "" {
-		args = append(args, "--effort="+spec.Effort)
+	if settings.Effort != "" {
+		args = append(args, "--effort="+settings.Effort)
 	}
 	if resume != "" {
-		args = append(args, "--resume="+resume)
+		args, spec.Args = append(args, "--resume="+resume), withoutSessionFlags(spec.Args)
 	}
 	if trustProject.In(spec.Config) == "false" {
 		args = append(args, "--setting-sources=user")
@@ -113,12 +115,25 @@ func command(spec drivers.Spec, optional []string, resume string) drivers.Comman
 	return command
 }
 
-// startingMode spells the permission mode as every version takes and reports it.
-func startingMode(config drivers.Config) string {
-	if mode := permissionMode.In(config); mode != manualMode {
-		return mode
+// sessionFlags choose the conversation, and say whether a value may follow.
+var sessionFlags = map[string]bool{
+	"--resume": true, "-r": true, "--from-pr": true, "--teleport": true, "--session-id": true, "--resume-session-at": true,
+	"--continue": false, "-c": false, "--fork-session": false,
+}
+
+// withoutSessionFlags drops the user's choice of a conversation. It is meant
+// for the first invocation; later ones must continue the one that this began.
+func withoutSessionFlags(args []string) (kept []string) {
+	valueDue := false
+	for _, arg := range args {
+		name, _, joined := strings.Cut(arg, "=")
+		takesValue, chooses := sessionFlags[name]
+		if !chooses && (!valueDue || strings.HasPrefix(arg, "-")) {
+			kept = append(kept, arg)
+		}
+		valueDue = takesValue && !joined
 	}
-	return "default"
+	return kept
 }
 
 // duration reads an option that has passed its check.

@@ -24,19 +24,26 @@ type input interface {
 // An invocation is one process of the CLI, and what is only true of that one.
 type invocation struct {
 	input
-	requests int
-	awaited  map[string]func(reply)
-	ready    bool // the handshake is over
+	requests    int
+	awaited     map[string]func(reply)
+	ready       bool   // the handshake is over
+	configuring int    // changes of settings that await their reply
+	mode        string // the permission mode that it was started in
 
 	// Older versions report neither their state nor what became of a message.
 	reportsState    bool
 	reportsMessages bool
+	takesVerbatim   bool // nor can they be told that a message is no command
 
 	idle       bool
 	inTurn     bool            // the main agent is between init and result
 	pending    map[string]bool // messages that were sent and have not run their course
 	queued     map[string]bool // those of them that the model has yet to see
 	background []task
+	replies    map[string]bool // the ids of the main agent's messages
+	command    string          // the slash command that is running
+	compacting bool
+	stoppedBy  string  // the words of a hook that stopped this turn
 	result     *result // of the latest turn
 	apiError   string  // the category of the latest turn's API failure
 
@@ -65,7 +72,7 @@ func (c *invocation) refuse(id, why string) {
 // launch starts an invocation. The lock is free meanwhile: a host may be slow.
 func (s *session) launch(ctx context.Context) (*stdio.Conn, error) {
 	s.mu.Lock()
-	invoke := command(s.spec, s.flags, s.id)
+	invoke := command(s.spec, s.launchWith, s.flags, s.id)
 	s.mu.Unlock()
 	conn, err := stdio.Start(ctx, Driver{}.Describe(), s.spec.Host, invoke, s.sink)
 	if err != nil {
@@ -127,10 +134,17 @@ func (s *session) requestLaunch() {
 
 // attach makes in the current invocation and opens its handshake.
 func (s *session) attach(in input) *invocation {
-	cli := &invocation{input: in, awaited: map[string]func(reply){}, pending: map[string]bool{}, queued: map[string]bool{}}
+	cli := &invocation{
+		input: in, mode: s.launchWith.Mode, awaited: map[string]func(reply){},
+		pending: map[string]bool{}, queued: map[string]bool{}, replies: map[string]bool{},
+	}
 	s.cli, s.launching = cli, false
 	s.clock.reset()
-	s.ledger.startInvocation(s.id != "")
+	if s.id != "" || len(withoutSessionFlags(s.spec.Args)) < len(s.spec.Args) {
+		s.ledger.restart(nil)
+	} else {
+		s.ledger.restart(&totals{})
+	}
 	cli.ask(control{Subtype: "initialize", Hooks: s.hooks()}, s.onInitialized)
 	return cli
 }
@@ -139,6 +153,7 @@ func (s *session) attach(in input) *invocation {
 func (s *session) detach() {
 	s.cli.CloseStdin("")
 	s.cli = nil
+	s.showBackground(0)
 	s.endTimer.stop()
 	s.costTimer.stop()
 }
@@ -148,9 +163,14 @@ func (s *session) onInitialized(r reply) {
 		s.fail(&drivers.Failure{Reason: "Claude Code refused the handshake: " + r.Error + "; update it with: " + installCommand})
 		return
 	}
+	var hello handshake
+	_ = jsonx.Decode(r.Body, &hello) // at worst the menu is short
+	s.cli.takesVerbatim = hello.Version != ""
 	if !s.announced {
 		s.announced = true
 		s.sink.Emit(drivers.Main, &drivers.Ready{Capabilities: capabilities})
+		s.showMenu(hello)
+		s.showSettings(drivers.Settings{Effort: s.launchWith.Effort})
 	}
 	if s.ledger.baseline != nil {
 		s.begin()
@@ -170,6 +190,7 @@ func (s *session) onInitialized(r reply) {
 // begin starts the work that the invocation was launched for.
 func (s *session) begin() {
 	s.cli.ready = true
+	s.applySettings()
 	switch {
 	case s.deferral != nil:
 		s.decideHook()
@@ -192,6 +213,7 @@ func (s *session) onExit(failure *drivers.Failure) {
 		s.detach()
 		s.requestLaunch()
 	case !s.working:
+		s.withdrawAll()
 		s.detach() // a follow-up resumes the conversation
 	default:
 		s.fail(s.explainExit(failure))

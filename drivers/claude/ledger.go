@@ -26,6 +26,7 @@ type ledger struct {
 	// this one's growth over its baseline. A nil baseline is not known.
 	total, carried totals
 	baseline       *totals
+	restarts       int
 }
 
 type totals struct {
@@ -37,11 +38,10 @@ func newLedger(sink drivers.Sink) ledger {
 	return ledger{sink: sink, Meter: translate.NewMeter(sink.Emit)}
 }
 
-func (l *ledger) startInvocation(resumed bool) {
-	l.carried, l.baseline = l.total, &totals{}
-	if resumed {
-		l.baseline = nil
-	}
+// restart notes that the CLI's account begins again, from baseline.
+func (l *ledger) restart(baseline *totals) {
+	l.carried, l.baseline = l.total, baseline
+	l.restarts++
 }
 
 // report takes in the CLI's own account. Replies can overtake each other, so
@@ -73,16 +73,6 @@ func (a account) totals() totals {
 	return sum
 }
 
-// onMirror reads the transcript, the only exact source of subagents' usage.
-func (s *session) onMirror(line mirrorLine) {
-	for _, entry := range line.Entries {
-		var message translate.Message
-		if entry.Type == "assistant" && jsonx.Decode(entry.Message, &message) == nil && s.ledger.Bill(entry.AgentID, message) {
-			s.refreshCost()
-		}
-	}
-}
-
 var usageRequest = control{Subtype: "get_usage", SkipBehaviors: true}
 
 // A usageReply is the reply to usageRequest.
@@ -108,13 +98,16 @@ func (s *session) refreshCost() {
 		return
 	}
 	state.asked = true
+	restarts := s.ledger.restarts
 	s.cli.ask(usageRequest, func(r reply) {
 		usage, ok := readUsage(r)
 		if !ok {
 			return
 		}
 		state.asked = false
-		s.ledger.report(*usage.Session)
+		if restarts == s.ledger.restarts {
+			s.ledger.report(*usage.Session)
+		}
 		gap := costInterval
 		if usage.Subscription {
 			gap = subscriptionCostInterval

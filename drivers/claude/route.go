@@ -2,183 +2,122 @@ package claude
 
 import (
 	"bytes"
-	"cmp"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/claude/internal/translate"
 	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 )
 
+type handler func(*session, *line) error
+
+// handlers has the kinds of line that are translated.
+var handlers = map[string]handler{
+	"assistant":              scanned((*session).onAssistant),
+	"user":                   scanned((*session).onUser),
+	"stream_event":           scanned((*session).onStreamEvent),
+	"transcript_mirror":      scanned((*session).onMirror),
+	"control_request":        scanned((*session).onRequest),
+	"control_cancel_request": scanned((*session).onCancel),
+	"control_response":       decoded((*session).onReply),
+	"command_lifecycle":      decoded((*session).onLifecycle),
+	"result":                 decoded((*session).onResult),
+	"conversation_reset":     scanned((*session).onReset),
+	"tool_progress":          decoded((*session).onToolProgress),
+	"rate_limit_event":       decoded((*session).onRateLimit),
+	"auth_status":            decoded((*session).onAuthStatus),
+	"active_goal":            decoded((*session).onGoal),
+
+	"system/init":                  decoded((*session).onInit),
+	"system/session_state_changed": decoded((*session).onStateChange),
+	"system/status":                decoded((*session).onStatus),
+	"system/commands_changed":      decoded((*session).onCommands),
+	"system/compact_boundary":      decoded((*session).onCompacted),
+	"system/api_retry":             decoded((*session).onRetry),
+
+	"system/task_started":             decoded((*session).onTaskStarted),
+	"system/task_progress":            decoded((*session).onTaskProgress),
+	"system/task_notification":        decoded((*session).onTaskEnded),
+	"system/background_tasks_changed": decoded((*session).onBackground),
+
+	"system/hook_started":  decoded((*session).onUserHookStarted),
+	"system/hook_response": decoded((*session).onUserHookEnded),
+
+	"system/informational":             decoded((*session).onInformation),
+	"system/local_command_output":      decoded((*session).onInformation),
+	"system/notification":              decoded((*session).onInformation),
+	"system/plugin_install":            decoded((*session).onPluginInstall),
+	"system/files_persisted":           decoded((*session).onFilesPersisted),
+	"system/session_writes_lost":       decoded((*session).onWritesLost),
+	"system/model_fallback":            warning(""),
+	"system/model_refusal_fallback":    warning(""),
+	"system/model_refusal_no_fallback": warning(""),
+	"system/permission_denied":         warning(""),
+	"system/mirror_error":              warning("subagents' tokens may be missing, since the transcript was not copied: "),
+	"system/worker_shutting_down":      warning("Claude Code is shutting down: "),
+}
+
+// ignored has the kinds of line that are only a sign of life, and why.
+var ignored = map[string]string{
+	"attachment":        "context that the CLI adds for the model",
+	"prompt_suggestion": "a guess at the next message, which fanloft does not ask for",
+	"tool_use_summary":  "sums up calls that are shown",
+
+	"system/control_request_progress": "only follows a side question, which fanloft never asks",
+	"system/elicitation_complete":     "the call's result follows",
+	"system/hook_progress":            "hook_response repeats the output",
+	"system/memory_recall":            "context that the CLI adds for the model",
+	"system/task_updated":             "task_notification repeats the end and its error",
+	"system/thinking_tokens":          "an estimate; the exact count follows",
+}
+
+// keepAlive is a sign of life of the pipe, not of the agent.
+const keepAlive = "keep_alive"
+
 // onLine handles one line of the current invocation.
-func (s *session) onLine(line []byte) {
-	var head header
-	err := jsonx.Decode(line, &head)
-	switch {
-	case head.Type == "control_request": // even a damaged one needs an answer
-		s.onRequest(head.RequestID, line)
-	case err != nil || head.Type == "":
-		s.sink.Emit(drivers.Main, &drivers.Log{Text: string(line)})
-	default:
-		if err := s.route(head, line); err != nil {
-			s.warn(drivers.Main, "cannot read a "+head.Type+" line from Claude Code: "+err.Error())
+func (s *session) onLine(raw []byte) {
+	l := &line{raw: raw}
+	sound := jsonx.Scan(raw, l.scan)
+	kind := l.kind()
+	switch handle := handlers[kind]; {
+	case kind == "" || !sound && kind != "control_request": // even a damaged request needs an answer
+		s.sink.Emit(drivers.Main, &drivers.Log{Text: string(raw)})
+	case handle != nil:
+		if err := handle(s, l); err != nil {
+			s.warn(drivers.Main, "cannot read a "+kind+" line from Claude Code: "+jsonx.Explain(err))
 		}
-	}
-}
-
-func (s *session) route(head header, line []byte) error {
-	switch head.Type {
-	case "stream_event":
-		return decoded(line, s.onStreamEvent)
-	case "assistant":
-		return decoded(line, s.onAssistant)
-	case "user":
-		return decoded(line, s.onUser)
-	case "transcript_mirror":
-		return decoded(line, s.onMirror)
-	case "system":
-		return s.routeSystem(head.Subtype, line)
-	case "result":
-		return decoded(line, s.onResult)
-	case "command_lifecycle":
-		return decoded(line, s.onLifecycle)
-	case "control_response":
-		return decoded(line, s.onReply)
-	case "control_cancel_request":
-		s.onCancel(head.RequestID)
-	case "tool_progress":
-		return decoded(line, s.onToolProgress)
-	case "rate_limit_event":
-		return decoded(line, s.onRateLimit)
-	case "keep_alive": // of the pipe, not of the agent
-	case "attachment", "tool_use_summary", "auth_status", "prompt_suggestion":
+	case ignored[kind] != "":
 		s.alive()
-	default:
-		s.sink.Emit(drivers.Main, &drivers.Unknown{Name: head.Type, Payload: bytes.Clone(line)})
+	case kind != keepAlive:
+		s.showUnknown(kind, l)
 	}
-	return nil
 }
 
-func (s *session) routeSystem(subtype string, line []byte) error {
-	switch subtype {
-	case "init":
-		return decoded(line, s.onInit)
-	case "session_state_changed":
-		return decoded(line, s.onStateChange)
-	case "task_started":
-		return decoded(line, s.onTaskStarted)
-	case "task_notification":
-		return decoded(line, s.onTaskEnded)
-	case "background_tasks_changed":
-		return decoded(line, func(l backgroundLine) { s.cli.background = l.Tasks })
-	case "api_retry":
-		return decoded(line, s.onRetry)
-	case "model_fallback", "permission_denied":
-		return decoded(line, func(l remark) { s.warn(s.author(l.origin), cmp.Or(l.Content, l.Message, subtype)) })
-	case "compact_boundary":
-		s.sink.Emit(drivers.Main, &drivers.Notice{Text: "the conversation was compacted"})
-	default: // dozens of kinds of bookkeeping
-		s.alive()
+func scanned(handle func(*session, *line)) handler {
+	return func(s *session, l *line) error {
+		handle(s, l)
+		return nil
 	}
-	return nil
 }
 
-func decoded[T any](line []byte, handle func(T)) error {
-	var value T
-	if err := jsonx.Decode(line, &value); err != nil {
-		return err
+func decoded[T any](handle func(*session, T)) handler {
+	return func(s *session, l *line) error {
+		var value T
+		if err := jsonx.Decode(l.raw, &value); err != nil {
+			return err
+		}
+		handle(s, value)
+		return nil
 	}
-	handle(value)
-	return nil
 }
 
 func (s *session) alive() { s.sink.Emit(drivers.Main, &drivers.Alive{}) }
+
+func (s *session) showUnknown(kind string, l *line) {
+	s.sink.Emit(drivers.Main, &drivers.Unknown{Name: kind, Payload: bytes.Clone(l.raw)})
+}
 
 func (s *session) onReply(line controlResponse) {
 	if then := s.cli.awaited[line.Response.ID]; then != nil {
 		delete(s.cli.awaited, line.Response.ID)
 		then(line.Response)
-	}
-}
-
-func (s *session) onRetry(r retry) { s.warn(r.AgentID, r.String()) }
-
-func (s *session) onToolProgress(line progressLine) {
-	if line.Retry != nil {
-		s.onRetry(*line.Retry)
-	} else {
-		s.alive()
-	}
-}
-
-func (s *session) onRateLimit(line rateLimitLine) {
-	switch line.Info.Status {
-	case "allowed_warning":
-		s.warn(drivers.Main, "the account is close to its usage limit")
-	case "rejected":
-		s.warn(drivers.Main, "the account has reached its usage limit")
-	}
-}
-
-// A response is the message that the main agent's model is streaming.
-type response struct {
-	translate.Message
-	calls int
-	open  bool
-}
-
-// onStreamEvent previews the main agent's message. Subagents' come whole.
-func (s *session) onStreamEvent(line streamLine) {
-	event, response := line.Event, &s.cli.response
-	switch {
-	case line.origin != origin{}:
-		s.alive()
-	case event.Type == "message_start":
-		response.Message, response.calls, response.open = event.Message, 0, true
-		s.content.DropPreview()
-		s.ledger.Bill(drivers.Main, event.Message)
-	case event.Type == "message_delta":
-		response.Usage = event.Usage
-		s.ledger.Bill(drivers.Main, response.Message)
-	case event.Type == "message_stop":
-		response.open = false
-		s.decideHook()
-		s.refreshCost()
-	case event.Block.Type == "tool_use":
-		response.calls++
-		s.decideHook()
-	case event.Delta.Text != "":
-		s.content.Preview(event.Delta.Text, false)
-	case event.Delta.Thinking != "":
-		s.content.Preview(event.Delta.Thinking, true)
-	default:
-		s.alive()
-	}
-}
-
-// onAssistant handles finished blocks. Their usage is a placeholder, and is ignored.
-func (s *session) onAssistant(line assistantLine) {
-	agent := s.author(line.origin)
-	if agent == drivers.Main {
-		s.cli.apiError = line.Error
-	} else if !line.Message.Synthetic() {
-		s.refreshCost()
-	}
-	s.content.Assistant(agent, line.Message, line.Error != "")
-}
-
-// onUser handles tool results. Text in a user line is a prompt, not speech.
-func (s *session) onUser(line userLine) {
-	for _, result := range s.content.Results(s.author(line.origin), line.Message, line.Detail) {
-		if s.deferral != nil && s.deferral.request.Call.ID == result.ID {
-			s.deferral = nil
-			s.deliver()
-		}
-		if result.ID != "" && s.tree.spawned[result.ID] == result.ID {
-			status := drivers.AgentCompleted
-			if result.Failed {
-				status = drivers.AgentFailed
-			}
-			s.sink.Emit(result.ID, &drivers.Completed{Status: status, Result: result.Text})
-		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/claude/internal/translate"
@@ -33,11 +32,19 @@ type session struct {
 
 	working     bool // a Done is owed
 	interrupted bool
-	unsent      []string // messages that the CLI cannot take yet
+	unsent      []outgoing // messages that the CLI cannot take yet
 
-	prompts    map[string]*request
-	deferral   *deferral
-	startState resumeState // where and how every invocation starts
+	prompts  map[string]*openPrompt
+	deferral *deferral
+	dir      string // where every invocation starts
+
+	launchWith drivers.Settings // for the next invocation
+	wanted     drivers.Settings // changes that the CLI has yet to be asked for
+	shown      drivers.Settings
+	menu       menu
+
+	backgroundShown int
+	loadWarnings    []string
 
 	tree    tree
 	content *translate.Conversation
@@ -52,8 +59,9 @@ func newSession(spec drivers.Spec, sink drivers.Sink) *session {
 	s := &session{
 		spec: spec, sink: sink, relaunch: make(chan struct{}, 1),
 		flags: slices.Clone(optionalFlags), id: spec.Resume,
-		launching: true, working: true, unsent: []string{spec.Prompt},
-		prompts: map[string]*request{}, tree: newTree(), content: translate.NewConversation(sink.Emit), ledger: newLedger(sink),
+		launching: true, working: true, unsent: []outgoing{{text: spec.Prompt}},
+		launchWith: drivers.Settings{Mode: permissionMode.In(spec.Config), Model: spec.Model, Effort: spec.Effort},
+		prompts:    map[string]*openPrompt{}, tree: newTree(), content: translate.NewConversation(sink.Emit), ledger: newLedger(sink),
 	}
 	s.clock.limit = duration(turnTimeout, spec.Config)
 	return s
@@ -75,34 +83,16 @@ func (s *session) enter(step func()) error {
 func (s *session) Answer(promptID string, answer drivers.Answer) error {
 	// The prompts of a session that is over count as withdrawn.
 	_ = s.enter(func() {
-		request := s.prompts[promptID]
-		if request == nil {
-			return
+		if prompt := s.prompts[promptID]; prompt != nil {
+			delete(s.prompts, promptID)
+			prompt.answer(answer)
 		}
-		delete(s.prompts, promptID)
-		if s.deferral != nil && s.deferral.request == request {
-			s.deferral.answer = answer
-			s.requestLaunch()
-			return
-		}
-		s.sendDecision(promptID, request, answer)
 	})
 	return nil
 }
 
 func (s *session) Send(text string) error {
-	return s.enter(func() {
-		if !s.working {
-			s.working = true
-			s.clock.reset()
-		}
-		s.unsent = append(s.unsent, text)
-		if s.cli != nil {
-			s.deliver()
-		} else if len(s.prompts) == 0 {
-			s.requestLaunch()
-		}
-	})
+	return s.enter(func() { s.queue(outgoing{text: text}) })
 }
 
 func (s *session) Interrupt() error {
@@ -128,7 +118,9 @@ func (s *session) StopAgent(agentID string) error {
 		return errors.New("the main agent is not a subagent; interrupt or stop the case")
 	}
 	return s.enter(func() {
-		if s.cli != nil {
+		if s.tree.workflowAgents[agentID] != nil {
+			s.warn(agentID, "Claude Code cannot stop one agent of a workflow; interrupt the turn to stop them all")
+		} else if s.cli != nil {
 			s.cli.ask(control{Subtype: "stop_task", TaskID: agentID}, s.warnIfRefused("stop the subagent"))
 		}
 	})
@@ -145,42 +137,4 @@ func (s *session) markOver() {
 	s.over = true
 	s.endTimer.stop()
 	s.costTimer.stop()
-}
-
-func (s *session) warn(agent, text string) {
-	s.sink.Emit(agent, &drivers.Notice{Warning: true, Text: text})
-}
-
-func (s *session) warnIfRefused(what string) func(reply) {
-	return func(r reply) {
-		if r.refused() {
-			s.warn(drivers.Main, "Claude Code could not "+what+": "+r.Error)
-		}
-	}
-}
-
-// A timeout fires once, under the session's lock. None is set at rest.
-type timeout struct{ timer *time.Timer }
-
-func (a *timeout) isSet() bool { return a.timer != nil }
-
-func (a *timeout) stop() {
-	if a.timer != nil {
-		a.timer.Stop()
-		a.timer = nil
-	}
-}
-
-func (s *session) set(a *timeout, after time.Duration, fire func()) {
-	a.stop()
-	var timer *time.Timer
-	timer = time.AfterFunc(after, func() {
-		_ = s.enter(func() {
-			if a.timer == timer {
-				a.timer = nil
-				fire()
-			}
-		})
-	})
-	a.timer = timer
 }

@@ -84,8 +84,8 @@ func TestUnreadableRequestIsDenied(t *testing.T) {
 
 func TestRequestsThatCannotBeServed(t *testing.T) {
 	b := newBench(t, nil)
-	b.feed(`{"type":"control_request","request_id":"r","request":{"subtype":"elicitation"}}`)
-	if reply := last(t, b.sent); !strings.Contains(reply, `"subtype":"error"`) || !noticed(b.events, "elicitation") {
+	b.feed(`{"type":"control_request","request_id":"r","request":{"subtype":"mcp_message"}}`)
+	if reply := last(t, b.sent); !strings.Contains(reply, `"subtype":"error"`) || !noticed(b.events, "mcp_message") {
 		t.Errorf("replied %s to an unknown request", reply)
 	}
 	b.feed(permission("Bash", `{"command":"ls"}`), permission("Bash", bashInput))
@@ -125,8 +125,8 @@ func TestOnlyAFittingAnswerAllows(t *testing.T) {
 }
 
 func TestDeferredApprovalCoversOnlyWhatWasShown(t *testing.T) {
-	asked := func(input string) *request {
-		return &request{Request: &translate.Request{Call: translate.ToolCall("c", "Bash", drivers.JSON(input))}}
+	asked := func(input string) *translate.Request {
+		return &translate.Request{Call: translate.ToolCall("c", "Bash", drivers.JSON(input))}
 	}
 	d := &deferral{request: asked(`{"command":"ls","timeout":5}`), answer: approved}
 	if !d.settles(asked(`{"timeout": 5, "command": "ls"}`)) || d.settles(asked(`{"command":"rm x","timeout":5}`)) {

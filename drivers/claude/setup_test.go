@@ -10,6 +10,7 @@ import (
 	"github.com/fanloft/fanloft/drivers"
 	dt "github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/drivers/host"
+	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 )
 
 type adjustment = func(*drivers.Spec)
@@ -82,6 +83,9 @@ func awaitDone(t *testing.T, r *dt.Run) *drivers.Done {
 	if _, prompt := r.Next(); prompt != nil {
 		t.Fatalf("got %+v, want done", prompt)
 	}
+	for _, unknown := range dt.All[*drivers.Unknown](r.Sink) {
+		t.Errorf("the CLI said something unknown: %s %s", unknown.Name, unknown.Payload)
+	}
 	return last(t, dt.All[*drivers.Done](r.Sink))
 }
 
@@ -94,12 +98,20 @@ func awaitResult(t *testing.T, r *dt.Run) {
 func resume(t *testing.T, r *dt.Run, prompt string) *dt.Sink {
 	t.Helper()
 	spec, sink := r.Spec, &dt.Sink{}
-	spec.Prompt, spec.Resume = prompt, last(t, dt.Of[*drivers.Identity](r.Sink, drivers.Main)).Session
+	spec.Prompt, spec.Resume = prompt, identity(r.Sink).Session
 	session, err := Driver{}.Start(t.Context(), spec, sink)
 	must(t, err)
 	defer session.Close()
 	dt.Await[*drivers.Done](t, sink)
 	return sink
+}
+
+// identity merges what the main agent has said about itself.
+func identity(sink *dt.Sink) (all drivers.Identity) {
+	for _, id := range dt.Of[*drivers.Identity](sink, drivers.Main) {
+		_ = jsonx.Decode(jsonx.Encode(id), &all) // empty fields are not encoded
+	}
+	return all
 }
 
 func last[T any](t *testing.T, all []T) T {

@@ -4,32 +4,60 @@ import (
 	"cmp"
 	"crypto/rand"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/claude/internal/translate"
 )
 
 // quietPeriod is how long a CLI that does not report its state must stay
 // between turns before its work counts as over.
 const quietPeriod = time.Second
 
+// An outgoing message is text for the model, or a slash command.
+type outgoing struct {
+	text      string
+	isCommand bool
+}
+
+func (s *session) queue(message outgoing) {
+	s.startWork()
+	s.unsent = append(s.unsent, message)
+	if s.cli != nil {
+		s.deliver()
+	} else if len(s.prompts) == 0 {
+		s.requestLaunch()
+	}
+}
+
+func (s *session) startWork() {
+	if !s.working {
+		s.working = true
+		s.clock.reset()
+	}
+}
+
 // deliver sends the messages that wait, if the CLI can take them now.
 func (s *session) deliver() {
 	cli := s.cli
 	switch {
-	case !cli.ready, s.interrupted, cli.deferredID != "", s.deferral != nil && !s.deferral.resumed:
+	case !cli.ready, cli.configuring > 0, s.interrupted, cli.deferredID != "", s.deferral != nil && !s.deferral.resumed:
 		return
 	case !cli.reportsState && len(cli.pending) > 0:
 		return // nothing would tell whether the message joined this turn
 	}
-	for _, text := range s.unsent {
-		id := newUUID()
+	for _, message := range s.unsent {
+		id, text := newUUID(), message.text
+		if message.isCommand {
+			cli.command = text
+		} else if !cli.takesVerbatim && strings.HasPrefix(text, "/") {
+			text = " " + text
+		}
 		cli.pending[id], cli.queued[id], cli.idle = true, true, false
 		s.endTimer.stop()
-		cli.Send(userMessage{Type: "user", UUID: id, Verbatim: true, Message: userContent{Role: "user", Content: text}})
+		cli.Send(userMessage{Type: "user", UUID: id, Verbatim: !message.isCommand, Message: userContent{Role: "user", Content: text}})
 	}
 	s.unsent = nil
 }
@@ -57,17 +85,31 @@ func (s *session) onInit(line systemInit) {
 	if !s.cli.reportsState {
 		s.cli.idle = false
 	}
-	s.startState = cmp.Or(s.startState, resumeState{Dir: line.Dir, Mode: startingMode(s.spec.Config)})
-	s.id = cmp.Or(line.SessionID, s.id)
+	if s.spec.KeepOpen {
+		s.startWork() // the end of a background command starts a turn that nobody asked for
+	}
+	s.dir, s.id = cmp.Or(s.dir, line.Dir), cmp.Or(line.SessionID, s.id)
+	s.showSettings(drivers.Settings{Mode: translate.ModeID(line.Mode), Effort: line.Effort})
+	s.shown.Model = line.Model
 	s.sink.Emit(drivers.Main, &drivers.Identity{
 		Version: line.Version, Model: line.Model, Session: s.id, ResumeCommand: s.resumeCommand(),
 	})
+	s.updateMenu(menu{s.menu.commands, line.TerminalOnly})
+	s.warnOfLoadFailures(line.loadFailures)
 }
 
 func (s *session) onResult(line result) {
 	cli := s.cli
-	cli.inTurn, cli.result = false, &line
+	// A notification that needs no reply leaves the outcome of the last turn standing.
+	if line.Turns > 0 || line.IsError || line.Origin.Kind() != '{' {
+		line.failure, cli.result = cli.judge(&line), &line
+	}
+	cli.inTurn, cli.stoppedBy = false, ""
 	s.ledger.report(account{Cost: line.Cost, Models: line.Models})
+	if change := settingsOf(cli.command); line.Turns == 0 && change != (drivers.Settings{}) {
+		s.wanted = overlay(change, s.wanted)
+		s.applySettings()
+	}
 	// After a crash, a resumed CLI reports an empty turn that nobody asked for.
 	if !cli.reportsMessages && (line.Turns > 0 || line.IsError) {
 		clear(cli.pending)
@@ -87,8 +129,11 @@ func (s *session) onLifecycle(line lifecycle) {
 	if line.State == "queued" {
 		return
 	}
-	if s.interrupted && s.cli.queued[line.UUID] && line.State != "started" {
+	switch dropped := s.cli.queued[line.UUID] && line.State != "started"; {
+	case dropped && s.interrupted:
 		s.warn(drivers.Main, "The interrupt dropped a message that the model had not seen yet.")
+	case dropped && line.State != "completed":
+		s.warn(drivers.Main, "Claude Code dropped a message that the model had not seen yet ("+line.State+").")
 	}
 	delete(s.cli.queued, line.UUID)
 	if line.State != "started" {
@@ -97,11 +142,15 @@ func (s *session) onLifecycle(line lifecycle) {
 	}
 }
 
-// inferIdle stands in for the state that older versions do not report. The end
-// of a background agent starts another turn, so a result alone proves nothing.
+// inferIdle stands in for the state where older versions report none, or report
+// idle while an agent works in the background. The end of that agent may start
+// another turn, so only a quiet period shows that the work is over.
 func (s *session) inferIdle() {
-	if s.cli.reportsState || s.cli.inTurn || len(s.tree.running) > 0 {
+	if s.cli.reportsState && !s.cli.idle || s.cli.inTurn || len(s.tree.running) > 0 || !s.working {
 		return
+	}
+	if s.cli.reportsState && len(s.cli.background) > 0 && s.endTimer.isSet() {
+		return // background_wait is running
 	}
 	s.set(&s.endTimer, quietPeriod, func() {
 		s.cli.idle = true
@@ -112,7 +161,7 @@ func (s *session) inferIdle() {
 // finishIfIdle ends the work if nothing is left of it.
 func (s *session) finishIfIdle() {
 	cli := s.cli
-	if !s.working || !cli.ready || !cli.idle || len(cli.pending) > 0 {
+	if !s.working || !cli.ready || !cli.idle || len(cli.pending) > 0 || cli.configuring > 0 {
 		return
 	}
 	switch {
@@ -120,12 +169,15 @@ func (s *session) finishIfIdle() {
 		s.exitForPrompt(*cli.result.Deferred)
 	case s.interrupted:
 		s.done()
-	case cli.result != nil && cli.result.failed():
-		s.fail(&drivers.Failure{Reason: explainResult(cli.result, cli.apiError)})
+	case cli.result != nil && cli.result.failure != "":
+		s.fail(&drivers.Failure{Reason: cli.result.failure})
 	case len(s.unsent) > 0:
 		s.deferral, cli.deferredID = nil, ""
 		s.deliver()
-	case len(cli.background) > 0:
+	case slices.ContainsFunc(cli.background, task.isAgents): // older versions do not wait for them
+	case cli.result == nil:
+		s.fail(&drivers.Failure{Reason: "Claude Code went idle without running the message; rerun the case"})
+	case len(cli.background) > 0 && !s.spec.KeepOpen:
 		s.awaitBackground()
 	default:
 		s.done()
@@ -143,23 +195,33 @@ func (s *session) awaitBackground() {
 	for i, task := range s.cli.background {
 		names[i] = task.Description
 	}
-	s.sink.Emit(drivers.Main, &drivers.Notice{
-		Text: fmt.Sprintf("waiting up to %s (background_wait) for: %s", wait, strings.Join(names, "; ")),
-	})
+	s.notify(fmt.Sprintf("waiting up to %s (background_wait) for: %s", wait, strings.Join(names, "; ")))
+	s.showActivity("waiting for background commands")
 	s.set(&s.endTimer, wait, s.done)
 }
 
-// done ends the work, and whatever could set the agent going again unasked.
+// stopBackground ends whatever could set the agent going again unasked. A
+// conversation keeps its commands.
+func (s *session) stopBackground() {
+	s.cli.background = slices.DeleteFunc(s.cli.background, func(t task) bool {
+		if s.spec.KeepOpen && !t.isAgents() {
+			return false
+		}
+		s.notify("stopping in the background: " + t.Description)
+		s.cli.ask(control{Subtype: "stop_task", TaskID: t.ID}, s.warnIfRefused("stop a background command"))
+		return true
+	})
+}
+
+// done ends the work.
 func (s *session) done() {
 	s.endTimer.stop()
 	s.costTimer.stop()
 	if cli := s.cli; cli != nil {
-		for _, task := range cli.background {
-			s.sink.Emit(drivers.Main, &drivers.Notice{Text: "stopping in the background: " + task.Description})
-			cli.ask(control{Subtype: "stop_task", TaskID: task.ID}, s.warnIfRefused("stop a background command"))
-		}
-		cli.background, cli.result, cli.deferredID, s.deferral = nil, nil, "", nil
+		s.stopBackground()
+		cli.result, cli.command, cli.deferredID, s.deferral = nil, "", "", nil
 	}
+	s.completeWorkflowAgents()
 	s.withdrawAll()
 	interrupted := s.interrupted
 	s.working, s.interrupted = false, false
@@ -175,42 +237,8 @@ func (s *session) done() {
 }
 
 func (s *session) fail(failure *drivers.Failure) {
+	s.completeWorkflowAgents()
 	s.withdrawAll()
 	s.markOver()
 	s.sink.Emit(drivers.Main, failure)
-}
-
-func (s *session) withdrawAll() {
-	for _, id := range slices.Sorted(maps.Keys(s.prompts)) {
-		s.withdraw(id)
-	}
-}
-
-// turnClock measures work against turn_timeout. It stands while a prompt waits.
-type turnClock struct {
-	timeout
-	limit time.Duration
-	used  time.Duration
-	since time.Time
-}
-
-func (c *turnClock) reset() {
-	c.stop()
-	c.used = 0
-}
-
-func (s *session) updateClock() {
-	clock := &s.clock
-	shouldRun := clock.limit > 0 && s.working && !s.over && s.cli != nil && len(s.prompts) == 0
-	switch {
-	case shouldRun && !clock.isSet():
-		clock.since = time.Now()
-		s.set(&clock.timeout, clock.limit-clock.used, func() {
-			s.fail(&drivers.Failure{Reason: fmt.Sprintf("Claude Code worked for longer than turn_timeout (%s); raise it or split the task", clock.limit)})
-			s.end()
-		})
-	case !shouldRun && clock.isSet():
-		clock.used += time.Since(clock.since)
-		clock.stop()
-	}
 }

@@ -15,6 +15,7 @@ type toolInput struct {
 	Command     string        `json:"command"`
 	Description string        `json:"description"`
 	Unsandboxed bool          `json:"dangerouslyDisableSandbox"`
+	Domains     []string      `json:"allowed_domains"`
 	Socket      drivers.JSON  `json:"ws"`
 	File        string        `json:"file_path"`
 	Notebook    string        `json:"notebook_path"`
@@ -56,7 +57,7 @@ func ToolCall(id, name string, input drivers.JSON) *drivers.ToolCall {
 func (in toolInput) action(tool string) drivers.Action {
 	switch tool {
 	case "Bash", "Monitor":
-		if in.Unsandboxed {
+		if in.Unsandboxed || len(in.Domains) > 0 {
 			return drivers.Action{Command: in.Command} // it asks for more than the command
 		} else if in.Command != "" && in.Socket == nil {
 			return drivers.Action{Kind: drivers.Run, Command: in.Command}

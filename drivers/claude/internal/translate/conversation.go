@@ -42,9 +42,14 @@ func (c *Conversation) Assistant(agent string, message Message, isAPIError bool)
 	for _, block := range message.Content {
 		text := cmp.Or(block.Text, block.Thinking)
 		switch {
-		case block.Type == "tool_use":
+		case strings.HasSuffix(block.Type, "tool_use"): // the API runs server_tool_use and mcp_tool_use itself
 			c.calls[block.ID] = OpenCall{agent, block}
 			c.emit(agent, ToolCall(block.ID, block.Name, block.Input))
+		case strings.HasSuffix(block.Type, "_tool_result"):
+			delete(c.calls, block.CallID)
+			c.emit(agent, &drivers.ToolResult{ID: block.CallID, Failed: block.IsError, Text: block.Content.Text()})
+		case block.Type != "text" && block.Type != "thinking" && block.Type != "redacted_thinking":
+			c.emit(agent, &drivers.Unknown{Name: "assistant/" + block.Type})
 		case text == "":
 		case message.Synthetic():
 			c.emit(agent, &drivers.Notice{Warning: isAPIError, Text: text})
@@ -112,7 +117,7 @@ func resultText(tool string, result Block, detail drivers.JSON) string {
 		Content Content `json:"content"`
 	}
 	switch {
-	case tool != "Agent" && tool != "Task", jsonx.Decode(detail, &report) != nil:
+	case tool != "Agent" && tool != "Task" && tool != "Workflow", jsonx.Decode(detail, &report) != nil:
 		return text
 	case report.Status == "async_launched":
 		return "running in the background"
@@ -122,6 +127,17 @@ func resultText(tool string, result Block, detail drivers.JSON) string {
 
 // OpenCall returns the call with that id, or the zero value if it is not open.
 func (c *Conversation) OpenCall(id string) OpenCall { return c.calls[id] }
+
+// Caller returns an agent with an open call to a tool whose name starts with
+// prefix, or else the main agent.
+func (c *Conversation) Caller(prefix string) string {
+	for _, call := range c.calls {
+		if strings.HasPrefix(call.Name, prefix) {
+			return call.Agent
+		}
+	}
+	return drivers.Main
+}
 
 // Spawn describes a subagent from the open call that started it.
 func (c *Conversation) Spawn(callID string) *drivers.Spawn {

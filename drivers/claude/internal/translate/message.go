@@ -52,11 +52,82 @@ type Block struct {
 	IsError  bool         `json:"is_error"`
 }
 
+// Scan reads the message without reflection. It keeps no part of the scanner's data.
+func (m *Message) Scan(s *jsonx.Scanner) {
+	s.Object(func(name []byte) {
+		switch string(name) {
+		case "id":
+			m.ID = s.Text()
+		case "model":
+			m.Model = s.Text()
+		case "content":
+			m.Content.scan(s)
+		case "stop_reason":
+			m.StopReason = s.Text()
+		case "usage":
+			m.Usage.Scan(s)
+		}
+	})
+}
+
+// Scan is like [Message.Scan].
+func (u *Usage) Scan(s *jsonx.Scanner) {
+	s.Object(func(name []byte) {
+		switch string(name) {
+		case "input_tokens":
+			u.Input = s.Int()
+		case "output_tokens":
+			u.Output = s.Int()
+		case "cache_read_input_tokens":
+			u.CacheRead = s.Int()
+		case "cache_creation_input_tokens":
+			u.CacheCreation = s.Int()
+		}
+	})
+}
+
+// Scan is like [Message.Scan].
+func (b *Block) Scan(s *jsonx.Scanner) {
+	s.Object(func(name []byte) {
+		switch string(name) {
+		case "type":
+			b.Type = s.Text()
+		case "text":
+			b.Text = s.Text()
+		case "thinking":
+			b.Thinking = s.Text()
+		case "id":
+			b.ID = s.Text()
+		case "name":
+			b.Name = s.Text()
+		case "input":
+			b.Input = s.Raw().Clone()
+		case "tool_use_id":
+			b.CallID = s.Text()
+		case "content":
+			b.Content.scan(s)
+		case "is_error":
+			b.IsError = s.Bool()
+		}
+	})
+}
+
+func (c *Content) scan(s *jsonx.Scanner) {
+	if *c = nil; !s.Is('[') {
+		if text := s.Text(); text != "" {
+			*c = Content{{Type: "text", Text: text}}
+		}
+		return
+	}
+	s.Array(func() {
+		*c = append(*c, Block{})
+		(*c)[len(*c)-1].Scan(s)
+	})
+}
+
 // UnmarshalJSON reads either form of content.
 func (c *Content) UnmarshalJSON(data []byte) error {
-	if jsonx.Decode(data, (*[]Block)(c)) != nil {
-		*c = Content{{Type: "text", Text: jsonx.Text(data)}}
-	}
+	jsonx.Scan(data, c.scan) // the decoder has checked the syntax
 	return nil
 }
 

@@ -60,6 +60,14 @@ func (m *Meter) SetWindow(model string, size int64) {
 	}
 }
 
+// SetContext records how full an agent's context is after a compaction. Zero is unknown.
+func (m *Meter) SetContext(agent string, used int64) {
+	if used > 0 {
+		m.latest[agent] = bill{agent: agent, model: m.latest[agent].model, usage: drivers.Usage{Input: used}}
+		m.emitContext(m.latest[agent])
+	}
+}
+
 func (m *Meter) emitContext(latest bill) {
 	m.emit(latest.agent, &drivers.Context{Used: latest.usage.Total(), Size: m.windows[latest.model]})
 }

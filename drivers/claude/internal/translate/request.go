@@ -97,6 +97,9 @@ func (r *Request) Prompt(id string) *drivers.Prompt {
 	if in.Unsandboxed {
 		prompt.Extra = append(prompt.Extra, "running outside Claude Code's sandbox")
 	}
+	if len(in.Domains) > 0 {
+		prompt.Extra = append(prompt.Extra, "network access to "+strings.Join(in.Domains, ", "))
+	}
 	return prompt
 }
 
@@ -110,6 +113,9 @@ func (r *Request) offersEdits() bool {
 // explain gathers why the model wants the call and why the CLI asks about it.
 func (r *Request) explain(in toolInput) string {
 	lines := []string{in.Description, r.permission.Reason}
+	if r.Call.Name == networkTool {
+		lines = append(lines, "A command in the sandbox wants to connect to this host. Claude Code may let later connections through too.")
+	}
 	if r.Call.Name == PlanTool && in.Plan == "" {
 		lines = append(lines, "Claude wants to leave plan mode, but has written no plan.")
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	dt "github.com/fanloft/fanloft/drivers/drivertest"
+	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 )
 
 func TestFailuresSayWhatToDo(t *testing.T) {
@@ -24,11 +25,12 @@ func TestFailuresSayWhatToDo(t *testing.T) {
 		"no credit":       {http.StatusPaymentRequired, asIs, "out of quota"},
 		"wrong model":     {http.StatusNotFound, func(s *drivers.Spec) { s.Model = "sonet" }, "set `model`"},
 		"outage":          {http.StatusInternalServerError, asIs, "rerun"},
+		"no turns":        {0, func(s *drivers.Spec) { s.Args = []string{"--max-turns=1"} }, "raise --max-turns"},
 		"wrong flag":      {0, func(s *drivers.Spec) { s.Args = []string{"--frobnicate"} }, "check `args`"},
 		"unknown session": {0, func(s *drivers.Spec) { s.Resume = newUUID() }, "from the start"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := start(t, dt.Script{"@@main": {{Status: c.status}}}, env("CLAUDE_CODE_MAX_RETRIES", "0"), c.adjust)
+			r := start(t, dt.Script{"@@main": {{Status: c.status, Tools: []dt.Tool{agent.Shell("ls")}}}}, env("CLAUDE_CODE_MAX_RETRIES", "0"), c.adjust)
 			if _, failure := dt.Await[*drivers.Failure](t, r.Sink); !strings.Contains(failure.Reason, c.want) {
 				t.Errorf("the reason is %q, want %q in it", failure.Reason, c.want)
 			}
@@ -96,5 +98,35 @@ func TestResumeAfterACrashWithABackgroundAgent(t *testing.T) {
 	r.Kill()
 	if sink := resume(t, r, "@@back"); !strings.Contains(sink.Said(drivers.Main), "Here again.") {
 		t.Errorf("done before the prompt was:\n%s", sink)
+	}
+}
+
+func userHookRuns(t *testing.T, event, command string) adjustment {
+	hooks := []dt.Object{{"hooks": []dt.Object{{"type": "command", "command": command}}}}
+	return file(t, ".claude/settings.json", string(jsonx.Encode(dt.Object{"hooks": dt.Object{event: hooks}})))
+}
+
+func TestAHookThatStopsTheAgentFailsTheCase(t *testing.T) {
+	// The words are not in the command, which some messages repeat.
+	const blocks, stops = `echo no way | tr a-z A-Z >&2; exit 2`, `printf '{"continue":false,"stopReason":"NO %s"}' WAY`
+	onBothVersions(t, func(t *testing.T, version adjustment) {
+		for _, c := range [][2]string{{"UserPromptSubmit", blocks}, {"UserPromptSubmit", stops}, {"PreToolUse", stops}, {"PostToolUse", stops}, {"Stop", stops}} {
+			r := start(t, dt.Script{"@@main": {dt.Call(agent.Shell("ls"))}}, version, userHookRuns(t, c[0], c[1]))
+			if _, failure := dt.Await[*drivers.Failure](t, r.Sink); !strings.Contains(failure.Reason, "NO WAY") || len(dt.All[*drivers.Done](r.Sink)) > 0 {
+				t.Errorf("%s: the reason is %q", c, failure.Reason)
+			}
+			r.Close()
+		}
+	})
+}
+
+func TestABrokenHookIsShown(t *testing.T) {
+	r := start(t, dt.Script{"@@main": {dt.Call(agent.Shell("ls")), dt.Call(dt.Tool{Name: "Nonesuch"})}}, userHookRuns(t, "PreToolUse", "echo oops >&2; exit 1"))
+	awaitDone(t, r)
+	if !noticed(r.Sink, "the PreToolUse:Bash hook failed: oops") || !wasBusy(r.Sink, "running the PreToolUse:Bash hook") {
+		t.Error("want the hook to show while it runs, and a warning after")
+	}
+	if result := last(t, dt.All[*drivers.ToolResult](r.Sink)); !result.Failed || strings.Contains(result.Text, "tool_use_error") {
+		t.Errorf("a call to no tool ended as %+v", result)
 	}
 }

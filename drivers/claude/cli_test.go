@@ -2,6 +2,7 @@ package claude
 
 import (
 	"math"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +17,97 @@ import (
 // The tests in the cli*_test.go files run the real CLI against a scripted model.
 
 func TestConformance(t *testing.T) { dt.Conform(t, subject()) }
+
+func TestOldestVersion(t *testing.T) {
+	dt.Conform(t, subject(oldest(t)))
+	t.Run("a prompt is no command", func(t *testing.T) {
+		r := start(t, dt.Script{"@@main": {}}, oldest(t), func(s *drivers.Spec) { s.Prompt = "/nonesuch @@main" })
+		awaitDone(t, r)
+		wantHeard(t, r, "/nonesuch @@main")
+		if got, want := identity(r.Sink).Version, (Driver{}).Describe().OldestTested; got != want {
+			t.Errorf("tested with %s, but the description says %s", got, want)
+		}
+	})
+}
+
+func TestWorkflowAgents(t *testing.T) {
+	const script = `export const meta = {name: 'both', description: 'two agents', phases: []}
+return await parallel([() => agent('@@a', {label: 'alpha'}), () => agent('@@b', {label: 'beta'})])`
+	r := start(t, dt.Script{
+		"@@main": {dt.Call(dt.Tool{Name: "Workflow", Input: dt.Object{"script": script}})},
+		"@@a":    {calls(1, touch("a")), says("Alpha is done.", 2)},
+		"@@b":    {{Status: http.StatusBadRequest, Text: "beta is broken"}},
+	})
+	r.Finish(dt.ApproveAll)
+	ids := map[string]string{}
+	for _, event := range r.Events() {
+		if spawn, ok := event.Body.(*drivers.Spawn); ok && spawn.Model != "" {
+			ids[spawn.Name] = event.Agent
+		}
+	}
+	alpha := ids["alpha"]
+	if end := last(t, dt.Of[*drivers.Completed](r.Sink, ids["beta"])); end.Status != drivers.AgentFailed || !strings.Contains(end.Result, "beta is broken") {
+		t.Errorf("beta ended as %+v", end)
+	}
+	if end := last(t, dt.Of[*drivers.Completed](r.Sink, alpha)); end.Status != drivers.AgentCompleted {
+		t.Errorf("alpha ended as %+v", end)
+	}
+	call, result := last(t, dt.Of[*drivers.ToolCall](r.Sink, alpha)), last(t, dt.Of[*drivers.ToolResult](r.Sink, alpha))
+	if call.Action.Command != "touch a" || result.ID != call.ID || r.Said(alpha) != "Alpha is done." || r.Spent(alpha) != tokens(3) {
+		t.Error("want alpha's call, result, words and tokens")
+	}
+}
+
+// askingServer is an MCP server whose one tool shows a form and returns the reply.
+const askingServer = `while read -r line; do
+	id=$(printf %s "$line" | sed -n 's/.*"id":\([0-9][0-9]*\).*/\1/p')
+	reply() { printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$1" "$2"; }
+	case $line in
+	*'"initialize"'*) reply "$id" '{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"paint","version":"0"}}';;
+	*'"tools/list"'*) reply "$id" '{"tools":[{"name":"pick","inputSchema":{"type":"object"}}]}';;
+	*'"tools/call"'*) call=$id; echo '{"jsonrpc":"2.0","id":"form","method":"elicitation/create","params":{"message":"Which paint?","requestedSchema":{"type":"object","properties":{"colour":{"type":"string","enum":["red","blue"]},"coats":{"type":"integer"}}}}}';;
+	*'"id":"form"'*) reply "$call" '{"content":[{"type":"text","text":"'"$(printf %s "$line" | tr -d '"')"'"}]}';;
+	*'"id":'*) printf '{"jsonrpc":"2.0","id":%s,"error":{"code":-32601,"message":"unknown"}}\n' "${id:-null}";;
+	esac
+done`
+
+func TestMCPFormIsAQuestion(t *testing.T) {
+	pick := dt.Call(dt.Tool{Name: "mcp__paint__pick"})
+	r := start(t, dt.Script{"@@main": {pick, pick}}, file(t, "server.sh", askingServer),
+		file(t, ".mcp.json", `{"mcpServers": {"paint": {"command": "sh", "args": ["server.sh"]}, "broken": {"command": "false"}}}`),
+		func(s *drivers.Spec) { s.Args = []string{"--allowedTools=mcp__paint__pick"} })
+	for _, answer := range []drivers.Answer{{Outcome: drivers.Answered, Replies: [][]string{{"blue"}, {"2"}}}, approved} {
+		_, prompt := nextPrompt(t, r)
+		if q := prompt.Questions; prompt.Type != drivers.Ask || prompt.Text != "paint: Which paint?" || len(q) != 2 || len(q[0].Choices) != 2 {
+			t.Fatalf("asked %+v", prompt)
+		}
+		must(t, r.Answer(prompt.ID, answer))
+	}
+	awaitDone(t, r)
+	wantHeard(t, r, "coats:2", "colour:blue", "action:decline")
+	if !noticed(r.Sink, "broken failed to start") {
+		t.Error("a server failed in silence")
+	}
+}
+
+func TestResumeThroughArgs(t *testing.T) {
+	for name, extra := range map[string][]string{"resumed": nil, "forked": {"--fork-session"}} {
+		t.Run(name, func(t *testing.T) {
+			first := start(t, dt.Script{"@@main": {says("Remember the walrus.", 1)}})
+			awaitDone(t, first)
+			first.Close()
+			r := start(t, dt.Script{"@@back": {calls(2, touch("a")), says("I do.", 4)}}, deferring, func(s *drivers.Spec) {
+				s.Prompt, s.Dir, s.Env["HOME"] = "@@back", first.Spec.Dir, first.Spec.Env["HOME"]
+				s.Args = append([]string{"--resume", identity(first.Sink).Session}, extra...)
+			})
+			r.Finish(dt.ApproveAll)
+			wantHeard(t, r, "Remember the walrus.")
+			if wantTotals(t, r.Sink, tokens(6)); r.Spent(drivers.Main) != tokens(6) || !r.Exists("a") {
+				t.Errorf("spent %+v, want %+v and the call to run", r.Spent(drivers.Main), tokens(6))
+			}
+		})
+	}
+}
 
 func TestStreamsAndPricesMidTurn(t *testing.T) {
 	first := calls(1, touch("a"))
@@ -56,18 +148,20 @@ func backgroundScript() dt.Script {
 }
 
 func TestBackgroundAgentOutlastsTheFirstResult(t *testing.T) {
-	r := start(t, backgroundScript())
-	child, prompt := nextPrompt(t, r)
-	awaitResult(t, r)
-	must(t, r.Answer(prompt.ID, approved))
-	awaitDone(t, r)
-	if r.Spent(child) != r.Model.Billed("@@slow") || r.Spent(drivers.Main) != r.Model.Billed("@@main") {
-		t.Errorf("the child spent %+v and main %+v", r.Spent(child), r.Spent(drivers.Main))
-	}
-	if r.Said(child) != "Finished." || !strings.Contains(r.Said(drivers.Main), "It is back.") {
-		t.Error("done before everyone had spoken")
-	}
-	wantTotals(t, r.Sink, r.Model.Billed())
+	onBothVersions(t, func(t *testing.T, version adjustment) {
+		r := start(t, backgroundScript(), version, option("background_wait", "0s"))
+		child, prompt := nextPrompt(t, r)
+		awaitResult(t, r)
+		must(t, r.Answer(prompt.ID, approved))
+		awaitDone(t, r)
+		if r.Spent(child) != r.Model.Billed("@@slow") || r.Spent(drivers.Main) != r.Model.Billed("@@main") {
+			t.Errorf("the child spent %+v and main %+v", r.Spent(child), r.Spent(drivers.Main))
+		}
+		if r.Said(child) != "Finished." || !strings.Contains(r.Said(drivers.Main), "It is back.") {
+			t.Error("done before everyone had spoken")
+		}
+		wantTotals(t, r.Sink, r.Model.Billed())
+	})
 }
 
 func TestSubagentsReportIsShownBare(t *testing.T) {
@@ -312,9 +406,7 @@ func TestResumeCountsFromZero(t *testing.T) {
 func TestFollowUpAfterTheCLIHasDied(t *testing.T) {
 	r := start(t, dt.Script{"@@main": {says("First.", 1)}, "@@back": {says("Second.", 2)}})
 	awaitDone(t, r)
-	r.Kill()
-	s := r.Session.(*session)
-	r.Until(t, "the driver to notice", func() (gone bool) { must(t, s.enter(func() { gone = s.cli == nil })); return gone })
+	killIdle(t, r)
 	must(t, r.Send("@@back"))
 	awaitDone(t, r)
 	wantHeard(t, r, "First.")

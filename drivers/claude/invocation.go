@@ -35,17 +35,18 @@ type invocation struct {
 	reportsMessages bool
 	takesVerbatim   bool // nor can they be told that a message is no command
 
-	idle       bool
-	inTurn     bool            // the main agent is between init and result
-	pending    map[string]bool // messages that were sent and have not run their course
-	queued     map[string]bool // those of them that the model has yet to see
-	background []task
-	replies    map[string]bool // the ids of the main agent's messages
-	command    string          // the slash command that is running
-	compacting bool
-	stoppedBy  string  // the words of a hook that stopped this turn
-	result     *result // of the latest turn
-	apiError   string  // the category of the latest turn's API failure
+	idle          bool
+	inTurn        bool            // the main agent is between init and result
+	pending       map[string]bool // messages that were sent and have not run their course
+	queued        map[string]bool // those of them that the model has yet to see
+	background    []task
+	replies       map[string]bool // the ids of the main agent's messages
+	command       string          // the slash command that is running
+	effortChanged bool            // since the turn began, so the transcript may still show the old one
+	compacting    bool
+	stoppedBy     string  // the words of a hook that stopped this turn
+	result        *result // of the latest turn
+	apiError      string  // the category of the latest turn's API failure
 
 	response   response
 	openHook   *hook
@@ -213,6 +214,9 @@ func (s *session) onExit(failure *drivers.Failure) {
 		s.detach()
 		s.requestLaunch()
 	case !s.working:
+		if len(s.cli.background) > 0 {
+			s.warn(drivers.Main, "Claude Code has exited, and its background commands with it")
+		}
 		s.withdrawAll()
 		s.detach() // a follow-up resumes the conversation
 	default:

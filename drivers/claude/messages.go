@@ -117,7 +117,9 @@ func (s *session) onMirror(l *line) {
 			if !s.cli.replies[message.ID] {
 				continue // history, which a forked session copies
 			}
-			s.showSettings(drivers.Settings{Effort: e.effort})
+			if !s.cli.effortChanged {
+				s.showSettings(drivers.Settings{Effort: e.effort})
+			}
 		}
 		if unseen {
 			s.onWorkflowEntry(e, message)

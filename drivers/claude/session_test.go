@@ -241,3 +241,75 @@ func FuzzLines(f *testing.F) {
 		_ = b.events.String() // panics on an event that the journal could not encode
 	})
 }
+
+const idle = `{"type":"system","subtype":"session_state_changed","state":"idle"}`
+
+// finish feeds the lines of a turn, and then ends it.
+func (b *bench) finish(lines ...string) {
+	_ = b.enter(func() { clear(b.cli.pending) })
+	b.feed(append(lines, idle)...)
+}
+
+func TestOnlyAFinishedTurnIsDone(t *testing.T) {
+	for fields, want := range map[string]string{
+		`"subtype":"success","terminal_reason":"completed","stop_reason":"end_turn","num_turns":1`: "",
+		`"subtype":"success","terminal_reason":"eclipse","num_turns":1`:                            "does not know, eclipse",
+		`"subtype":"partial","terminal_reason":"completed","num_turns":1`:                          "does not know, partial",
+		`"subtype":"success","terminal_reason":"hook_stopped","num_turns":1`:                       "a hook",
+		`"subtype":"success","stop_reason":"max_tokens","num_turns":1`:                             "did not finish",
+		`"subtype":"success","num_turns":0,"result":"Unknown command: /x"`:                         "Unknown command: /x",
+		`"subtype":"success","num_turns":0,"origin":{"kind":"task-notification"}`:                  "without running the message",
+		`"subtype":"success","num_turns":"unreadable"`:                                             "without running the message",
+	} {
+		b := newBench(t, nil)
+		b.finish(`{"type":"result",` + fields + `}`)
+		failures, done := dt.All[*drivers.Failure](b.events), len(dt.All[*drivers.Done](b.events)) > 0
+		if done != (want == "") || !done && !strings.Contains(last(t, failures).Reason, want) {
+			t.Errorf("%s: want %q, got\n%s", fields, want, b.events)
+		}
+	}
+}
+
+func TestWhatTheCLIReportsIsShown(t *testing.T) {
+	const system = `{"type":"system","subtype":`
+	for line, want := range map[string]string{
+		`{"type":"omen"}`:  `unknown {"name":"omen"`,
+		system + `"omen"}`: `unknown {"name":"system/omen"`,
+		`{"type":"stream_event","event":{"type":"omen"}}`:                                           `unknown {"name":"stream_event/omen"`,
+		`{"type":"assistant","message":{"content":[{"type":"omen"}]}}`:                              `unknown {"name":"assistant/omen"`,
+		`{"type":"assistant","aborted":true}`:                                                       `"warning":true,"text":"the reply was cut short`,
+		`{"type":"auth_status","error":"expired"}`:                                                  `"warning":true,"text":"logging in failed: expired`,
+		`{"type":"auth_status","isAuthenticating":true}`:                                            `activity {"text":"logging in"}`,
+		`{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","isUsingOverage":true}}`: "pays for extra usage",
+		system + `"status","compact_result":"failed","compact_error":"too short"}`:                  `"warning":true,"text":"the conversation could not be compacted: too short`,
+		system + `"init","plugin_errors":[{"plugin":"p","message":"gone"}]}`:                        "the plugin p did not load: gone",
+		system + `"plugin_install","status":"failed","name":"p","error":"gone"}`:                    "could not be installed: gone",
+		system + `"files_persisted","failed":[{"filename":"f","error":"full"}]}`:                    "could not save f: full",
+		system + `"session_writes_lost","error_code":"ENOSPC"}`:                                     "no room on disk (ENOSPC)",
+		system + `"mirror_error","error":"slow"}`:                                                   "not copied: slow",
+		system + `"notification","text":"look","priority":"high"}`:                                  `"warning":true,"text":"look"`,
+		system + `"permission_denied","agent_id":"a","message":"not that"}`:                         `"a" notice {"warning":true,"text":"not that"`,
+		system + `"model_refusal_no_fallback","content":"No.","api_refusal_explanation":"Why."}`:    `"warning":true,"text":"No.\nWhy."`,
+		permission("Bash", `{"command":"make","allowed_domains":["a.example"]}`):                    `"extra":["network access to a.example"]`,
+		permission("Bash", `{"command":"make","dangerouslyDisableSandbox":true}`):                   `"extra":["running outside`,
+	} {
+		b := newBench(t, nil)
+		if b.feed(line); !strings.Contains(b.events.String(), want) {
+			t.Errorf("%s: want %s in\n%s", line, want, b.events)
+		}
+	}
+}
+
+// Older versions name no parent, and may announce a task before its call.
+func TestNestedSubagentWaitsForItsCall(t *testing.T) {
+	b := newBench(t, nil)
+	b.feed(
+		`{"type":"assistant","message":{"content":[{"type":"tool_use","id":"c1","name":"Agent"}]}}`,
+		`{"type":"system","subtype":"task_started","task_type":"local_agent","task_id":"outer","tool_use_id":"c1"}`,
+		`{"type":"system","subtype":"task_started","task_type":"local_agent","task_id":"inner","tool_use_id":"c2"}`,
+		`{"type":"assistant","parent_tool_use_id":"c1","message":{"content":[{"type":"tool_use","id":"c2","name":"Agent"}]}}`,
+	)
+	if spawns := dt.Of[*drivers.Spawn](b.events, "inner"); len(spawns) != 1 || spawns[0].Parent != "outer" {
+		t.Errorf("want one spawn, under outer:\n%s", b.events)
+	}
+}

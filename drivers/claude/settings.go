@@ -135,6 +135,7 @@ func (s *session) applySettings() {
 				s.launchWith = overlay(s.launchWith, change)
 				_ = jsonx.Decode(r.Body, &change) // newer versions give a model's full name
 				change.Mode = translate.ModeID(change.Mode)
+				cli.effortChanged = cli.effortChanged || change.Effort != ""
 				s.showSettings(change)
 			}
 			s.deliver()

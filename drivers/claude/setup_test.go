@@ -35,6 +35,24 @@ func start(t *testing.T, script dt.Script, adjustments ...adjustment) *dt.Run {
 	return dt.Start(t, subject(adjustments...), script)
 }
 
+// oldest runs the oldest CLI that the driver is tested with.
+func oldest(t *testing.T) adjustment {
+	modules := os.Getenv("FANLOFT_OLD_AGENTS")
+	if modules == "" {
+		dt.Unavailable(t, "FANLOFT_OLD_AGENTS is not set")
+	}
+	program := dt.Require(t, filepath.Join(modules, "node_modules", ".bin", "claude"))
+	return func(s *drivers.Spec) { s.Command = program }
+}
+
+// onBothVersions runs a story that must hold on the oldest CLI too.
+func onBothVersions(t *testing.T, story func(t *testing.T, version adjustment)) {
+	t.Run("pinned", func(t *testing.T) { story(t, func(*drivers.Spec) {}) })
+	t.Run("oldest", func(t *testing.T) { story(t, oldest(t)) })
+}
+
+func keepOpen(s *drivers.Spec) { s.KeepOpen = true }
+
 func option(name, value string) adjustment { return func(s *drivers.Spec) { s.Options[name] = value } }
 func env(name, value string) adjustment    { return func(s *drivers.Spec) { s.Env[name] = value } }
 
@@ -94,6 +112,14 @@ func awaitResult(t *testing.T, r *dt.Run) {
 	r.Until(t, "a result", func() bool { return strings.Contains(strings.Join(r.Traffic(), ""), `"type":"result"`) })
 }
 
+// killIdle kills the CLI between turns, and waits for the driver to notice.
+func killIdle(t *testing.T, r *dt.Run) {
+	t.Helper()
+	r.Kill()
+	s := r.Session.(*session)
+	r.Until(t, "the driver to notice", func() (gone bool) { must(t, s.enter(func() { gone = s.cli == nil })); return gone })
+}
+
 // resume runs a new session on r's conversation, to its end.
 func resume(t *testing.T, r *dt.Run, prompt string) *dt.Sink {
 	t.Helper()
@@ -124,6 +150,10 @@ func last[T any](t *testing.T, all []T) T {
 
 func noticed(sink *dt.Sink, text string) bool {
 	return slices.ContainsFunc(dt.All[*drivers.Notice](sink), func(n *drivers.Notice) bool { return strings.Contains(n.Text, text) })
+}
+
+func wasBusy(sink *dt.Sink, text string) bool {
+	return slices.ContainsFunc(dt.All[*drivers.Activity](sink), func(a *drivers.Activity) bool { return a.Text == text })
 }
 
 func wantFiles(t *testing.T, r *dt.Run, files map[string]bool) {

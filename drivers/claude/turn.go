@@ -80,7 +80,7 @@ func (s *session) interrupt() {
 }
 
 func (s *session) onInit(line systemInit) {
-	s.cli.inTurn, s.cli.apiError = true, ""
+	s.cli.inTurn, s.cli.apiError, s.cli.effortChanged = true, "", false
 	s.endTimer.stop()
 	if !s.cli.reportsState {
 		s.cli.idle = false
@@ -102,6 +102,9 @@ func (s *session) onResult(line result) {
 	cli := s.cli
 	// A notification that needs no reply leaves the outcome of the last turn standing.
 	if line.Turns > 0 || line.IsError || line.Origin.Kind() != '{' {
+		if cli.result != nil && cli.result.failure != "" && !s.interrupted {
+			s.warn(drivers.Main, "an earlier turn failed: "+cli.result.failure)
+		}
 		line.failure, cli.result = cli.judge(&line), &line
 	}
 	cli.inTurn, cli.stoppedBy = false, ""

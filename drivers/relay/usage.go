@@ -38,6 +38,10 @@ type counts struct {
 	CacheRead     int64   `json:"cache_read_input_tokens"`
 	CacheCreation int64   `json:"cache_creation_input_tokens"`
 	Output        int64   `json:"output_tokens"`
+
+	// Anthropic's breakdown of the call, in which each part has a type.
+	Iterations []counts `json:"iterations"`
+	Type       string   `json:"type"`
 }
 
 type details struct {
@@ -57,6 +61,17 @@ func (c counts) usage() drivers.Usage {
 	return usage
 }
 
+// compaction returns what it cost to compact the context, which the call's own
+// counts leave out.
+func (c counts) compaction() (sum drivers.Usage) {
+	for _, part := range c.Iterations {
+		if part.Type == "compaction" {
+			sum = sum.Plus(part.usage())
+		}
+	}
+	return sum
+}
+
 // revise applies a later statement of one call's usage. Each is a running
 // total, but may leave out what has not changed.
 func revise(earlier, later drivers.Usage) drivers.Usage {
@@ -72,6 +87,7 @@ func revise(earlier, later drivers.Usage) drivers.Usage {
 // stream that breaks off counts as far as it got.
 func readSpend(header http.Header, body io.Reader) (*drivers.Spend, error) {
 	var spend drivers.Spend
+	var compaction drivers.Usage
 	err := readDocuments(header, body, func(document []byte) bool {
 		var e event
 		if jsonx.Decode(document, &e) != nil {
@@ -81,6 +97,7 @@ func readSpend(header http.Header, body io.Reader) (*drivers.Spend, error) {
 		spend.Model = cmp.Or(stated.Model, spend.Model)
 		if counts := cmp.Or(stated.Usage, e.Usage); counts != nil {
 			spend.Usage, spend.Relayed = revise(spend.Usage, counts.usage()), true
+			compaction = compaction.Max(counts.compaction())
 		}
 		switch e.Type {
 		case "message_stop", "response.completed", "response.incomplete", "response.failed":
@@ -91,5 +108,6 @@ func readSpend(header http.Header, body io.Reader) (*drivers.Spend, error) {
 	if !spend.Relayed {
 		return nil, err
 	}
+	spend.Usage = spend.Usage.Plus(compaction)
 	return &spend, err
 }

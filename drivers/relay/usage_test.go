@@ -34,6 +34,15 @@ data: {"usage":null}
 	{"a stream that breaks off", `data: {"type":"message_start","message":{"usage":{"input_tokens":8,"cache_read_input_tokens":2,"output_tokens":1}}}
 
 data: {"type":"message_del`, drivers.Usage{Input: 8, Output: 1, CacheRead: 2}},
+	{"a compaction", `{"usage":{"input_tokens":20,"output_tokens":1,"iterations":[
+		{"type":"compaction","input_tokens":100,"output_tokens":30,"cache_read_input_tokens":7},{"type":"message","input_tokens":20,"output_tokens":1}]}}`,
+		drivers.Usage{Input: 120, Output: 31, CacheRead: 7}},
+	{"a compaction that a stream states twice", `data: {"message":{"usage":{"input_tokens":20,"iterations":[{"type":"compaction","input_tokens":100}]}}}
+
+data: {"usage":{"output_tokens":2,"iterations":[{"type":"compaction","input_tokens":100,"output_tokens":30}]}}
+
+data: {"usage":{"output_tokens":3,"iterations":null}}
+`, drivers.Usage{Input: 120, Output: 33}},
 	{"usage that the model merely wrote", `{"choices":[{"usage":{"prompt_tokens":9}}],"usage":{"prompt_tokens":1}}`, drivers.Usage{Input: 1}},
 	{"impossible counts", `{"usage":{"prompt_tokens":1,"completion_tokens":-4,"prompt_cache_hit_tokens":6}}`, drivers.Usage{CacheRead: 6}},
 }

@@ -15,6 +15,7 @@ func TestActions(t *testing.T) {
 	}{
 		{"Bash", `{"command":"ls"}`, action{Kind: drivers.Run, Command: "ls"}},
 		{"Bash", `{"command":"ls","dangerouslyDisableSandbox":true}`, action{Command: "ls"}},
+		{"Bash", `{"command":"ls","allowed_domains":["example.com"]}`, action{Command: "ls"}},
 		{"Bash", `{"command":["ls"]}`, action{}},
 		{"Monitor", `{"command":"tail -f log"}`, action{Kind: drivers.Run, Command: "tail -f log"}},
 		{"Monitor", `{"command":"ls","ws":{}}`, action{}},

@@ -20,11 +20,14 @@ import (
 type Agent interface {
 	// Name is that of its driver, which can resume its sessions.
 	Name() string
+	// Folder is the home folder.
+	Folder() string
 
 	// Files lists every file that may hold a part of a session. It reads none.
 	Files() []File
 	// Locate lists those of one open session without a look at the whole history,
 	// and the folders in which they change or more appear. The folders need not exist.
+	// For the zero Open, they are those in which a new session would appear.
 	Locate(open Open) (files []File, folders []string)
 	// Scan brings the digest of a file up to date, from its Offset on. It runs over
 	// the whole history, so it decodes no more than it must.

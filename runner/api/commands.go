@@ -23,7 +23,7 @@ type Result struct {
 var Commands = []Command{
 	Answer{}, Send{}, RunCommand{}, Configure{}, Interrupt{}, Stop{}, StopAll{}, Rerun{}, RerunFailed{},
 	AddCase{}, ListAgents{}, AddRules{}, RevokeRule{}, MarkRead{}, Rename{}, Archive{}, Shutdown{}, Detach{},
-	Apply{}, RevertHunk{}, Remove{},
+	Apply{}, RevertHunk{}, Remove{}, HandBack{}, GoTo{},
 }
 
 // Harmless reports whether anyone may send the command, an agent too: it can

@@ -113,6 +113,12 @@ func (c *Client) update(handle api.Run) *Run {
 			run.Summary = &api.Summary{AlertCount: summary.AlertCount - 1}
 		}
 		c.byID[summary.ID], c.runs = run, append(c.runs, run)
+	} else if summary.Source != run.Summary.Source {
+		// A session that was started elsewhere goes on as a run of ours, under its id.
+		if summary.Source != "" {
+			return run
+		}
+		run.replace(handle)
 	}
 	fresh := min(max(summary.AlertCount-run.Summary.AlertCount, 0), len(summary.Alerts))
 	for _, alert := range summary.Alerts[len(summary.Alerts)-fresh:] {

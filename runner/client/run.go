@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/fanloft/fanloft/runner/api"
@@ -24,13 +25,18 @@ type Run struct {
 	Err     error
 
 	client *Client
-	handle api.Run
 	feed   *feed
+	// mu is for Do, since the handle can be replaced.
+	mu     sync.Mutex
+	handle api.Run
 }
 
 // Do sends a command and waits for its result, so a screen calls it in the background.
 func (r *Run) Do(ctx context.Context, command api.Command) (api.Result, error) {
-	return r.handle.Do(ctx, command)
+	r.mu.Lock()
+	handle := r.handle
+	r.mu.Unlock()
+	return handle.Do(ctx, command)
 }
 
 // Load starts to read and follow the run's journal, unless it is doing so.
@@ -42,7 +48,8 @@ func (r *Run) Load() {
 	ctx, cancel := context.WithCancel(c.ctx)
 	f := &feed{batches: make(chan batch, 16), grown: make(chan struct{}, 1), changed: c.changed, stop: cancel}
 	r.feed, r.Loading, c.loaded = f, true, append(c.loaded, r)
-	c.workers.Go(func() { f.follow(ctx, r.handle) })
+	handle := r.handle
+	c.workers.Go(func() { f.follow(ctx, handle) })
 }
 
 // Unload frees the run's state. Its summary goes on being updated.
@@ -51,6 +58,18 @@ func (r *Run) Unload() {
 		r.feed.stop()
 		r.feed, r.Player, r.Reader, r.Loading, r.Err = nil, nil, journal.Reader{}, false, nil
 		r.client.loaded = slices.DeleteFunc(r.client.loaded, func(other *Run) bool { return other == r })
+	}
+}
+
+// replace makes the run stand for another, whose journal is read from its start.
+func (r *Run) replace(handle api.Run) {
+	loaded := r.feed != nil
+	r.Unload()
+	r.mu.Lock()
+	r.handle = handle
+	r.mu.Unlock()
+	if r.Summary = handle.Summary(); loaded {
+		r.Load()
 	}
 }
 

@@ -24,6 +24,9 @@ type Home struct {
 // Name is that of the driver.
 func (Home) Name() string { return "claude-code" }
 
+// Folder returns Dir.
+func (h Home) Folder() string { return h.Dir }
+
 func (h Home) projects() string { return filepath.Join(h.Dir, "projects") }
 
 // Files lists the transcripts of all projects.
@@ -47,6 +50,9 @@ func (h Home) Files() []native.File {
 
 // Locate finds the transcripts of an open session.
 func (h Home) Locate(open native.Open) (files []native.File, folders []string) {
+	if open.ID == "" {
+		return nil, []string{h.projects()}
+	}
 	main := h.transcriptOf(open.ID, open.Folder)
 	own := strings.TrimSuffix(main, extension)
 	below, folders := subagentFiles(own)

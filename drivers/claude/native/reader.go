@@ -262,12 +262,6 @@ func (t *reader) outcome(result translate.Block, r *row) {
 // decided completes an outcome from its call and the detail of its result.
 func (t *reader) decided(callID string, decided *native.Decided, detail field) {
 	call := t.conversation.OpenCall(callID)
-	if decided.IfAsked && call.Name != "" && call.Name != translate.QuestionTool {
-		// There is one of these for nearly every call, and it only has to name it.
-		decided.Prompt = &drivers.Prompt{Call: &drivers.ToolCall{ID: callID, Name: call.Name}}
-		t.emit(call.Agent, decided)
-		return
-	}
 	request, err := translate.NewRequest(translate.Permission{Tool: call.Name, Input: call.Input, CallID: callID})
 	if err != nil {
 		return

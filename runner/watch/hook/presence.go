@@ -1,0 +1,67 @@
+package hook
+
+import (
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	claude "github.com/fanloft/fanloft/drivers/claude/native"
+	"github.com/fanloft/fanloft/runner/socket"
+)
+
+// A Presence tells hooks that a screen is open. Screens share a lock on one file,
+// which ends with them however they end. Its time is when one was last used.
+type Presence struct{ file *os.File }
+
+func presencePath(home claude.Home) (string, error) {
+	dir, err := socket.Dir()
+	return filepath.Join(dir, nameOf(home).Prefix()+"screens"), err
+}
+
+// Attend makes hooks hold their requests, until Close.
+func Attend(home claude.Home) (*Presence, error) {
+	path, err := presencePath(home)
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_SH); err != nil {
+		file.Close()
+		return nil, err
+	}
+	return &Presence{file}, nil
+}
+
+// SetUsed records when someone last used a screen. If that fails, hooks pass sooner.
+func (p *Presence) SetUsed(at time.Time) { _ = os.Chtimes(p.file.Name(), at, at) }
+
+// Close ends it.
+func (p *Presence) Close() { p.file.Close() }
+
+// Screens reports whether any is open, and when one was last used.
+func Screens(home claude.Home) (used time.Time, open bool) {
+	path, err := presencePath(home)
+	if err != nil {
+		return used, false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return used, false
+	}
+	defer file.Close()
+	// The first fails for a screen, or for another hook that is making this test.
+	// The second fails only for that hook, and then there is no screen.
+	fd := int(file.Fd())
+	if syscall.Flock(fd, syscall.LOCK_EX|syscall.LOCK_NB) == nil || syscall.Flock(fd, syscall.LOCK_SH|syscall.LOCK_NB) != nil {
+		return used, false
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return used, false
+	}
+	return info.ModTime(), true
+}

@@ -1,0 +1,157 @@
+package watch
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/native"
+	"github.com/fanloft/fanloft/runner/journal"
+)
+
+// outcomeDelay is how long a prompt that has left the inbox stays open in the
+// journal, for the agent to record what became of it.
+const outcomeDelay = 2 * time.Second
+
+const fromTerminal = "its own terminal"
+
+// prompts joins the requests that were seen waiting with the outcomes that the
+// agent records.
+type prompts struct {
+	// seen holds a request until its outcome is known.
+	seen []*seenRequest
+	// decidedCalls have had their outcome recorded, and lastPast is the number of
+	// the latest prompt that was only seen in the files.
+	decidedCalls map[string]bool
+	lastPast     int
+}
+
+type seenRequest struct {
+	request
+	// left is when it stopped waiting. closed is set once the journal says so.
+	left   time.Time
+	closed bool
+	// given is the operator's answer from here, if there was one.
+	given *journal.Settled
+}
+
+// syncPrompts opens the requests that are new, and closes those that have gone
+// without an outcome.
+func (t *translation) syncPrompts(v *view) {
+	for _, r := range v.requests {
+		if !slices.ContainsFunc(t.seen, func(seen *seenRequest) bool { return seen.n == r.n }) && !t.decidedCalls[callID(r.Prompt)] {
+			t.startTurn()
+			t.advance(r.Since)
+			t.seen = append(t.seen, &seenRequest{request: r})
+			t.record(r.Agent, &journal.Asked{N: r.n, For: journal.ByOperator, Prompt: r.Prompt, ReadOnly: r.ReadOnly})
+		}
+	}
+	for _, seen := range t.seen {
+		if seen.closed || v.request(seen.n) != nil {
+			continue
+		}
+		if seen.left.IsZero() && t.later != nil {
+			seen.left = time.Now()
+			time.AfterFunc(outcomeDelay, t.later)
+		}
+		if time.Since(seen.left) >= outcomeDelay || !v.summary.Live || seen.askedAgain(v) {
+			t.close(seen, cmp.Or(seen.given, &journal.Settled{Answer: drivers.Answer{Outcome: journal.Withdrawn}}))
+		}
+	}
+}
+
+// askedAgain reports whether a request has only changed hands.
+func (seen *seenRequest) askedAgain(v *view) bool {
+	return slices.ContainsFunc(v.requests, func(r request) bool { return r.Since.After(seen.Since) && seen.isFor(r.Agent, r.Prompt) })
+}
+
+func (t *translation) close(seen *seenRequest, settled *journal.Settled) {
+	settled.N, seen.closed = seen.n, true
+	t.record(seen.Agent, settled)
+}
+
+// answered notes an answer that is about to be given from here, or with nil that it failed.
+func (t *translation) answered(n int, given *journal.Settled) {
+	for _, seen := range t.seen {
+		if seen.n == n {
+			seen.given = given
+		}
+	}
+}
+
+func callID(prompt *drivers.Prompt) string {
+	if prompt.Call == nil {
+		return ""
+	}
+	return prompt.Call.ID
+}
+
+// isFor reports whether the request is for the same call as a prompt. A hook's
+// request has no id for its call if it came before the call was on disk.
+func (seen *seenRequest) isFor(agent string, prompt *drivers.Prompt) bool {
+	ours, theirs := seen.Prompt.Call, prompt.Call
+	switch {
+	case seen.Prompt.ID == prompt.ID:
+		return true
+	case ours == nil || theirs == nil:
+		return false
+	case ours.ID != "" && theirs.ID != "":
+		return ours.ID == theirs.ID
+	}
+	return seen.Agent == agent && ours.Name == theirs.Name && sameWork(ours.Action, theirs.Action)
+}
+
+// sameWork leaves out paths, which a request may spell otherwise than its call.
+func sameWork(a, b drivers.Action) bool {
+	return a.Command == b.Command && a.Text == b.Text &&
+		slices.EqualFunc(a.Touched(), b.Touched(), func(p, q string) bool { return filepath.Base(p) == filepath.Base(q) })
+}
+
+// decided records the outcome that the agent gives, which beats what was sent from here.
+func (t *translation) decided(agent string, decided *native.Decided) {
+	id := callID(decided.Prompt)
+	settled := &journal.Settled{By: journal.ByOperator, Answer: decided.Answer}
+	if decided.InTerminal {
+		settled.From = fromTerminal
+	}
+	known := t.decidedCalls[id]
+	t.seen = slices.DeleteFunc(t.seen, func(seen *seenRequest) bool {
+		if !seen.isFor(agent, decided.Prompt) || known && callID(seen.Prompt) == "" {
+			return false
+		}
+		agreed := seen.given != nil && seen.given.Answer.Outcome == decided.Answer.Outcome && !decided.InTerminal
+		switch {
+		case seen.closed && !agreed && !known:
+			t.record(agent, &drivers.Notice{Warning: seen.given != nil, Text: lateOutcome(settled, seen.given)})
+		case seen.closed:
+		case agreed:
+			t.close(seen, seen.given)
+		default:
+			t.close(seen, settled)
+		}
+		known = true
+		return true
+	})
+	if !known && !decided.IfAsked {
+		t.lastPast++
+		settled.N, known = t.lastPast, true
+		t.record(agent, &journal.Asked{N: t.lastPast, For: journal.ByOperator, Prompt: decided.Prompt})
+		t.record(agent, settled)
+	}
+	if known && id != "" {
+		t.decidedCalls[id] = true
+	}
+}
+
+func lateOutcome(recorded, given *journal.Settled) string {
+	text := "the prompt was " + string(recorded.Answer.Outcome)
+	if recorded.From != "" {
+		text += " in " + recorded.From
+	}
+	if given != nil {
+		text += ", and the answer from here came too late"
+	}
+	return text
+}

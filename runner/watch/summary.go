@@ -1,0 +1,262 @@
+package watch
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/fanloft/fanloft/drivers"
+	claude "github.com/fanloft/fanloft/drivers/claude/native"
+	"github.com/fanloft/fanloft/drivers/host"
+	"github.com/fanloft/fanloft/drivers/native"
+	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/watch/hook"
+	"github.com/fanloft/fanloft/runner/workspace"
+)
+
+// caseID is that of the one case of every session.
+const caseID = "session"
+
+// hookDelay is how long a hook may take to offer the request behind a dialog, and
+// a dialog to close after its hook has answered.
+const hookDelay = time.Second
+
+// A view is all that is known of a session at one moment. It is never changed.
+type view struct {
+	summary *api.Summary
+	status  journal.Status
+	// open is the session's own report, or the zero value.
+	open     native.Open
+	requests []request
+	paths    []string
+	// copied has the keys of the calls that count elsewhere.
+	copied           map[uint64]bool
+	prompt, lastText string
+}
+
+// A request is a prompt that waits.
+type request struct {
+	native.Request
+	n int
+	// offer is set if a hook holds it.
+	offer *hook.Offer
+}
+
+// A project is what a folder belongs to.
+type project struct {
+	repo, branch string
+	ignored      bool
+}
+
+func (s *source) project(folder string) project {
+	p, known := s.projects[folder]
+	if !known && folder != "" {
+		p.repo, p.branch = workspace.Repository(context.Background(), folder)
+		p.ignored = s.watcher.config.ignores(folder)
+		s.projects[folder] = p
+	}
+	return p
+}
+
+// summarize publishes the sessions that have changed.
+func (s *source) summarize() {
+	for len(s.stale) > 0 {
+		roots := map[*thread]bool{}
+		for t := range s.stale {
+			if roots[t.root()] = true; t.parent != nil && t.session != nil {
+				t.session.hide("") // it was open before its file said whose subagent it is
+			}
+		}
+		s.stale = map[*thread]bool{}
+		opens := map[*thread][]native.Open{}
+		for _, open := range s.everyOpen() {
+			root := s.thread(open.ID).root()
+			opens[root] = append(opens[root], open)
+		}
+		for root := range roots {
+			s.update(root, opens[root])
+		}
+	}
+}
+
+func (s *source) update(root *thread, opens []native.Open) {
+	if root.session == nil {
+		root.session = &Session{source: s, id: root.id, found: s.found}
+	}
+	session := root.session
+	v := s.view(root, opens)
+	if pid := v.open.PID; pid != 0 && pid != session.pid {
+		session.pid, session.spawned = pid, host.StartedByAgent(pid)
+		if v.open.Terminal != 0 {
+			session.where = native.TerminalOf(v.open.Terminal).String()
+		}
+	}
+	if v.summary.Live {
+		v.summary.Where = session.where
+	} else if session.pid != 0 {
+		session.pid, session.found = 0, s.found
+	}
+	// A run's session that the user has opened again shows while it is open, unless
+	// that would give two runs one id.
+	run := ""
+	if !session.spawned {
+		run = s.watcher.own.runOf(root.id, session.found)
+	}
+	isOwn := session.spawned || run == root.id || run != "" && !v.summary.Live
+	if isOwn || len(root.files) == 0 && !v.summary.Live || s.project(v.summary.Folder).ignored {
+		session.counts = false
+		session.hide(run)
+		s.handBack(v.requests)
+	} else {
+		session.counts = run == ""
+		session.show(v)
+	}
+}
+
+// handBack keeps no request waiting that no screen would show.
+func (s *source) handBack(requests []request) {
+	for _, r := range requests {
+		if r.offer != nil && s.watcher.presence.Load() != nil {
+			s.workers.Go(func() { _ = r.offer.Answer(context.Background(), nil) })
+		}
+	}
+}
+
+func (s *source) view(root *thread, opens []native.Open) *view {
+	summary := &api.Summary{Cases: 1, Agent: s.agent.Name(), Sessions: []string{root.id}}
+	summary.RunStarted = journal.RunStarted{ID: root.id, Conversation: true, Source: s.agent.Name()}
+	v := &view{summary: summary}
+	var midTurn, died bool
+	for _, file := range root.files {
+		summary.Started, summary.Folder = cmp.Or(summary.Started, file.Started), cmp.Or(summary.Folder, file.Folder)
+		summary.Title, summary.Branch, summary.Model = cmp.Or(file.Title, summary.Title), file.Branch, cmp.Or(file.Model, summary.Model)
+		v.prompt, midTurn, v.lastText = cmp.Or(v.prompt, file.Prompt), file.MidTurn, file.LastText
+	}
+	for _, t := range root.tree() {
+		for _, file := range t.files {
+			if v.paths = append(v.paths, file.Path); file.Updated.After(summary.Updated) {
+				summary.Updated = file.Updated
+			}
+		}
+		if t != root && len(t.files) > 0 && !t.files[0].Hidden {
+			summary.Subagents++
+		}
+	}
+	working := false
+	for _, open := range opens {
+		alive := open.Status != native.Died
+		if open.ID == root.id && (alive || v.open.PID == 0) {
+			v.open = open
+		}
+		summary.Live, died = summary.Live || alive, died || !alive
+		working = working || open.Status == native.Working || open.Status == native.Unknown && open.ID == root.id && midTurn
+	}
+	summary.Folder, summary.Started = cmp.Or(summary.Folder, v.open.Folder), cmp.Or(summary.Started, v.open.Started)
+	summary.Updated, summary.NoSend = cmp.Or(summary.Updated, summary.Started), v.open.NoSend
+	summary.Title = cmp.Or(s.titles[root.id], summary.Title, v.prompt, "new session")
+	if summary.Repo = s.project(summary.Folder).repo; len(root.files) == 0 {
+		summary.Branch = s.project(summary.Folder).branch
+	}
+	var own account
+	own, v.copied = s.account(root)
+	summary.Tally = s.pricer.total(own)
+
+	switch v.requests = s.requests(root, opens); {
+	case len(v.requests) > 0:
+		v.status = journal.Waiting
+	case working:
+		v.status = journal.Running
+	case summary.Live:
+		v.status, summary.Passed = journal.Idle, 1
+	case midTurn || died:
+		v.status, summary.Ended = journal.Interrupted, true
+	default:
+		v.status, summary.Ended, summary.Passed = journal.Done, true, 1
+	}
+	summary.Counts = map[journal.Status]int{v.status: 1}
+	for _, r := range v.requests {
+		summary.Prompts = append(summary.Prompts, r.prompt(summary))
+	}
+	return v
+}
+
+// requests returns those that wait in a session, oldest first.
+func (s *source) requests(root *thread, opens []native.Open) []request {
+	var requests []request
+	for _, offer := range s.held {
+		if offer.Session == root.id {
+			requests = append(requests, request{Request: offer.Request, offer: &offer})
+		}
+	}
+	dialogHeld := slices.ContainsFunc(requests, func(r request) bool { return r.offer.Deadline.IsZero() })
+	if root.session.dialogHeld && !dialogHeld {
+		root.session.dialogFreed = time.Now()
+	}
+	root.session.dialogHeld = dialogHeld
+	for _, open := range opens {
+		for _, r := range open.Requests {
+			if !r.Inferred || !dialogHeld && !s.hookMayCome(r.Since, root.session.dialogFreed) {
+				requests = append(requests, request{Request: r})
+			}
+		}
+	}
+	for i := range requests {
+		r := &requests[i]
+		if r.n = numberOf(r.Prompt); r.Agent == root.id {
+			r.Agent = drivers.Main
+		}
+		if t := s.threads[r.Agent]; len(r.Path) == 0 && t != nil {
+			r.Path = t.path()
+		}
+	}
+	slices.SortStableFunc(requests, func(a, b request) int { return a.Since.Compare(b.Since) })
+	return requests
+}
+
+// hookMayCome reports whether it is too soon to say that no hook holds a dialog.
+func (s *source) hookMayCome(opened, freed time.Time) bool {
+	home, ok := s.agent.(claude.Home)
+	left := hookDelay - min(time.Since(opened), time.Since(freed))
+	if !ok || left <= 0 || left > hookDelay {
+		return false
+	}
+	if _, open := hook.Screens(home); !open {
+		return false
+	}
+	s.revisit.Reset(left)
+	return true
+}
+
+// path names the subagents from the top of the tree down to this one.
+func (t *thread) path() (names []string) {
+	for ; t.parent != nil; t = t.parent {
+		name := t.id
+		for _, file := range t.files {
+			name = cmp.Or(file.Title, name)
+		}
+		names = append([]string{name}, names...)
+	}
+	return names
+}
+
+// firstLiveNumber keeps the numbers of waiting prompts apart from those of the
+// history, which count from 1.
+const firstLiveNumber = 100_000_000
+
+// numberOf gives a prompt the same number in every fanloft.
+func numberOf(prompt *drivers.Prompt) int {
+	return firstLiveNumber + int(native.Key(prompt.ID)%(9*firstLiveNumber))
+}
+
+func (r request) prompt(in *api.Summary) *api.Prompt {
+	p := &api.Prompt{
+		Prompt: r.Prompt, Run: in.ID, N: r.n, Case: caseID, AgentID: r.Agent, Path: r.Path, Agent: in.Agent, Since: r.Since,
+		Workspace: in.Folder, DenyReason: r.DenyReason, ReadOnly: r.ReadOnly,
+	}
+	if r.offer != nil {
+		p.Deadline = r.offer.Deadline
+	}
+	return p
+}

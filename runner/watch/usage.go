@@ -1,0 +1,226 @@
+package watch
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/native"
+	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/runner/store"
+)
+
+// A Grouping is what the rows of [Watcher.Usage] stand for.
+type Grouping string
+
+// The groupings. A project is a repository, or else a folder.
+const (
+	ByDay     Grouping = "day"
+	ByProject Grouping = "project"
+	ByModel   Grouping = "model"
+	BySession Grouping = "session"
+)
+
+// Groupings lists them.
+var Groupings = []Grouping{ByDay, ByProject, ByModel, BySession}
+
+// A UsageRow is what was spent under one key. Title is that of a session.
+type UsageRow struct {
+	Key, Title string
+	state.Tally
+}
+
+// Usage adds up the calls made since a time, in the stored runs and the sessions
+// that were started elsewhere, each token once. Days come in their order, and other
+// rows by their tokens, the most first.
+func (w *Watcher) Usage(ctx context.Context, by Grouping, since time.Time) ([]UsageRow, error) {
+	sum := adder{by: by, since: since.UnixMilli(), pricer: newPricer(w.config.Settings.Prices), rows: map[string]*UsageRow{}, days: map[int64]string{}}
+	w.wantHistory()
+	runs, err := w.runAccounts()
+	for _, run := range runs {
+		for _, a := range run.Accounts {
+			sum.add(run.RunStarted, run.Title, a)
+		}
+	}
+	w.All(ctx)
+	for _, s := range w.sources {
+		s.call(ctx, func() {
+			for _, t := range s.threads {
+				if t.parent == nil && t.session != nil && t.session.counts {
+					own, _ := s.account(t)
+					sum.add(t.session.Summary().RunStarted, t.session.Summary().Title, own)
+				}
+			}
+		})
+	}
+	var rows []UsageRow
+	for _, key := range slices.Sorted(maps.Keys(sum.rows)) {
+		rows = append(rows, *sum.rows[key])
+	}
+	if by != ByDay {
+		slices.SortStableFunc(rows, func(a, b UsageRow) int { return cmp.Compare(b.Usage.Total(), a.Usage.Total()) })
+	}
+	return rows, cmp.Or(err, ctx.Err())
+}
+
+type adder struct {
+	by     Grouping
+	since  int64
+	pricer *pricer
+	rows   map[string]*UsageRow
+	// days has the local date of each quarter of an hour, which no time zone splits.
+	days map[int64]string
+}
+
+const quarterHour = 15 * 60 * 1000
+
+func (a *adder) add(run journal.RunStarted, title string, spent account) {
+	for call, tally := range a.pricer.tallies(spent) {
+		if call.At <= 0 { // its file does not say
+			call.At = run.Started.UnixMilli()
+		}
+		if call.At < a.since {
+			continue
+		}
+		key := cmp.Or(a.keyOf(run, call), "unknown")
+		if a.rows[key] == nil {
+			a.rows[key] = &UsageRow{Key: key}
+		}
+		if a.rows[key].Tally = a.rows[key].Plus(tally); a.by == BySession {
+			a.rows[key].Title = title
+		}
+	}
+}
+
+func (a *adder) keyOf(run journal.RunStarted, call native.Call) string {
+	switch a.by {
+	case ByProject:
+		return cmp.Or(run.Repo, run.Folder)
+	case ByModel:
+		return call.Model
+	case BySession:
+		return run.ID
+	}
+	quarter := call.At / quarterHour
+	if a.days[quarter] == "" {
+		a.days[quarter] = time.UnixMilli(call.At).Format(time.DateOnly)
+	}
+	return a.days[quarter]
+}
+
+// runSpending is what the index keeps of a stored run.
+type runSpending struct {
+	Dir  string
+	Size int64
+	journal.RunStarted
+	Title    string
+	Accounts []account
+}
+
+// runAccounts reads the journals that have changed since they were last read.
+func (w *Watcher) runAccounts() ([]*runSpending, error) {
+	path, cached := cachePath(w.config.CacheDir, "runs", w.config.RunsDir), map[string]*runSpending{}
+	load(path, func(run *runSpending) { cached[run.Dir] = run })
+	entries, err := store.List(w.config.RunsDir)
+	var runs []*runSpending
+	changed := len(entries) != len(cached)
+	for _, entry := range entries {
+		file, err := journal.Open(entry.Dir)
+		if err != nil {
+			continue
+		}
+		run := cached[entry.Dir]
+		if run == nil || run.Size != file.Size() {
+			run, changed = readSpending(entry.Dir, file), true
+		}
+		file.Close()
+		runs = append(runs, run)
+	}
+	if changed {
+		save(path, slices.Values(runs))
+	}
+	return runs, err
+}
+
+// readSpending follows each case's own tally, which settles what its agent, its
+// totals and the relay each say. What an answerer used is an account of its own.
+func readSpending(dir string, file *journal.File) *runSpending {
+	spending, run := &runSpending{Dir: dir, Size: file.Size()}, state.New()
+	attempts := map[int]*attemptSpending{}
+	var all []*attemptSpending
+	for record := range file.From(0) {
+		run.Apply(&record)
+		c, at := run.Case(record.Case), run.Started.Add(run.Now)
+		model := ""
+		switch body := record.Body.(type) {
+		case *journal.CaseQueued:
+			if !body.Continued {
+				delete(attempts, record.Case)
+			}
+			continue
+		case *journal.PersonaSpend:
+			if body.Spend != nil {
+				spending.Accounts = append(spending.Accounts, accountOf(body.Spend, at))
+			}
+			continue
+		case *drivers.Spend:
+			model = body.Model
+		case *drivers.Totals:
+		default:
+			continue
+		}
+		if c == nil {
+			continue
+		}
+		if attempts[c.Index] == nil {
+			attempts[c.Index] = new(attemptSpending)
+			all = append(all, attempts[c.Index])
+		}
+		attempts[c.Index].follow(c.Tally(), cmp.Or(model, cmp.Or(c.AgentByID(record.Agent), c.Main()).Model, c.Main().Model), at)
+	}
+	for _, attempt := range all {
+		spending.Accounts = append(spending.Accounts, attempt.account)
+	}
+	spending.RunStarted, spending.Title = run.RunStarted, api.Title(run)
+	if spending.Spec, spending.ID = nil, cmp.Or(run.ID, filepath.Base(dir)); run.Folder == "" && run.File != "" {
+		spending.Folder = filepath.Dir(run.File) // the first release did not record it
+	}
+	return spending
+}
+
+func accountOf(spend *drivers.Spend, at time.Time) account {
+	a := account{Calls: []native.Call{{At: at.UnixMilli(), Model: spend.Model, Usage: drivers.Usage{}.Plus(spend.Usage), Partial: spend.Partial}}}
+	if spend.Cost != nil {
+		a.Cost = &native.Cost{USD: spend.Cost.USD, Until: at}
+	}
+	return a
+}
+
+type attemptSpending struct {
+	account
+	last drivers.Usage
+}
+
+// follow adds the growth of a tally. Calls in one minute are kept as one.
+func (a *attemptSpending) follow(tally state.Tally, model string, at time.Time) {
+	if a.last.Since(tally.Usage) != (drivers.Usage{}) { // a final account has replaced the calls
+		a.Calls, a.last = nil, drivers.Usage{}
+	}
+	call := native.Call{At: at.UnixMilli(), Model: model, Usage: tally.Usage.Since(a.last), Partial: tally.Gaps}
+	switch last := len(a.Calls) - 1; {
+	case call.Usage == drivers.Usage{}:
+	case last >= 0 && a.Calls[last].Model == model && a.Calls[last].At/60_000 == call.At/60_000:
+		a.Calls[last].Usage = a.Calls[last].Usage.Plus(call.Usage)
+	default:
+		a.Calls = append(a.Calls, call)
+	}
+	if a.last = tally.Usage; tally.Priced && tally.Unpriced == 0 {
+		a.Cost = &native.Cost{USD: tally.USD, Until: at}
+	}
+}

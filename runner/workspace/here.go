@@ -204,7 +204,10 @@ func (i Info) keepObject(hash string) error {
 	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
 		return err
 	}
-	return os.Rename(from, to)
+	if err := os.Rename(from, to); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil // another case has just kept it
 }
 
 // notKept returns the changes of which one side's content is not in the store.

@@ -74,7 +74,7 @@ func parseRange(start, count string) (r Range) {
 func (h *Hunk) read(body string) {
 	size, leading := 0, 0
 	for line := range strings.Lines(body) {
-		if !strings.Contains(` +-\`, line[:1]) {
+		if strings.IndexAny(line, ` +-\`) != 0 {
 			break
 		}
 		switch size += len(line); {

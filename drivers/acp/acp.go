@@ -19,7 +19,7 @@ import (
 func Drivers() []drivers.Driver {
 	return []drivers.Driver{
 		grokPreset, openCodePreset, copilotPreset, geminiPreset, qwenPreset,
-		cursorPreset, fxPreset, dshPreset, genericPreset,
+		cursorPreset, fxPreset, dshPreset, claudePreset, codexPreset, genericPreset,
 	}
 }
 
@@ -29,12 +29,21 @@ type preset struct {
 	// dialect builds the agent's dialect on top of the standard.
 	dialect func(standard) dialect
 	// reopen, followed by a session's id, are the arguments that open it in
-	// the agent's own interface.
-	reopen []string
+	// the agent's own interface. That is the agent's program, or reopenWith.
+	reopen     []string
+	reopenWith string
+	// recognize, if set, returns the preset of an agent that has given its name.
+	recognize func(agentName string) (preset, bool)
 }
 
-func (p preset) Describe() drivers.Description { return p.about }
+// Describe implements [drivers.Driver]. Any agent may offer settings to change.
+func (p preset) Describe() drivers.Description {
+	can := &p.about.Capabilities
+	can.SetMode, can.SetModel, can.SetEffort = true, true, len(p.about.Efforts) > 0
+	return p.about
+}
 
+// Start implements [drivers.Driver].
 func (p preset) Start(ctx context.Context, spec drivers.Spec, sink drivers.Sink) (drivers.Session, error) {
 	s := newSession(p, spec, sink)
 	command, err := s.dialect.command()
@@ -50,6 +59,7 @@ func (p preset) Start(ctx context.Context, spec drivers.Spec, sink drivers.Sink)
 	}
 	s.conn, s.peer.Conn = conn, conn
 	s.initialize()
+	conn.OnClipped = s.handleClipped
 	conn.Serve(s.handle, s.exited)
 	return s, nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 	"github.com/fanloft/fanloft/drivers/internal/scope"
 )
 
@@ -14,12 +15,18 @@ import (
 // agents, which between them use these.
 type arguments map[string]drivers.JSON
 
-func (c *call) arguments() arguments { return peek[arguments](c.input) }
+func parseArguments(object drivers.JSON) arguments {
+	args := arguments{}
+	jsonx.Members(object, func(name []byte, value drivers.JSON) { args[string(name)] = value })
+	return args
+}
+
+func (c *call) arguments() arguments { return parseArguments(c.input) }
 
 // text returns the first of the named arguments that is a string with content.
 func (a arguments) text(names ...string) string {
 	for _, name := range names {
-		if text := peek[string](a[name]); text != "" {
+		if text := jsonx.String(a[name]); text != "" {
 			return text
 		}
 	}
@@ -69,18 +76,20 @@ func (c *call) action(dir string) drivers.Action {
 
 // paths returns every file that the call names.
 func (c *call) paths(args arguments, dir string) []string {
-	var paths []string
-	for _, at := range c.locations {
-		paths = append(paths, at.Path)
-	}
+	paths := slices.Clone(c.locations)
 	for _, diff := range c.diffs {
-		paths = append(paths, diff.Path)
+		paths = append(paths, diff.path)
 	}
 	return distinct(append(paths, args.path()), dir)
 }
 
 // distinct drops empty paths, and those that repeat one in another spelling.
 func distinct(paths []string, dir string) []string {
+	if paths = slices.DeleteFunc(paths, func(name string) bool { return name == "" }); len(paths) == 0 {
+		return nil
+	} else if paths = slices.Compact(paths); len(paths) == 1 {
+		return paths
+	}
 	var kept []string
 	seen := map[string]bool{}
 	for _, name := range paths {
@@ -92,7 +101,7 @@ func distinct(paths []string, dir string) []string {
 		if !slices.Contains(strings.Split(name, "/"), "..") {
 			absolute = path.Clean(absolute)
 		}
-		if name != "" && !seen[absolute] {
+		if !seen[absolute] {
 			seen[absolute], kept = true, append(kept, name)
 		}
 	}
@@ -111,9 +120,10 @@ func (c *call) changes(args arguments, paths []string) []drivers.Change {
 		changes = append(changes, drivers.Change{Path: paths[0], Diff: args.text("diff")})
 	case len(c.diffs) > 0:
 		for _, diff := range c.diffs {
-			fragment := diff.OldText != "" && diff.OldText == args.old()
+			fragment := diff.old != "" && diff.old == args.old() || diff.change == "update"
 			changes = append(changes, drivers.Change{
-				Path: diff.Path, Old: diff.OldText, New: diff.NewText, Fragment: fragment, Everywhere: fragment && everywhere,
+				Path: diff.path, Old: diff.old, New: diff.new, Delete: diff.change == "delete",
+				Fragment: fragment, Everywhere: fragment && everywhere,
 			})
 		}
 	case single && args.old() != "":
@@ -129,4 +139,41 @@ func (c *call) changes(args arguments, paths []string) []drivers.Change {
 // delegation is the action of a call that starts a subagent.
 func (c *call) delegation() drivers.Action {
 	return drivers.Action{Kind: drivers.Delegate, Text: cmp.Or(c.arguments().text("prompt"), c.title)}
+}
+
+// extra names what a call asks for beyond its action.
+func (c *call) extra(action drivers.Action) []string {
+	var extra []string
+	args := c.arguments()
+	for _, name := range []string{"additionalPermissions", "additional_permissions"} {
+		if value := args[name]; len(value) > 0 && value.Kind() != 'n' {
+			extra = append(extra, describePermissions(value)...)
+		}
+	}
+	if url := args.text("url"); url != "" && action.Kind == drivers.Run {
+		extra = append(extra, "network access to "+url)
+	}
+	if peek[bool](args["dangerouslyDisableSandbox"]) {
+		extra = append(extra, "running outside the sandbox")
+	}
+	return extra
+}
+
+// describePermissions words each member of a request for more permissions.
+func describePermissions(value drivers.JSON) (words []string) {
+	if value.Kind() != '{' {
+		return []string{"the permissions " + string(value)}
+	}
+	jsonx.Members(value, func(name []byte, detail drivers.JSON) {
+		switch {
+		case detail.Kind() == 'n':
+		case string(name) == "network":
+			words = append(words, "network access")
+		case string(name) == "fileSystem":
+			words = append(words, "access to files: "+string(detail))
+		default:
+			words = append(words, string(name)+": "+string(detail))
+		}
+	})
+	return words
 }

@@ -81,6 +81,8 @@ func explainStop(reason string) string {
 		return "the model ran out of tokens before it was done; split the task or choose another model"
 	case "max_turn_requests", "max_model_turns":
 		return "the agent reached its limit of model calls; raise that limit or split the task"
+	case "error":
+		return "the agent stopped at an error, and did not say which; see the case's log"
 	}
 	return fmt.Sprintf("the agent stopped for the unknown reason %q; see the case's log", reason)
 }

@@ -7,12 +7,15 @@ import (
 	"github.com/fanloft/fanloft/drivers"
 )
 
-// A subagent is a child that a dialect has announced.
+// A subagent is a child that has been announced.
 type subagent struct {
-	model string
-	order int
+	name, task, model string
+	order             int
 	// stopped is set when the operator has asked for it to end.
 	running, stopped bool
+	// hasSession is set for one in the standard's form. It says whether it is
+	// working, and whether it can be cancelled.
+	hasSession, working, cancellable bool
 }
 
 // spawn announces a subagent, revives it, or tells more about it.
@@ -36,11 +39,12 @@ func (s *session) complete(id string, status drivers.AgentStatus, result string)
 		return
 	}
 	child := s.agents[id]
-	child.running = false
+	child.running, child.working = false, false
 	if child.stopped || s.interrupted && status == drivers.AgentFailed {
 		status = drivers.AgentCancelled
 	}
 	s.closeMessage(id)
+	delete(s.lastSaid, id)
 	s.cancelPrompts(func(p *prompt) bool { return p.agent == id })
 	s.closeCalls(func(c *call) bool { return c.agent == id })
 	s.emit(id, &drivers.Completed{Status: status, Result: result})

@@ -11,92 +11,43 @@ import (
 	"github.com/fanloft/fanloft/drivers"
 )
 
-// A callUpdate tells of a tool call. Fields that are present replace what was known.
-type callUpdate struct {
-	ID        string       `json:"toolCallId"`
-	Title     string       `json:"title"`
-	Kind      string       `json:"kind"`
-	Status    string       `json:"status"`
-	Content   drivers.JSON `json:"content"`
-	Locations []location   `json:"locations"`
-	Input     drivers.JSON `json:"rawInput"`
-	Output    drivers.JSON `json:"rawOutput"`
-	Meta      drivers.JSON `json:"_meta"`
-
-	// name is the tool's own, and exitCode its command's, if a dialect knows.
-	name     string
-	exitCode int
-}
-
-type location struct {
-	Path string `json:"path"`
-}
-
-// callContent is text or a diff.
-type callContent struct {
-	Type    string    `json:"type"`
-	Content textBlock `json:"content"`
-	Path    string    `json:"path"`
-	OldText string    `json:"oldText"`
-	NewText string    `json:"newText"`
-}
-
-func (u *callUpdate) ended() bool { return u.Status == "completed" || u.Status == "failed" }
-
-// split returns the text and the diffs in the update's content.
-func (u *callUpdate) split() (text string, diffs []callContent) {
-	var texts []string
-	for _, item := range peek[[]callContent](u.Content) {
-		if item.Type == "diff" {
-			diffs = append(diffs, item)
-		} else if item.Content.Text != "" {
-			texts = append(texts, item.Content.Text)
-		}
-	}
-	return strings.Join(texts, "\n"), diffs
-}
-
-// result returns what a call that has ended gave back.
-func (u *callUpdate) result() string {
-	text, _ := u.split()
-	output := peek[struct {
-		Message string `json:"message"`
-		Error   string `json:"error"`
-	}](u.Output)
-	return cmp.Or(text, output.Message, output.Error, peek[string](u.Output))
-}
-
 // A call is all that is known of an open tool call.
 type call struct {
 	agent, id         string
 	name, title, kind string
+	status            string
 	input             drivers.JSON
-	locations         []location
-	diffs             []callContent
+	locations         []string
+	diffs             []diff
 	// note is the text that came with its description, and output the text
 	// that has come since.
 	note, output string
 	shown        drivers.ToolCall
+	// clipped is set if a part of its description was too long to keep.
+	clipped bool
 	// child is the subagent that it started, if a dialect has tied the two.
 	child string
+	// onEnd, if set, runs once it has succeeded.
+	onEnd func()
 }
 
 func (c *call) merge(u *callUpdate) {
-	c.name, c.title, c.kind = cmp.Or(u.name, c.name), cmp.Or(u.Title, c.title), cmp.Or(u.Kind, c.kind)
+	c.name, c.title, c.kind = cmp.Or(u.Name, c.name), cmp.Or(u.Title, c.title), cmp.Or(u.Kind, c.kind)
 	if len(u.Input) > 0 && u.Input.Kind() != 'n' {
-		c.input = u.Input
+		c.input = u.Input.Clone()
 	}
-	if len(u.Locations) > 0 {
-		c.locations = u.Locations
+	if len(u.locations) > 0 {
+		c.locations = u.locations
 	}
-	text, diffs := u.split()
-	if len(diffs) > 0 {
-		c.diffs = diffs
+	if len(u.diffs) > 0 {
+		c.diffs = u.diffs
 	}
 	if u.Title != "" && !u.ended() {
-		c.note = text
+		c.note = u.content
 	}
 }
+
+func (c *call) isRunningCommand() bool { return c.kind == "execute" && c.status == "in_progress" }
 
 // findCall returns an agent's open call, or nil.
 func (s *session) findCall(agent, id string) *call {
@@ -133,20 +84,27 @@ func (s *session) updateCall(agent string, u *callUpdate) *call {
 			s.progress(agent)
 		}
 	}
-	c.merge(u)
-	s.show(c)
-	switch text, _ := u.split(); {
+	c.status = cmp.Or(u.Status, c.status)
+	if fresh || u.describes() {
+		c.clipped = c.clipped || s.clipped
+		c.merge(u)
+		s.show(c)
+	}
+	if output := u.readTerminal(); output != "" {
+		s.emit(agent, &drivers.ToolOutput{ID: c.id, Text: output})
+	}
+	switch {
 	case u.ended():
-		s.endCall(c, u.Status == "failed" || u.exitCode != 0, u.result())
+		s.endCall(c, u.Status != "completed" || u.exitCode != 0, u.result())
 	case !fresh && u.Title == "":
-		s.feed(c, text)
+		s.feed(c, u.content)
 	}
 	return c
 }
 
 // show emits the call if its neutral form has changed.
 func (s *session) show(c *call) {
-	if neutral := s.neutral(c); !reflect.DeepEqual(neutral, c.shown) {
+	if neutral := s.neutral(c); c.shown.Name == "" || !reflect.DeepEqual(&neutral, &c.shown) {
 		c.shown = neutral
 		s.emit(c.agent, &neutral)
 	}
@@ -180,6 +138,12 @@ func (s *session) endCall(c *call, failed bool, text string) {
 	}
 	s.cancelPrompts(func(p *prompt) bool { return p.call == c })
 	s.emit(c.agent, &drivers.ToolResult{ID: c.id, Name: c.shown.Name, Failed: failed, Text: text})
+	if c.onEnd != nil && !failed {
+		c.onEnd()
+	}
+	if s.resting {
+		s.reportTasks()
+	}
 }
 
 // closeCalls fails the matching calls, which the agent will never end.

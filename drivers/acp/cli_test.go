@@ -47,7 +47,13 @@ var (
 	geminiCLI   = cli{Agent: drivertest.Gemini, optional: true, model: "gemini-3.8-flash", write: writeTool("write_file", "file_path", "content")}
 	qwenCLI     = cli{Agent: drivertest.Qwen, model: "other", write: writeTool("write_file", "file_path", "content")}
 
-	allCLIs = []cli{grokCLI, openCodeCLI, copilotCLI, geminiCLI, qwenCLI}
+	claudeCLI = cli{Agent: drivertest.ClaudeACP, model: "sonnet", write: writeTool("Write", "file_path", "content")}
+	codexCLI  = cli{Agent: drivertest.CodexACP, model: "gpt-5.5", write: func(path, content string) drivertest.Tool {
+		return drivertest.Tool{Name: "apply_patch", Custom: "*** Begin Patch\n*** Add File: " + path + "\n+" + content + "*** End Patch\n"}
+	}}
+
+	adapters = []cli{claudeCLI, codexCLI}
+	allCLIs  = []cli{grokCLI, openCodeCLI, copilotCLI, geminiCLI, qwenCLI, claudeCLI, codexCLI}
 )
 
 func presetNamed(name string) preset {
@@ -62,7 +68,7 @@ func (c cli) subject(adjust func(*drivers.Spec)) drivertest.Subject {
 // onEach runs a test on real agents, one at a time.
 func onEach(t *testing.T, clis []cli, test func(*testing.T, cli)) {
 	for _, c := range clis {
-		t.Run(c.Driver, func(t *testing.T) {
+		t.Run(c.Program, func(t *testing.T) {
 			if _, err := exec.LookPath(c.Program); err != nil && c.optional {
 				t.Skip(c.Program + " is not installed")
 			}
@@ -148,7 +154,7 @@ func TestCLIConversation(t *testing.T) {
 		if !r.Exists("new.txt") || r.Exists("a.txt") || r.Exists("never.txt") {
 			t.Error("want the approved file and no other")
 		}
-		if identity := identityOf(r.Sink); identity.Model != c.model || identity.Version == "" || !slices.Contains(identity.ResumeCommand, identity.Session) {
+		if identity := identityOf(r.Sink); !strings.Contains(identity.Model, c.model) || identity.Version == "" || !slices.Contains(identity.ResumeCommand, identity.Session) {
 			t.Errorf("the identity is %+v", identity)
 		}
 	})
@@ -202,7 +208,7 @@ func TestCLIWithoutTools(t *testing.T) {
 func TestCLIFailuresSayWhatToDo(t *testing.T) {
 	onEach(t, allCLIs, func(t *testing.T, c cli) {
 		for status, want := range map[int]string{
-			http.StatusUnauthorized:    "is not logged in; run: " + c.Program,
+			http.StatusUnauthorized:    "is not logged in; run: " + strings.Split(c.Program, "-")[0],
 			http.StatusNotFound:        "check `model`",
 			http.StatusTooManyRequests: "rate limited",
 		} {
@@ -241,7 +247,7 @@ func TestCLIRefusesAnUnknownModelBeforePrompting(t *testing.T) {
 }
 
 func TestCLIStopsOneSubagent(t *testing.T) {
-	onEach(t, []cli{grokCLI, openCodeCLI}, func(t *testing.T, c cli) {
+	onEach(t, []cli{grokCLI, openCodeCLI, claudeCLI}, func(t *testing.T, c cli) {
 		r := drivertest.Start(t, c.subject(nil), script{
 			main:     {drivertest.Call(c.Spawn("slow", "@@slow")), {Text: "Went on."}},
 			"@@slow": {drivertest.Call(c.Shell("echo x | tee never.txt"))},

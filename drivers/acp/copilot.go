@@ -19,7 +19,7 @@ var copilotPreset = preset{
 		Capabilities: drivers.Capabilities{FollowUp: true, Interrupt: true, Resume: true, Approvals: true, Subagents: true, Usage: true},
 	},
 	dialect: func(base standard) dialect {
-		return &copilot{standard: base, echoes: map[string]int{}, reports: map[string]string{}}
+		return &copilot{standard: base, echoes: map[string]int{}}
 	},
 	reopen: []string{"--resume"},
 }
@@ -30,8 +30,6 @@ type copilot struct {
 	// echoes counts the texts that have come as events, which name their
 	// agent, and are about to come again as chunks, which do not.
 	echoes map[string]int
-	// reports holds each running subagent's latest message.
-	reports map[string]string
 }
 
 const copilotEvents = `{"github.com/copilot":{"events":["subagent.started","subagent.completed","subagent.failed",` +
@@ -49,21 +47,25 @@ func (c *copilot) command() (drivers.Command, error) {
 }
 
 func (c *copilot) greeting() greeting {
-	return greeting{capabilities: drivers.JSON(copilotEvents), modelFlag: true, effortFlag: true}
+	const modes = "https://agentclientprotocol.com/protocol/session-modes#"
+	return greeting{
+		ownExtensions: true, capabilities: drivers.JSON(copilotEvents), modelFlag: true, effortFlag: true,
+		modes: []drivers.Mode{planMode(modes + "plan"), askMode(modes + "agent"), bypassMode(modes + "autopilot")},
+	}
 }
 
 func (c *copilot) turnEnded(promptResult) { clear(c.echoes) }
 
-func (c *copilot) onUpdate(_ string, u *update) {
+func (c *copilot) onUpdate(u *update) {
 	agent := peek[struct {
 		Copilot struct {
 			Agent string `json:"agentId"`
 		} `json:"github.com/copilot"`
 	}](u.Meta).Copilot.Agent
 	switch {
-	case u.Type == messageChunk || u.Type == thoughtChunk:
+	case u.kind == messageChunk || u.kind == thoughtChunk:
 		c.onChunk(u)
-	case u.Type == "usage_update" && len(c.runningAgents()) > 0:
+	case u.kind == "usage_update" && len(c.runningAgents()) > 0:
 		// It does not say whose context it is.
 	default:
 		for _, output := range peek[[]arguments](peek[arguments](u.Output)["contents"]) {
@@ -75,7 +77,7 @@ func (c *copilot) onUpdate(_ string, u *update) {
 
 // onChunk sorts the chunks that no event foretold: most are not the model's.
 func (c *copilot) onChunk(u *update) {
-	text := u.text()
+	text := u.chunk.String()
 	label, remark, _ := strings.Cut(text, ": ")
 	switch {
 	case c.echoes[text] > 1:
@@ -108,7 +110,11 @@ type copilotEvent struct {
 
 func (c *copilot) onNotification(method string, params drivers.JSON) {
 	var event copilotEvent
-	if method != "github.com/copilot/sessionEvent" || !c.prompted || !c.read(method, params, &event) {
+	if method != "github.com/copilot/sessionEvent" {
+		c.standard.onNotification(method, params)
+		return
+	}
+	if !c.prompted || !c.read(method, params, &event) {
 		return
 	}
 	switch agent, data := event.Agent, event.Data; event.Type {
@@ -116,7 +122,11 @@ func (c *copilot) onNotification(method string, params drivers.JSON) {
 		c.echoes[data.Delta]++
 		c.stream(agent, data.MessageID, event.Type == "assistant.reasoning_delta", data.Delta)
 	case "assistant.usage":
-		c.modelAnswered(agent, data.Model)
+		if agent == drivers.Main {
+			c.trouble = ""
+			// With a provider of the user's own, the handshake names no model.
+			c.nameModel(data.Model)
+		}
 		c.spend(agent, &drivers.Spend{Usage: data.neutral(), Model: data.Model})
 	case "subagent.started":
 		c.started(event)
@@ -125,31 +135,20 @@ func (c *copilot) onNotification(method string, params drivers.JSON) {
 		if data.Cancelled {
 			status = drivers.AgentCancelled
 		}
-		c.complete(agent, status, cmp.Or(data.Error, c.reports[agent]))
-		delete(c.reports, agent)
+		c.complete(agent, status, cmp.Or(data.Error, c.lastMessage(agent)))
 	case "session.error":
+		problem := data.Message
+		if data.Status != 0 {
+			problem = fmt.Sprintf("HTTP %d: %s", data.Status, data.Message)
+		}
 		// The turn still ends with end_turn, so only this event tells.
 		if agent == drivers.Main {
-			c.trouble = data.Message
-			if data.Status != 0 {
-				c.trouble = fmt.Sprintf("HTTP %d: %s", data.Status, data.Message)
-			}
+			c.trouble = problem
+		} else {
+			c.warn(agent, "%s", problem)
 		}
-	}
-}
-
-func (c *copilot) modelAnswered(agent, model string) {
-	if agent != drivers.Main {
-		if m := c.messages[agent]; m != nil && !m.thinking {
-			c.reports[agent] = m.text.String()
-		}
-		return
-	}
-	c.trouble = ""
-	// With a provider of the user's own, the handshake names no model.
-	if model != "" && model != c.model {
-		c.model = model
-		c.emit(drivers.Main, &drivers.Identity{Model: model})
+	default:
+		c.reportUnknown(event.Type, params)
 	}
 }
 

@@ -72,7 +72,9 @@ func (c *cursor) greeting() greeting {
 
 func (c *cursor) onNotification(method string, params drivers.JSON) {
 	var note cursorParams
-	if method == "cursor/update_todos" && c.prompted && c.read(method, params, &note) {
+	if method != "cursor/update_todos" {
+		c.standard.onNotification(method, params)
+	} else if c.prompted && c.read(method, params, &note) {
 		c.updateTodos(note)
 	}
 }
@@ -97,7 +99,7 @@ func (c *cursor) onRequest(request rpc.Request) {
 	var p *prompt
 	switch {
 	case !slices.Contains([]string{"cursor/update_todos", "cursor/create_plan", "cursor/ask_question"}, request.Method):
-		c.peer.Refuse(request)
+		c.standard.onRequest(request)
 		return
 	case !c.readRequest(request, &params):
 		return
@@ -106,12 +108,12 @@ func (c *cursor) onRequest(request rpc.Request) {
 		reply(cursorOutcome{Outcome: "accepted", Todos: c.todos})
 		return
 	case request.Method == "cursor/create_plan":
-		p = c.promptAbout(params.CallID, proposal(params.CallID, "create_plan", params.Plan))
+		p = c.promptAbout(request, params.CallID, proposal(params.CallID, "create_plan", params.Plan))
 	case len(params.Questions) == 0:
 		c.refuse(request, errNoQuestions)
 		return
 	default:
-		p = c.promptAbout(params.CallID, params.ask())
+		p = c.promptAbout(request, params.CallID, params.ask())
 	}
 	p.cancel = func() { reply(cursorOutcome{Outcome: "cancelled"}) }
 	p.reply = func(answer drivers.Answer) bool {

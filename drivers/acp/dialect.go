@@ -19,9 +19,11 @@ type dialect interface {
 	// onNotification and onRequest receive the methods outside the standard.
 	onNotification(method string, params drivers.JSON)
 	onRequest(rpc.Request)
-	// onUpdate and onPermission receive the two within it.
-	onUpdate(sessionID string, u *update)
+	// onUpdate and onPermission receive two of those within it.
+	onUpdate(*update)
 	onPermission(*permission)
+	// adjustForm may change a form before it becomes questions.
+	adjustForm(*elicitation)
 	// describe adjusts the neutral form of a call.
 	describe(c *call, neutral *drivers.ToolCall)
 
@@ -33,7 +35,7 @@ type dialect interface {
 	// rested learns that the whole tree has finished.
 	rested()
 
-	// steer and stopAgent are called only if the capabilities allow.
+	// steer is called only if the capabilities allow.
 	steer(text string)
 	stopAgent(id string)
 }
@@ -45,7 +47,18 @@ type greeting struct {
 	capabilities, session drivers.JSON
 	// authMethod is tried if the agent refuses a session for want of one.
 	authMethod string
-	mode       string
+	// ownExtensions is set for an agent that has its own forms of subagents and
+	// questions. It is not offered the standard's, which would repeat them.
+	ownExtensions bool
+
+	// mode is the one to start in. unknownMode warns if there is none.
+	mode        string
+	unknownMode bool
+	// modes ranks the agent's modes, and acceptEditsMode is the one that
+	// grants edits in the workspace and nothing more.
+	modes           []drivers.Mode
+	acceptEditsMode string
+
 	// modelFlag and effortFlag are set when the command line has made that
 	// choice, so that the agent need not offer it again.
 	modelFlag, effortFlag bool
@@ -66,17 +79,23 @@ type standard struct{ *session }
 func (standard) greeting() greeting { return greeting{} }
 func (standard) opened(next func()) { next() }
 
-func (s standard) onNotification(string, drivers.JSON) { s.emit(drivers.Main, &drivers.Alive{}) }
-func (s standard) onRequest(request rpc.Request)       { s.peer.Refuse(request) }
-func (s standard) onUpdate(_ string, u *update)        { s.apply(drivers.Main, u) }
-func (s standard) onPermission(p *permission)          { s.askPermission(p) }
-func (standard) describe(*call, *drivers.ToolCall)     {}
+func (s standard) onNotification(method string, params drivers.JSON) { s.reportUnknown(method, params) }
 
-func (standard) turnStarted()       {}
-func (standard) activity() activity { return idle }
-func (standard) rested()            {}
-func (standard) steer(string)       {}
-func (standard) stopAgent(string)   {}
+func (s standard) onRequest(request rpc.Request) {
+	s.peer.Refuse(request)
+	s.reportUnknown(request.Method, request.Params)
+}
+
+func (s standard) onUpdate(u *update)              { s.apply(s.subagentOrMain(u.sessionID), u) }
+func (standard) adjustForm(*elicitation)           {}
+func (s standard) onPermission(p *permission)      { s.askPermission(p) }
+func (standard) describe(*call, *drivers.ToolCall) {}
+
+func (standard) turnStarted()          {}
+func (standard) activity() activity    { return idle }
+func (standard) rested()               {}
+func (standard) steer(string)          {}
+func (s standard) stopAgent(id string) { s.cancelSession(id) }
 
 func (s standard) turnEnded(result promptResult) {
 	if result.Usage != nil {

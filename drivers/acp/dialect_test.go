@@ -146,3 +146,12 @@ func TestARunningTotalIsCountedOnce(t *testing.T) {
 		t.Errorf("spent %+v", spent)
 	}
 }
+
+func TestCodexShowsWhatIsTypedIntoACommand(t *testing.T) {
+	b := prompting(t, "codex-acp")
+	b.update(`"sessionUpdate":"tool_call",` + runLs)
+	b.update(`"sessionUpdate":"tool_call_update","toolCallId":"c","_meta":{"terminal_input":{"data":"rm keep.txt\n"}}`)
+	if typed := last[*drivers.ToolCall](b); !typed.Unasked || typed.Action.Command != "rm keep.txt" {
+		t.Errorf("got:\n%s", b.events)
+	}
+}

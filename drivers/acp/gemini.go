@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 )
 
 var geminiApprovals = drivers.Option{
@@ -45,7 +44,12 @@ func (g gemini) command() (drivers.Command, error) {
 	return g.launch(slices.Concat([]string{"--acp"}, mode, flag("--model", g.spec.Model))...), nil
 }
 
-func (gemini) greeting() greeting { return greeting{modelFlag: true} }
+func (gemini) greeting() greeting {
+	return greeting{
+		ownExtensions: true, modelFlag: true, acceptEditsMode: "autoEdit",
+		modes: []drivers.Mode{askMode("default"), editsMode("autoEdit"), bypassMode("yolo")},
+	}
+}
 
 func geminiTool(callID string) string {
 	if end := strings.LastIndex(callID, "__"); end >= 0 {
@@ -54,14 +58,14 @@ func geminiTool(callID string) string {
 	return ""
 }
 
-func (g gemini) onUpdate(_ string, u *update) {
-	if u.Type == thoughtChunk && geminiRetry.MatchString(u.text()) {
-		g.warn(drivers.Main, "%s", u.text())
+func (g gemini) onUpdate(u *update) {
+	if u.kind == thoughtChunk && geminiRetry.MatchString(u.chunk.String()) {
+		g.warn(drivers.Main, "%s", u.chunk.String())
 		return
 	}
-	if u.Type == thoughtChunk {
+	if u.kind == thoughtChunk {
 		// Each is a whole thought, under a subject that may be empty.
-		u.Content = jsonx.Encode(textBlock{Type: "text", Text: strings.TrimPrefix(u.text(), "****\n")})
+		u.chunk.Text = strings.TrimPrefix(u.chunk.Text, "****\n")
 		g.closeMessage(drivers.Main)
 	}
 	delegates := geminiTool(u.ID) == geminiSpawnTool
@@ -75,7 +79,7 @@ func (g gemini) onUpdate(_ string, u *update) {
 }
 
 func (gemini) describe(c *call, neutral *drivers.ToolCall) {
-	neutral.Name = geminiTool(c.id)
+	neutral.Name = cmp.Or(geminiTool(c.id), c.name)
 	switch {
 	case neutral.Name == geminiSpawnTool:
 		neutral.Action = c.delegation()

@@ -1,6 +1,10 @@
 package acp
 
-import "github.com/fanloft/fanloft/drivers"
+import (
+	"path"
+
+	"github.com/fanloft/fanloft/drivers"
+)
 
 var (
 	genericMode = drivers.Option{Name: "mode", Help: "the agent's session mode; choose one in which it asks"}
@@ -15,11 +19,26 @@ var (
 var genericPreset = preset{
 	about: drivers.Description{
 		Name: "acp", Title: "the ACP agent",
-		Efforts:      anyEffort,
-		Options:      []drivers.Option{genericMode, genericAuth, genericUsage},
-		Capabilities: drivers.Capabilities{FollowUp: true, Interrupt: true, Resume: true, Approvals: true, Usage: true, Cost: true},
+		Efforts: anyEffort,
+		Options: []drivers.Option{genericMode, genericAuth, genericUsage},
+		Capabilities: drivers.Capabilities{
+			FollowUp: true, Interrupt: true, Resume: true, StopAgent: true,
+			Approvals: true, Questions: true, Subagents: true, Usage: true, Cost: true,
+		},
 	},
-	dialect: func(base standard) dialect { return &generic{standard: base} },
+	dialect:   func(base standard) dialect { return &generic{standard: base} },
+	recognize: recognizeAdapter,
+}
+
+// recognizeAdapter knows the adapters by their packages, under any npm scope.
+func recognizeAdapter(agentName string) (preset, bool) {
+	switch path.Base(agentName) {
+	case "claude-agent-acp", "claude-code-acp":
+		return claudePreset, true
+	case "codex-acp":
+		return codexPreset, true
+	}
+	return preset{}, false
 }
 
 // generic is told by the case file what a preset would know.
@@ -31,7 +50,7 @@ type generic struct {
 func (g *generic) command() (drivers.Command, error) { return g.launch(), nil }
 
 func (g *generic) greeting() greeting {
-	return greeting{mode: genericMode.In(g.spec.Config), authMethod: genericAuth.In(g.spec.Config)}
+	return greeting{mode: genericMode.In(g.spec.Config), unknownMode: true, authMethod: genericAuth.In(g.spec.Config)}
 }
 
 func (g *generic) turnEnded(result promptResult) {

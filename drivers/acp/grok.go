@@ -70,6 +70,11 @@ var (
 	grokChildID    = regexp.MustCompile(`(?m)^subagent_id: (\S+)$`)
 )
 
+// grokIgnoredMethods tell of Grok's own state, or repeat the end of a prompt.
+var grokIgnoredMethods = []string{
+	"_x.ai/mcp/servers_updated", "_x.ai/mcp_initialized", "_x.ai/session/setup", "_x.ai/sessions/changed", "_x.ai/session/prompt_complete",
+}
+
 // command puts the user's arguments first: Grok takes few after `agent`.
 func (g *grok) command() (drivers.Command, error) {
 	modes := map[string]string{"ask": "default", "auto": "auto", "always-approve": "bypassPermissions"}
@@ -87,13 +92,13 @@ func (g *grok) command() (drivers.Command, error) {
 
 func (g *grok) greeting() greeting {
 	if !g.spec.NoTools {
-		return greeting{}
+		return greeting{ownExtensions: true}
 	}
-	return greeting{session: drivers.JSON(`{"agentProfile":{"name":"fanloft","description":"Replies in words.","tools":["todo_write"]}}`)}
+	return greeting{ownExtensions: true, session: drivers.JSON(`{"agentProfile":{"name":"fanloft","description":"Replies in words.","tools":["todo_write"]}}`)}
 }
 
-func (g *grok) onUpdate(sessionID string, u *update) {
-	agent := g.agentOf(sessionID)
+func (g *grok) onUpdate(u *update) {
+	agent := g.agentOf(u.sessionID)
 	g.annotate(&u.callUpdate)
 	if c := g.findCall(agent, u.ID); c != nil && c.name == grokSpawnTool && u.ended() {
 		// The call, and even the turn, can end before the child is announced.
@@ -105,11 +110,11 @@ func (g *grok) onUpdate(sessionID string, u *update) {
 }
 
 func (g *grok) annotate(u *callUpdate) {
-	u.name = peek[struct {
+	u.Name = cmp.Or(peek[struct {
 		Tool struct {
 			Name string `json:"name"`
 		} `json:"x.ai/tool"`
-	}](u.Meta).Tool.Name
+	}](u.Meta).Tool.Name, u.Name)
 	if u.ended() {
 		u.exitCode = peek[int](peek[arguments](u.Output)["exit_code"])
 	}
@@ -198,15 +203,17 @@ func (g *grok) onNotification(method string, params drivers.JSON) {
 		Running   string    `json:"runningPromptId"`
 	}
 	switch {
-	case !g.prompted:
+	case !g.prompted || slices.Contains(grokIgnoredMethods, method):
 	case method == "_x.ai/session_notification":
-		if g.read(method, params, &note) {
-			g.onEvent(g.agentOf(note.SessionID), note.Event)
+		if g.read(method, params, &note) && !g.onEvent(g.agentOf(note.SessionID), note.Event) {
+			g.reportUnknown(note.Event.Type, params)
 		}
 	case method == "_x.ai/queue/changed":
 		if g.read(method, params, &note) && note.SessionID == g.id {
 			g.turnRuns(note.Running)
 		}
+	default:
+		g.standard.onNotification(method, params)
 	}
 }
 
@@ -222,7 +229,8 @@ func (g *grok) turnRuns(id string) {
 	g.wake()
 }
 
-func (g *grok) onEvent(agent string, event grokEvent) {
+// onEvent reports whether it knows the kind.
+func (g *grok) onEvent(agent string, event grokEvent) bool {
 	switch event.Type {
 	case "response_completed":
 		u := event.Usage
@@ -248,9 +256,13 @@ func (g *grok) onEvent(agent string, event grokEvent) {
 		if event.Reason != "" {
 			g.warn(agent, "the model call failed: %s", event.Reason)
 		}
-	default:
+	// These repeat what standard messages say, or serve Grok's own screen.
+	case "pending_interaction", "interaction_resolved", "tool_call_delta_chunk", "model_changed", "last_turn_summary", "session_summary_generated":
 		g.emit(agent, &drivers.Alive{})
+	default:
+		return false
 	}
+	return true
 }
 
 func (g *grok) turnCompleted(event grokEvent) {

@@ -1,7 +1,6 @@
 package acp
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/fanloft/fanloft/drivers"
@@ -30,17 +29,17 @@ func (g *grok) onRequest(request rpc.Request) {
 	var p *prompt
 	switch {
 	case request.Method != "_x.ai/ask_user_question" && request.Method != "_x.ai/exit_plan_mode":
-		g.peer.Refuse(request)
+		g.standard.onRequest(request)
 		return
 	case !g.readRequest(request, &params):
 		return
 	case request.Method == "_x.ai/exit_plan_mode":
-		p = g.promptAbout(params.CallID, proposal(params.CallID, "exit_plan_mode", params.Plan))
+		p = g.promptAbout(request, params.CallID, proposal(params.CallID, "exit_plan_mode", params.Plan))
 	case len(params.Questions) == 0:
 		g.refuse(request, errNoQuestions)
 		return
 	default:
-		p = g.promptAbout(params.CallID, askOf(params.Questions))
+		p = g.promptAbout(request, params.CallID, askOf(params.Questions))
 	}
 	p.cancel = func() { g.peer.Reply(request.ID, grokReply{Outcome: "cancelled"}) }
 	p.reply = func(answer drivers.Answer) bool {
@@ -61,14 +60,7 @@ func (g *grok) onRequest(request rpc.Request) {
 func grokAnswers(questions []question, answer drivers.Answer) grokReply {
 	reply := grokReply{Outcome: "accepted", Answers: map[string][]string{}, Annotations: map[string]grokAnnotation{}}
 	for i, q := range questions {
-		var labels, free []string
-		for _, text := range replyTo(answer, i) {
-			if slices.ContainsFunc(q.Options, func(c drivers.Choice) bool { return c.Label == text }) {
-				labels = append(labels, text)
-			} else {
-				free = append(free, text)
-			}
-		}
+		labels, free := splitReply(replyTo(answer, i), q.Options)
 		if len(free) > 0 {
 			labels = append(labels, "Other")
 			reply.Annotations[q.Text] = grokAnnotation{Notes: strings.Join(free, "\n")}

@@ -12,12 +12,17 @@ import (
 const protocolVersion = 1
 
 type initializeParams struct {
-	ProtocolVersion int `json:"protocolVersion"`
-	// Files and terminals are left out, and so not offered.
-	Capabilities struct {
-		Meta drivers.JSON `json:"_meta,omitzero"`
-	} `json:"clientCapabilities"`
-	Client implementation `json:"clientInfo"`
+	ProtocolVersion int                `json:"protocolVersion"`
+	Capabilities    clientCapabilities `json:"clientCapabilities"`
+	Client          implementation     `json:"clientInfo"`
+}
+
+// clientCapabilities leaves out files and terminals, which are not offered.
+type clientCapabilities struct {
+	Session     drivers.JSON `json:"session,omitzero"`
+	Subagents   drivers.JSON `json:"subagents,omitzero"`
+	Elicitation drivers.JSON `json:"elicitation,omitzero"`
+	Meta        drivers.JSON `json:"_meta,omitzero"`
 }
 
 type implementation struct {
@@ -76,14 +81,24 @@ func invoke[Result any](s *session, method string, params any, then func(Result)
 	})
 }
 
-// initialize begins the handshake: greet, open a session, choose its settings.
+// initialize begins the handshake: introduce ourselves, open a session, choose its settings.
 func (s *session) initialize() {
 	params := initializeParams{ProtocolVersion: protocolVersion, Client: implementation{Name: "fanloft", Version: "1"}}
+	if !s.dialect.greeting().ownExtensions {
+		params.Capabilities = clientCapabilities{
+			Session: drivers.JSON(`{"notices":{},"compaction":{}}`), Subagents: drivers.JSON(`{}`), Elicitation: drivers.JSON(`{"form":{}}`),
+		}
+	}
 	params.Capabilities.Meta = s.dialect.greeting().capabilities
 	invoke(s, "initialize", params, s.initialized, s.failCall)
 }
 
 func (s *session) initialized(result initializeResult) {
+	if s.recognize != nil {
+		if known, ok := s.recognize(result.Agent.Name); ok {
+			s.usePreset(known)
+		}
+	}
 	s.emit(drivers.Main, &drivers.Identity{Version: cmp.Or(result.Agent.Version, result.Meta.Version)})
 	s.capabilities.Resume = result.resumeMethod() != ""
 	switch {
@@ -118,19 +133,34 @@ func (s *session) sessionOpened(result openResult) {
 		s.fail("the agent opened a session without an id; check that `command` and `args` start it in ACP mode")
 		return
 	}
-	s.dialect.opened(func() { s.choose(result.settings, s.wishes(), s.becomeReady) })
+	s.settings = result.settings
+	s.dialect.opened(func() { s.choose(s.startingSettings(), s.becomeReady) })
 }
 
-func (s *session) becomeReady(chosen settings) {
-	s.model = cmp.Or(chosen.find(modelCategory).current(), s.spec.Model)
-	identity := &drivers.Identity{Model: s.model}
+// becomeReady fails rather than let a case run with settings other than those
+// that were asked for.
+func (s *session) becomeReady(settingsError error) {
+	if settingsError != nil {
+		s.fail("%v", settingsError)
+		return
+	}
+	mode, model, effort := s.settings.find(modeCategory), s.settings.find(modelCategory), s.settings.find(effortCategory)
+	s.capabilities.SetMode, s.capabilities.SetModel, s.capabilities.SetEffort = mode != nil, model != nil, effort != nil && len(s.about.Efforts) > 0
+	s.reported = drivers.Settings{Mode: mode.current(), Model: model.current(), Effort: effort.current()}
+	s.firstMode, s.model = mode.current(), cmp.Or(model.current(), s.spec.Model)
+
+	identity := &drivers.Identity{Mode: mode.current(), Model: s.model, Effort: effort.current()}
 	if s.capabilities.Resume {
 		identity.Session = s.id
 	}
 	if s.reopen != nil {
-		identity.ResumeCommand = slices.Concat([]string{cmp.Or(s.spec.Command, s.about.Program)}, s.reopen, []string{s.id})
+		identity.ResumeCommand = slices.Concat([]string{cmp.Or(s.reopenWith, s.spec.Command, s.about.Program)}, s.reopen, []string{s.id})
 	}
 	s.emit(drivers.Main, identity)
 	s.emit(drivers.Main, &drivers.Ready{Capabilities: s.capabilities})
 	s.ready = true
+	s.reportSettings()
+	if wanted := s.dialect.greeting(); wanted.unknownMode && wanted.mode == "" {
+		s.warnOfMode()
+	}
 }

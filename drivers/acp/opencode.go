@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/internal/rpc"
 )
 
 var openCodePermissions = drivers.Option{
@@ -76,14 +77,26 @@ func (o *openCode) command() (drivers.Command, error) {
 	return command, nil
 }
 
+func (o *openCode) greeting() greeting { return greeting{ownExtensions: true} }
+
 func (o *openCode) opened(next func()) {
 	o.onConnect = next
 	o.port.watch(o.onEvent)
 }
 
-func (o *openCode) onUpdate(_ string, u *update) {
-	if u.Type == "usage_update" {
-		o.emit(drivers.Main, &drivers.Context{Used: u.Used, Size: u.Size})
+func (o *openCode) onUpdate(u *update) {
+	if u.kind == "usage_update" {
+		context := u.context
+		o.emit(drivers.Main, &context)
+	}
+}
+
+// onRequest refuses in silence the copy of each edit that is meant for an editor.
+func (o *openCode) onRequest(request rpc.Request) {
+	if request.Method == "fs/write_text_file" {
+		o.peer.Refuse(request)
+	} else {
+		o.standard.onRequest(request)
 	}
 }
 

@@ -76,7 +76,7 @@ var (
 	openCodeReport      = regexp.MustCompile(`(?s)<task_result>\n(.*)\n</task_result>`)
 )
 
-func (o *openCode) onEvent(line drivers.JSON) {
+func (o *openCode) onEvent(line []byte) {
 	var envelope struct {
 		Type       string       `json:"type"`
 		Properties drivers.JSON `json:"properties"`
@@ -124,6 +124,7 @@ func (o *openCode) onStatus(agent string, event *openCodeEvent) {
 	switch status := event.Status; {
 	case status.Type == "retry":
 		o.warn(agent, "retrying the model call: %s", status.Message)
+		o.emit(agent, &drivers.Activity{Text: "retrying the model call"})
 	case agent != drivers.Main:
 	case status.Type == "busy":
 		o.state = working
@@ -162,6 +163,8 @@ func (o *openCode) onPart(agent string, event *openCodeEvent) {
 		o.progress(agent)
 	case "step-finish":
 		o.onStep(agent, part)
+	case "compaction":
+		o.emit(agent, &drivers.Activity{Text: "compacting the context"})
 	}
 }
 
@@ -206,7 +209,7 @@ func (o *openCode) onTool(agent string, part *openCodePart) {
 	if ended && o.findCall(agent, part.CallID) == nil {
 		return
 	}
-	c := o.updateCall(agent, &callUpdate{ID: part.CallID, name: part.Tool, Kind: openCodeKinds[part.Tool], Input: state.Input})
+	c := o.updateCall(agent, &callUpdate{ID: part.CallID, Name: part.Tool, Kind: openCodeKinds[part.Tool], Input: state.Input})
 	result := cmp.Or(state.Error, state.Output)
 	if child := state.Metadata.text("sessionId"); part.Tool == "task" && child != "" && !ended {
 		o.delegated(c, child, peek[arguments](state.Metadata["model"]))

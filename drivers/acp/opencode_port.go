@@ -1,7 +1,6 @@
 package acp
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"crypto/rand"
@@ -87,11 +86,11 @@ func (p *port) post(body any, kind, id, verb string) {
 }
 
 // watch hands each event to handle, under the session's lock.
-func (p *port) watch(handle func(event drivers.JSON)) {
+func (p *port) watch(handle func(event []byte)) {
 	p.session.workers.Go(func() { p.lost(p.readEvents(handle)) })
 }
 
-func (p *port) readEvents(handle func(event drivers.JSON)) (err error) {
+func (p *port) readEvents(handle func(event []byte)) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("a bug in fanloft's driver: %v", cause)
@@ -105,14 +104,15 @@ func (p *port) readEvents(handle func(event drivers.JSON)) (err error) {
 	if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("/event answered %s", response.Status)
 	}
-	lines := bufio.NewScanner(response.Body)
-	lines.Buffer(nil, stdio.MaxLine)
-	for lines.Scan() {
-		if event, found := bytes.CutPrefix(lines.Bytes(), []byte("data:")); found {
-			p.session.react(func() { handle(p.session.sink.Line(bytes.TrimSpace(event))) })
+	err = stdio.ReadLines(response.Body, func(line []byte, clipped bool) {
+		if clipped {
+			p.session.react(func() { p.session.emit(drivers.Main, stdio.ClippedNotice()) })
 		}
-	}
-	return cmp.Or(lines.Err(), io.EOF)
+		if event, found := bytes.CutPrefix(line, []byte("data:")); found {
+			p.session.receive(bytes.TrimSpace(event), clipped, handle)
+		}
+	})
+	return cmp.Or(err, io.EOF)
 }
 
 // lost fails the session, unless the process has died too: its exit says more.

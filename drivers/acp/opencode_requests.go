@@ -89,6 +89,10 @@ func (o *openCode) fillApproval(p *prompt, request openCodeRequest) {
 	p.Prompt = o.approvalOf(&asked)
 	if openCodeKinds[request.Permission] == "" {
 		p.Text = strings.TrimSpace(request.Permission + ": " + strings.Join(request.Patterns, ", "))
+		// Such as a folder outside the workspace, which a command would use.
+		if asked.kind != "" {
+			p.Extra = append(p.Extra, p.Text)
+		}
 	}
 	p.reply = func(answer drivers.Answer) bool {
 		if answer.Outcome == drivers.Approved {

@@ -109,3 +109,12 @@ func TestOpenCodeFailsWithoutItsPort(t *testing.T) {
 	drivertest.Await[*drivers.Failure](t, b.events)
 	b.wantFailure("lost OpenCode's port")
 }
+
+func TestOpenCodeAsksForAFolderBeyondTheCommand(t *testing.T) {
+	b := openCodeBench(t)
+	b.portSays("message.part.updated", `"sessionID":"s","part":{"type":"tool","tool":"bash","callID":"c","state":{"input":{"command":"ls /etc"}}}`)
+	b.portSays("permission.asked", `"id":"r","sessionID":"s","permission":"external_directory","patterns":["/etc/*"],"tool":{"callID":"c"}`)
+	if extra := last[*drivers.Prompt](b).Extra; !slices.Equal(extra, []string{"external_directory: /etc/*"}) {
+		t.Errorf("got %q", extra)
+	}
+}

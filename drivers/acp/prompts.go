@@ -5,14 +5,21 @@ import (
 	"slices"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/internal/rpc"
+	"github.com/fanloft/fanloft/drivers/internal/stdio"
 )
 
 const carryOn = "Carry on without it."
+
+// quotedLength bounds a command that is quoted back to the agent.
+const quotedLength = 1000
 
 // A prompt is a request of the agent's that waits for the operator.
 type prompt struct {
 	drivers.Prompt
 	agent string
+	// requestID lets the agent take the request back.
+	requestID drivers.JSON
 	// call is the open call that the prompt ends with, if there is one.
 	call *call
 	// reply sends the answer, and reports whether a denial's reason went too.
@@ -35,6 +42,10 @@ func (s *session) ask(p *prompt) {
 	s.closeMessage(p.agent)
 	p.ID = s.newID("p")
 	s.prompts = append(s.prompts, p)
+	if s.clipped || p.call != nil && p.call.clipped {
+		s.answer(p.ID, drivers.Answer{Outcome: drivers.Denied, Reason: stdio.TooLarge})
+		return
+	}
 	shown := p.Prompt
 	s.emit(p.agent, &shown)
 }
@@ -76,7 +87,7 @@ func (p *prompt) subject() string {
 	case p.Call == nil:
 		return whose + " question"
 	case p.Call.Action.Kind == drivers.Run:
-		return fmt.Sprintf("%s command `%s`", whose, p.Call.Action.Command)
+		return fmt.Sprintf("%s command `%.*s`", whose, quotedLength, p.Call.Action.Command)
 	}
 	return fmt.Sprintf("%s %s call", whose, p.Call.Name)
 }
@@ -101,8 +112,8 @@ func (s *session) cancelPrompts(matches func(*prompt) bool) {
 }
 
 // promptAbout starts the prompt of a dialect's own request about a call.
-func (s *session) promptAbout(callID string, about drivers.Prompt) *prompt {
-	p := &prompt{Prompt: about, call: s.ownerOf(callID, nil)}
+func (s *session) promptAbout(request rpc.Request, callID string, about drivers.Prompt) *prompt {
+	p := &prompt{Prompt: about, requestID: request.ID, call: s.ownerOf(callID, nil)}
 	if p.call != nil {
 		p.agent = p.call.agent
 	}

@@ -2,6 +2,7 @@ package acp
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/fanloft/fanloft/drivers"
 )
@@ -33,4 +34,16 @@ func replyTo(answer drivers.Answer, index int) []string {
 		return nil
 	}
 	return answer.Replies[index]
+}
+
+// splitReply separates the choices in a reply from its free text.
+func splitReply(reply []string, choices []drivers.Choice) (labels, free []string) {
+	for _, text := range reply {
+		if slices.ContainsFunc(choices, func(c drivers.Choice) bool { return c.Label == text }) {
+			labels = append(labels, text)
+		} else {
+			free = append(free, text)
+		}
+	}
+	return labels, free
 }

@@ -69,12 +69,16 @@ func (q *qwen) command() (drivers.Command, error) {
 	return q.launch(args...), nil
 }
 
-func (q *qwen) greeting() greeting { return greeting{modelFlag: true} }
+func (q *qwen) greeting() greeting {
+	return greeting{
+		ownExtensions: true, modelFlag: true, acceptEditsMode: "auto-edit",
+		modes: []drivers.Mode{askMode("default"), editsMode("auto-edit"), autoMode("auto"), bypassMode("yolo")},
+	}
+}
 
 func (q *qwen) turnStarted() {
 	if name := qwenModel.FindStringSubmatch(q.model); name != nil {
-		q.model = name[1]
-		q.emit(drivers.Main, &drivers.Identity{Model: q.model})
+		q.nameModel(name[1])
 	}
 }
 
@@ -91,9 +95,9 @@ func (q *qwen) activity() activity {
 	return idle
 }
 
-func (q *qwen) onUpdate(_ string, u *update) {
+func (q *qwen) onUpdate(u *update) {
 	meta := peek[qwenMeta](u.Meta)
-	u.name = meta.Tool
+	u.Name = cmp.Or(meta.Tool, u.Name)
 	switch {
 	case meta.Progress:
 	case meta.Usage != nil:
@@ -102,7 +106,7 @@ func (q *qwen) onUpdate(_ string, u *update) {
 		q.filled(meta.Agent, meta.Usage.neutral())
 	case meta.Source == "background_notification" || meta.Source == "background_task_completed":
 		q.wakeDue = q.wakeDue || !q.ownTurn
-		q.complete(meta.Background.CallID, statusOf(meta.Background.Status), u.text())
+		q.complete(meta.Background.CallID, statusOf(meta.Background.Status), u.chunk.String())
 	case meta.Tool == qwenSpawnTool:
 		q.onDelegation(meta.Agent, u)
 	default:
@@ -138,18 +142,24 @@ func (q *qwen) onNotification(method string, params drivers.JSON) {
 		q.wake()
 	case "_qwencode/end_turn":
 		q.ownTurn = false
+	case "qwen/notify/session/prompt-suggestion":
+		// It is for Qwen Code's own input field.
 	default:
 		q.standard.onNotification(method, params)
 	}
 }
 
 func (q *qwen) onRequest(request rpc.Request) {
-	if request.Method != "_qwencode/start_turn" {
+	switch request.Method {
+	case "_qwencode/start_turn":
+		q.peer.Reply(request.ID, map[string]bool{"accepted": true})
+		q.onNotification(request.Method, request.Params)
+	case "craft/drainMidTurnQueue":
+		// It asks for messages to join the turn, and goes on without.
 		q.peer.Refuse(request)
-		return
+	default:
+		q.standard.onRequest(request)
 	}
-	q.peer.Reply(request.ID, map[string]bool{"accepted": true})
-	q.onNotification(request.Method, request.Params)
 }
 
 // onPermission finds the questions, which come as requests for permission.
@@ -161,7 +171,7 @@ func (q *qwen) onPermission(p *permission) {
 			return
 		}
 	}
-	if p.Call.name = meta.Tool; len(meta.Questions) == 0 {
+	if p.Call.Name = cmp.Or(meta.Tool, p.Call.Name); len(meta.Questions) == 0 {
 		q.askPermission(p)
 		return
 	}

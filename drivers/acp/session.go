@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 	"github.com/fanloft/fanloft/drivers/internal/rpc"
 	"github.com/fanloft/fanloft/drivers/internal/stdio"
 	"github.com/fanloft/fanloft/drivers/redact"
@@ -41,23 +40,52 @@ type session struct {
 	ended bool
 	turn
 
-	agents   map[string]*subagent
-	messages map[string]*message // by agent
-	calls    map[string][]*call  // by id, which several agents may use
-	prompts  []*prompt
-	serial   int
+	// clipped is set while a message that was too long is being handled.
+	clipped bool
+
+	settings  settings
+	commands  []drivers.SlashCommand
+	firstMode string
+	// configuring counts the changes of settings that the agent has yet to answer.
+	configuring int
+	// These are what was last emitted.
+	reported      drivers.Settings
+	reportedMenu  drivers.Menu
+	reportedTasks int
+
+	agents map[string]*subagent
+	// unmetered holds the subagents that have worked and reported no tokens.
+	unmetered map[string]bool
+	calls     map[string][]*call // by id, which several agents may use
+	prompts   []*prompt
+	// These are by agent.
+	messages    map[string]*message
+	lastSaid    map[string]string
+	compactions map[string]compaction
+
+	// unknown holds the methods that have been reported as unknown.
+	unknown map[string]bool
+	serial  int
 }
 
 func newSession(p preset, spec drivers.Spec, sink drivers.Sink) *session {
 	s := &session{
-		preset: p, spec: spec, sink: &redact.Sink{Sink: sink}, capabilities: p.about.Capabilities,
+		spec: spec, sink: &redact.Sink{Sink: sink},
 		turn:   turn{unsent: []string{spec.Prompt}},
-		agents: map[string]*subagent{}, messages: map[string]*message{}, calls: map[string][]*call{},
+		agents: map[string]*subagent{}, unmetered: map[string]bool{}, calls: map[string][]*call{},
+		messages: map[string]*message{}, lastSaid: map[string]string{}, compactions: map[string]compaction{}, unknown: map[string]bool{},
+	}
+	if spec.Resume != "" {
+		s.unsent[0] = asPlainText(spec.Prompt) // It is a follow-up.
 	}
 	s.life, s.endLife = context.WithCancel(context.Background())
 	s.peer = rpc.Peer{Version: "2.0", OnNotification: s.routeNotification, OnRequest: s.routeRequest}
-	s.dialect = p.dialect(standard{s})
+	s.usePreset(p)
 	return s
+}
+
+func (s *session) usePreset(p preset) {
+	s.preset, s.capabilities, s.dialect = p, p.about.Capabilities, p.dialect(standard{s})
 }
 
 // step changes the session under its lock, and then sees what follows from the
@@ -76,64 +104,6 @@ func (s *session) step(change func() error) error {
 // react is step for what the agent does, which no longer matters after the end.
 func (s *session) react(change func()) {
 	_ = s.step(func() error { change(); return nil })
-}
-
-func (s *session) handle(line []byte) {
-	s.react(func() { s.peer.Handle(s.sink.Line(line)) })
-}
-
-func (s *session) routeNotification(method string, params drivers.JSON) {
-	if method != "session/update" {
-		s.dialect.onNotification(method, params)
-		return
-	}
-	var note struct {
-		SessionID string `json:"sessionId"`
-		Update    update `json:"update"`
-	}
-	// What comes before the first prompt is a resumed session's history.
-	if s.prompted && s.read(method, params, &note) {
-		note.Update.raw = params
-		s.dialect.onUpdate(note.SessionID, &note.Update)
-	}
-}
-
-func (s *session) routeRequest(request rpc.Request) {
-	if request.Method != "session/request_permission" {
-		s.dialect.onRequest(request)
-		return
-	}
-	p := &permission{request: request}
-	switch {
-	case !s.readRequest(request, p):
-	case len(p.Options) == 0:
-		s.refuse(request, errors.New("it offers no options"))
-	default:
-		s.dialect.onPermission(p)
-	}
-}
-
-// read decodes an event. One that does not fit is shown as it stands.
-func (s *session) read(name string, data drivers.JSON, v any) bool {
-	if jsonx.Decode(data, v) != nil {
-		s.emit(drivers.Main, &drivers.Unknown{Name: name, Payload: data})
-		return false
-	}
-	return true
-}
-
-// readRequest decodes a request, or refuses it and says so.
-func (s *session) readRequest(request rpc.Request, v any) bool {
-	err := jsonx.DecodeStrict(request.Params, v)
-	if err != nil {
-		s.refuse(request, err)
-	}
-	return err == nil
-}
-
-func (s *session) refuse(request rpc.Request, cause error) {
-	s.peer.Fail(request.ID, rpc.InvalidParams, cause.Error())
-	s.warn(drivers.Main, "refused a request that could not be read (%s): %v", request.Method, cause)
 }
 
 // emit reports an event. Nothing follows a failure.
@@ -181,10 +151,10 @@ func (s *session) Send(text string) error {
 	return s.step(func() error {
 		switch {
 		case s.resting:
-			s.unsent, s.resting, s.produced = append(s.unsent, text), false, false
-			s.sendPrompt()
+			s.unsent, s.produced = append(s.unsent, asPlainText(text)), false
+			s.beginTurn()
 		case s.capabilities.Steer:
-			s.tell(text)
+			s.tell(asPlainText(text))
 		default:
 			return drivers.ErrUnsupported
 		}
@@ -208,6 +178,9 @@ func (s *session) StopAgent(agentID string) error {
 		}
 		if !s.running(agentID) {
 			return fmt.Errorf("no subagent %q is running", agentID)
+		}
+		if child := s.agents[agentID]; child.hasSession && !child.cancellable {
+			return drivers.ErrUnsupported
 		}
 		s.agents[agentID].stopped = true
 		s.dialect.stopAgent(agentID)

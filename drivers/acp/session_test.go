@@ -10,6 +10,7 @@ import (
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/internal/stdio"
 )
 
 // A bench is a session without a process. The test speaks for the agent, and
@@ -44,7 +45,10 @@ func greet(t testing.TB, driver string, spec drivers.Spec, capabilities string) 
 // prompting returns a bench whose agent has been given its prompt.
 func prompting(t testing.TB, driver string) *bench {
 	b := greet(t, driver, drivers.Spec{}, "")
-	b.reply(`{"sessionId":"s"}`)
+	b.reply(`{"sessionId":"s","modes":{"currentModeId":"read-only"}}`)
+	if b.lastCall("session/set_title") != nil {
+		b.reply(`{}`)
+	}
 	return b
 }
 
@@ -344,5 +348,56 @@ func TestResumeUsesWhatTheAgentOffers(t *testing.T) {
 func TestGenericDriverNeedsACommand(t *testing.T) {
 	if _, err := presetNamed("acp").Start(t.Context(), drivers.Spec{}, &drivertest.Sink{}); err == nil || !strings.Contains(err.Error(), "`command`") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestARequestForMoreThanTheCommandSaysSo(t *testing.T) {
+	for call, want := range map[string][]string{
+		`"rawInput":{"command":"echo","additionalPermissions":null}`:                                           nil,
+		`"rawInput":{"command":"echo","additionalPermissions":{"network":{"enabled":true},"fileSystem":null}}`: {"network access"},
+		`"rawInput":{"command":"echo","additionalPermissions":{"fileSystem":{"write":["/etc"]},"gpu":1}}`:      {`access to files: {"write":["/etc"]}`, "gpu: 1"},
+		`"rawInput":{"command":"echo","url":"https://example.com"}`:                                            {"network access to https://example.com"},
+		`"rawInput":{"command":"echo"},"title":"socks5Tcp network access to example.com"`:                      {"socks5Tcp network access to example.com"},
+		`"rawInput":{"command":"echo","dangerouslyDisableSandbox":true}`:                                       {"running outside the sandbox"},
+	} {
+		if got := prompting(t, "codex-acp").request(`"kind":"execute",`+call, everyKind...).Extra; !slices.Equal(got, want) {
+			t.Errorf("%s gave %q, want %q", call, got, want)
+		}
+	}
+}
+
+func TestDoneWaitsForAGrandchildAndSaysThatItsTokensAreMissing(t *testing.T) {
+	b := prompting(t, "acp")
+	state := func(parent, child, state string) {
+		b.hear(`{"method":"session/update","params":{"sessionId":%q,"update":{"sessionUpdate":"subagent_update","sessionId":%q,"state":{"state":%q}}}}`, parent, child, state)
+	}
+	state("s", "kid", "running")
+	state("kid", "grandkid", "running")
+	state("s", "kid", "idle")
+	b.endTurn("end_turn")
+	if last[*drivers.Done](b) != nil || drivertest.Of[*drivers.Spawn](b.events, "grandkid")[0].Parent != "kid" {
+		t.Fatalf("got:\n%s", b.events)
+	}
+	state("kid", "grandkid", "idle")
+	if last[*drivers.Done](b) == nil || !last[*drivers.Spend](b).Partial {
+		t.Errorf("got:\n%s", b.events)
+	}
+}
+
+func TestARequestThatWasClippedOrWhoseCallWasIsDenied(t *testing.T) {
+	for _, clipCall := range []bool{true, false} {
+		b := prompting(t, "acp")
+		if clipCall {
+			b.handleClipped([]byte(callOf(runLs, "").line))
+			b.request(`"toolCallId":"c"`, everyKind...)
+		} else {
+			b.handleClipped([]byte(`{"id":0,"method":"session/request_permission","params":{"toolCall":{},"options":[{"optionId":"reject_once!","kind":"reject_once"}]}}`))
+		}
+		b.wantSent("reject_once!")
+		b.endTurn("end_turn")
+		b.wantSent(stdio.TooLarge)
+		if last[*drivers.Prompt](b) != nil {
+			t.Error("the request was shown")
+		}
 	}
 }

@@ -2,6 +2,7 @@ package acp
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -54,7 +55,7 @@ type settingValue struct {
 func (v settingValue) id() string { return cmp.Or(v.Value, v.ModelID, v.ModeID) }
 
 // find returns the setting of a category, or nil.
-func (s settings) find(category string) *setting {
+func (s *settings) find(category string) *setting {
 	if i := slices.IndexFunc(s.Options, func(o setting) bool { return o.Category == category }); i >= 0 {
 		return &s.Options[i]
 	}
@@ -74,7 +75,22 @@ func (s *setting) current() string {
 	return jsonx.Text(s.Current)
 }
 
+// setCurrent records a change that the agent reports without its options.
+func (s *settings) setCurrent(category, value string) {
+	if i := slices.IndexFunc(s.Options, func(o setting) bool { return o.Category == category }); i >= 0 {
+		s.Options[i].Current = jsonx.Encode(value)
+	}
+	if category == modelCategory && s.Models != nil {
+		s.Models.Current = value
+	} else if category == modeCategory && s.Modes != nil {
+		s.Modes.Current = value
+	}
+}
+
 func (s *setting) values() []settingValue {
+	if s == nil {
+		return nil
+	}
 	var all []settingValue
 	for _, value := range s.Values {
 		if value.id() != "" {
@@ -105,73 +121,92 @@ func (s *setting) resolve(wanted string) string {
 	return wanted
 }
 
-func (s *setting) offer() string {
+func (s *setting) ids() []string {
 	var ids []string
 	for _, value := range s.values() {
 		ids = append(ids, value.id())
 	}
+	return ids
+}
+
+func (s *setting) offer() string {
+	ids := s.ids()
 	if len(ids) > mostOffered {
 		ids = append(ids[:mostOffered], "…")
 	}
 	return cmp.Or(strings.Join(ids, ", "), "the agent's values")
 }
 
-// A wish is a setting that the case file asks for under key.
-type wish struct {
+// A wantedSetting is a value for the setting that a case file calls key.
+type wantedSetting struct {
 	key, category, value string
 	// optional is set if it is no failure that the agent has no such setting.
 	optional bool
 }
 
-// wishes has the model ahead of the effort, whose values depend on it.
-func (s *session) wishes() []wish {
-	greeting := s.dialect.greeting()
-	return slices.DeleteFunc([]wish{
-		{key: "mode", category: modeCategory, value: greeting.mode, optional: s.spec.NoTools},
-		{key: "model", category: modelCategory, value: s.spec.Model, optional: greeting.modelFlag},
-		{key: "effort", category: effortCategory, value: s.spec.Effort, optional: greeting.effortFlag},
-	}, func(w wish) bool { return w.value == "" })
+// wantedSettings has the model ahead of the effort, whose values depend on it.
+func wantedSettings(values drivers.Settings) []wantedSetting {
+	return slices.DeleteFunc([]wantedSetting{
+		{key: "mode", category: modeCategory, value: values.Mode},
+		{key: "model", category: modelCategory, value: values.Model},
+		{key: "effort", category: effortCategory, value: values.Effort},
+	}, func(w wantedSetting) bool { return w.value == "" })
 }
 
-// choose grants each wish in turn. It fails rather than let a case run with
-// settings other than those that were asked for.
-func (s *session) choose(offered settings, wishes []wish, then func(settings)) {
-	if len(wishes) == 0 {
-		then(offered)
+func (s *session) startingSettings() []wantedSetting {
+	agent := s.dialect.greeting()
+	optional := map[string]bool{modeCategory: s.spec.NoTools, modelCategory: agent.modelFlag, effortCategory: agent.effortFlag}
+	wanted := wantedSettings(drivers.Settings{Mode: agent.mode, Model: s.spec.Model, Effort: s.spec.Effort})
+	for i, w := range wanted {
+		wanted[i].optional = optional[w.category]
+	}
+	return wanted
+}
+
+// choose makes each setting in turn, and stops at the first that the agent refuses.
+func (s *session) choose(wanted []wantedSetting, done func(error)) {
+	if len(wanted) == 0 {
+		done(nil)
 		return
 	}
-	w, next := wishes[0], func(now settings) { s.choose(now, wishes[1:], then) }
-	switch option := offered.find(w.category); {
+	w, next := wanted[0], func() { s.choose(wanted[1:], done) }
+	switch option := s.settings.find(w.category); {
 	case option == nil && !w.optional:
-		s.fail("%s offers no choice of %s here; remove `%s`", s.about.Title, w.key, w.key)
+		done(fmt.Errorf("%s offers no choice of %s here; remove `%s`", s.about.Title, w.key, w.key))
 	case option == nil || option.current() == option.resolve(w.value):
-		next(offered)
+		next()
 	default:
-		s.set(offered, option, w, next)
+		s.set(*option, w, next, done)
 	}
 }
 
-func (s *session) set(offered settings, option *setting, w wish, next func(settings)) {
+func (s *session) set(option setting, w wantedSetting, next func(), failed func(error)) {
 	value := option.resolve(w.value)
 	refused := func(err *rpc.Error) {
-		s.fail("%s refused the %s %q (%v); set `%s` to one of %s", s.about.Title, w.key, w.value, err, w.key, option.offer())
+		failed(fmt.Errorf("%s refused the %s %q (%w); set `%s` to one of %s", s.about.Title, w.key, w.value, err, w.key, option.offer()))
 	}
 	if option.method != "" {
 		invoke(s, option.method, map[string]string{"sessionId": s.id, option.field: value}, func(struct{}) {
-			if w.category == modelCategory {
-				offered.Models.Current = value
-			}
-			next(offered)
+			s.settings.setCurrent(w.category, value)
+			next()
 		}, refused)
 		return
 	}
 	params := map[string]string{"sessionId": s.id, "configId": option.ID, "value": value}
 	invoke(s, "session/set_config_option", params, func(now settings) {
+		s.settings.Options = now.Options
 		if chosen := now.find(w.category).current(); chosen != value {
-			s.fail("%s chose the %s %q instead of %q; set `%s` to one of %s", s.about.Title, w.key, chosen, w.value, w.key, option.offer())
+			failed(fmt.Errorf("%s chose the %s %q instead of %q; set `%s` to one of %s", s.about.Title, w.key, chosen, w.value, w.key, option.offer()))
 			return
 		}
-		offered.Options = now.Options
-		next(offered)
+		next()
 	}, refused)
+}
+
+// nameModel reports the model that answers, where the settings do not name it.
+func (s *session) nameModel(model string) {
+	if model != "" && model != s.model {
+		s.model = model
+		s.emit(drivers.Main, &drivers.Identity{Model: model})
+	}
 }

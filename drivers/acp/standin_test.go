@@ -33,7 +33,7 @@ func TestStandInsConform(t *testing.T) {
 		"cursor": {Args: "acp", AuthMethod: "cursor_login"},
 		"fx":     {Args: "acp", CacheKey: "cacheReadTokens", Variable: "FX_PERMISSION_MODE"},
 		"dsh":    {Args: "--profile acp"},
-		"acp":    {CacheKey: "cachedReadTokens"},
+		"acp":    {CacheKey: "cachedReadTokens", AsksByForm: true},
 	} {
 		agent := drivertest.Agent{
 			Driver: name, Program: self,
@@ -56,8 +56,9 @@ type standIn struct {
 	// It insists on these arguments, this login, and this variable being "ask".
 	Args, AuthMethod, Variable string
 	// CacheKey is its name for cached tokens. Without one it reports no usage.
-	CacheKey string
-	Turns    []standInTurn
+	CacheKey   string
+	AsksByForm bool
+	Turns      []standInTurn
 
 	peer  rpc.Peer
 	spent drivers.Usage
@@ -143,6 +144,17 @@ func (s *standIn) play(prompt rpc.Request) {
 					s.result("failed", "")
 					s.end(prompt)
 				}
+			})
+	case turn.Question != nil && s.AsksByForm:
+		var labels []string
+		for _, choice := range turn.Question.Choices {
+			labels = append(labels, choice.Label)
+		}
+		field := object{"type": "string", "description": turn.Question.Text, "enum": labels}
+		s.peer.Call("elicitation/create", object{"mode": "form", "requestedSchema": object{"properties": object{"q": field}}},
+			func(reply drivers.JSON, _ *rpc.Error) {
+				s.result("completed", string(reply))
+				s.play(prompt)
 			})
 	case turn.Question != nil:
 		var options []object

@@ -18,6 +18,8 @@ const startPatience = 3 * time.Second
 type turn struct {
 	// unsent holds the messages for the next prompt.
 	unsent []string
+	// command is a slash command, which goes ahead of them and alone.
+	command string
 	// prompted is set by the first prompt, and produced by any sign that a
 	// model has answered since the operator began a turn.
 	prompted, produced bool
@@ -31,6 +33,9 @@ type turn struct {
 	trouble string
 	// refusal is the prompt's error. It waits for a trouble, which says more.
 	refusal *rpc.Error
+	// lastWarning is the latest notice of a problem since the model answered.
+	lastWarning  string
+	lastWasError bool
 
 	// stopWaiting ends the wait for announced work, and overdue says that the
 	// wait ran out.
@@ -38,14 +43,13 @@ type turn struct {
 	overdue     bool
 }
 
-type textBlock struct {
-	Type string `json:"type"`
-	Text string `json:"text"`
+type sessionParams struct {
+	SessionID string `json:"sessionId"`
 }
 
 type promptParams struct {
-	SessionID string      `json:"sessionId"`
-	Prompt    []textBlock `json:"prompt"`
+	SessionID string         `json:"sessionId"`
+	Prompt    []contentBlock `json:"prompt"`
 }
 
 type promptResult struct {
@@ -69,8 +73,12 @@ func (s *session) advance() {
 	case len(s.prompts) > 0:
 		s.cancelPrompts(everyPrompt)
 		s.fail("%s ended its turn while it was still waiting for an answer; run the case again", s.about.Title)
-	case len(s.unsent) > 0 || s.stalled:
+	case s.lastWasError:
+		s.fail("%s", s.explain(s.lastWarning))
+	case s.command != "" || len(s.unsent) > 0 || s.stalled:
 		s.sendPrompt()
+	case !s.produced && s.lastWarning != "":
+		s.fail("%s ended its turn without a word or a call, after this warning: %s", s.about.Title, s.lastWarning)
 	case !s.produced:
 		s.fail("%s ended its turn without a word or a call, as some agents do when their provider fails; see the case's log", s.about.Title)
 	default:
@@ -80,7 +88,7 @@ func (s *session) advance() {
 
 func (s *session) stillBusy() bool {
 	activity := working
-	if !s.awaitingResult {
+	if !s.awaitingResult && !s.subagentsWorking() {
 		activity = s.dialect.activity()
 	}
 	if activity == expecting && !s.overdue {
@@ -109,14 +117,26 @@ func (s *session) awaitStart() {
 	})
 }
 
+func (s *session) beginTurn() {
+	s.resting = false
+	s.sendPrompt()
+}
+
+// sendPrompt waits for a change of settings, after which advance calls it again.
 func (s *session) sendPrompt() {
-	if len(s.unsent) == 0 {
-		s.unsent = []string{"That was denied. " + carryOn}
+	if s.configuring > 0 {
+		return
 	}
-	text := strings.Join(s.unsent, "\n\n")
-	s.unsent, s.stalled, s.prompted, s.awaitingResult = nil, false, true, true
+	text := s.command
+	if text == "" && len(s.unsent) == 0 {
+		text = "That was denied. " + carryOn
+	} else if text == "" {
+		text, s.unsent = strings.Join(s.unsent, "\n\n"), nil
+	}
+	s.command, s.stalled, s.prompted, s.awaitingResult = "", false, true, true
+	delete(s.lastSaid, drivers.Main)
 	s.dialect.turnStarted()
-	params := promptParams{SessionID: s.id, Prompt: []textBlock{{Type: "text", Text: text}}}
+	params := promptParams{SessionID: s.id, Prompt: []contentBlock{{Type: "text", Text: text}}}
 	invoke(s, "session/prompt", params, s.promptEnded, func(err *rpc.Error) {
 		s.awaitingResult, s.refusal = false, err
 		if !s.interrupted && len(s.runningAgents()) > 0 {
@@ -158,29 +178,38 @@ func (s *session) interrupt() {
 	if s.prompted {
 		s.cancel()
 	}
-	if s.capabilities.StopAgent {
-		for _, id := range s.runningAgents() {
-			s.dialect.stopAgent(id)
-		}
+	for _, id := range s.runningAgents() {
+		s.dialect.stopAgent(id)
 	}
 	s.cancelPrompts(everyPrompt)
 }
 
 func (s *session) cancel() {
-	s.peer.Notify("session/cancel", map[string]string{"sessionId": s.id})
+	s.peer.Notify("session/cancel", sessionParams{SessionID: s.id})
 }
 
 // rest closes whatever the agent left open, and says Done. Messages that an
 // interrupt kept back go with the next one.
 func (s *session) rest() {
 	s.closeMessages()
-	s.closeCalls(func(*call) bool { return true })
+	s.closeCalls(func(c *call) bool { return !s.spec.KeepOpen || s.interrupted || !c.isRunningCommand() })
 	for _, id := range slices.Backward(s.runningAgents()) {
+		s.agents[id].stopped = s.interrupted
 		s.complete(id, drivers.AgentCancelled, "")
 	}
+	s.reportUnmetered()
+	s.reportTasks()
 	s.dialect.rested()
 	s.emit(drivers.Main, &drivers.Done{Interrupted: s.interrupted})
 	s.turn = turn{resting: true, unsent: s.unsent, prompted: s.prompted, produced: s.produced}
+}
+
+// reportTasks counts the calls that are open between turns.
+func (s *session) reportTasks() {
+	if tasks := len(s.openCalls()); tasks != s.reportedTasks {
+		s.reportedTasks = tasks
+		s.emit(drivers.Main, &drivers.Background{Tasks: tasks})
+	}
 }
 
 // wake notes a turn that the agent has begun by itself.
@@ -195,6 +224,6 @@ func (s *session) wake() {
 func (s *session) progress(agent string) {
 	s.produced = true
 	if agent == drivers.Main {
-		s.stalled = false
+		s.stalled, s.lastWarning, s.lastWasError = false, "", false
 	}
 }

@@ -1,6 +1,11 @@
 package acp
 
-import "github.com/fanloft/fanloft/drivers"
+import (
+	"maps"
+	"slices"
+
+	"github.com/fanloft/fanloft/drivers"
+)
 
 // tokens is the standard's usage, with the names that some agents use instead.
 type tokens struct {
@@ -43,4 +48,29 @@ func (s *session) filled(agent string, lastCall drivers.Usage) {
 	if used := lastCall.Total(); used > 0 {
 		s.emit(agent, &drivers.Context{Used: used})
 	}
+}
+
+type sessionCost struct {
+	Amount   float64 `json:"amount"`
+	Currency string  `json:"currency"`
+}
+
+func (s *session) onUsage(agent string, u *update) {
+	context, cost := u.context, peek[sessionCost](u.cost)
+	s.emit(agent, &context)
+	// The sum of a resumed session includes what was spent before.
+	if cost.Currency == "USD" && s.spec.Resume == "" && s.subagentOrMain(u.sessionID) == drivers.Main {
+		s.emit(drivers.Main, &drivers.Totals{Cost: &drivers.Cost{USD: cost.Amount, Estimate: true}})
+	}
+}
+
+// countedSubagents notes that the tokens of all subagents so far are in the totals.
+func (s *session) countedSubagents() { clear(s.unmetered) }
+
+// reportUnmetered marks the figures as partial where a subagent reported none.
+func (s *session) reportUnmetered() {
+	for _, id := range slices.Sorted(maps.Keys(s.unmetered)) {
+		s.emit(id, &drivers.Spend{Partial: true, Amends: true})
+	}
+	clear(s.unmetered)
 }

@@ -35,6 +35,9 @@ type Agent struct {
 	Join func(n int) []Turn
 	// Nests is set when a subagent can spawn another.
 	Nests bool
+	// PooledTokens is set when it does not say what each subagent spent. The
+	// driver must then report the whole bill in its totals, or partial figures.
+	PooledTokens bool
 }
 
 // Offline checks that the program can run here, writes its files into home,

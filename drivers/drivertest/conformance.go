@@ -175,7 +175,12 @@ func fanOutStory(t *testing.T, subject Subject) {
 		if ran, approved := r.Exists(name+".txt"), name != "alpha"; ran != approved {
 			t.Errorf("the command of %s: ran is %t, approved is %t", name, ran, approved)
 		}
-		r.checkTokens(subject, id, "@@"+name)
+		if !subject.Agent.PooledTokens {
+			r.checkTokens(subject, id, "@@"+name)
+		}
+	}
+	if subject.Agent.PooledTokens {
+		r.checkPooledTokens()
 	}
 	r.checkEnding(subject)
 }
@@ -260,6 +265,22 @@ func (r *Run) checkTokens(subject Subject, agentID, marker string) {
 	r.t.Helper()
 	if spent, billed := r.Spent(agentID), r.billed(marker); subject.Driver.Describe().Capabilities.Usage && spent != billed {
 		r.t.Errorf("agent %q spent %+v, but %s was billed %+v", agentID, spent, marker, billed)
+	}
+}
+
+func (r *Run) checkPooledTokens() {
+	r.t.Helper()
+	var billed, total drivers.Usage
+	for marker := range r.script {
+		billed = billed.Plus(r.billed(marker))
+	}
+	for _, totals := range All[*drivers.Totals](r.Sink) {
+		if totals.Usage != nil {
+			total = *totals.Usage
+		}
+	}
+	if total != billed && !slices.ContainsFunc(All[*drivers.Spend](r.Sink), func(s *drivers.Spend) bool { return s.Partial }) {
+		r.t.Errorf("the totals are %+v and claim to be whole, but %+v was billed", total, billed)
 	}
 }
 

@@ -131,9 +131,11 @@ func questionTool(name string) func(drivers.Question) Tool {
 var ClaudeACP = adapted(ClaudeCode, "claude-agent-acp")
 
 // CodexACP runs Codex's ACP adapter against a [Model]. Its asking mode has a
-// read-only sandbox, which a command must ask to leave.
+// read-only sandbox, which a command must ask to leave. It has no Join: a denial
+// ends a subagent's turn, and Codex would wait for that one until its timeout.
 var CodexACP = func() Agent {
 	agent := adapted(Codex, "codex-acp")
+	agent.Join = nil
 	agent.Shell = func(command string) Tool {
 		return Tool{Name: "exec_command", Input: Object{
 			"cmd": command, "login": false, "sandbox_permissions": "require_escalated", "justification": "It writes a file.",
@@ -147,6 +149,7 @@ var CodexACP = func() Agent {
 func adapted(agent Agent, program string) Agent {
 	configure := agent.Configure
 	agent.Driver, agent.Program = "acp", program
+	agent.PooledTokens = true
 	agent.Configure = func(url, home string) (drivers.Config, map[string]string) {
 		config, files := configure(url, home)
 		config.Command = program

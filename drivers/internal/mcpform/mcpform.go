@@ -16,27 +16,33 @@ import (
 )
 
 // Fields are the "properties" of a form's schema, in the order in which they came.
-type Fields []field
+type Fields []Field
 
-type field struct {
-	name        string
+// A Field is one entry of a form.
+type Field struct {
+	Name        string `json:"-"`
 	Type        string `json:"type"`
 	Title       string `json:"title"`
 	Description string `json:"description"`
 	Items       enum   `json:"items"`
 	enum
+	Meta drivers.JSON `json:"_meta"`
+	// Secret is for the caller to set: the schema cannot say so.
+	Secret bool `json:"-"`
 }
 
 // An enum lists the values of a field, in any of the ways that MCP allows.
 type enum struct {
 	Values []string `json:"enum"`
-	OneOf  []option `json:"oneOf"`
-	AnyOf  []option `json:"anyOf"`
+	OneOf  []Option `json:"oneOf"`
+	AnyOf  []Option `json:"anyOf"`
 }
 
-type option struct {
-	Value string `json:"const"`
-	Title string `json:"title"`
+// An Option is a value with a title.
+type Option struct {
+	Value       string `json:"const"`
+	Title       string `json:"title"`
+	Description string `json:"description"`
 }
 
 // UnmarshalJSONFrom keeps the order of the members.
@@ -45,8 +51,8 @@ func (fs *Fields) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 		return cmp.Or(err, fmt.Errorf("want an object, not %v", opening.Kind()))
 	}
 	for decoder.PeekKind() != '}' {
-		var f field
-		if err := json.UnmarshalDecode(decoder, &f.name); err != nil {
+		var f Field
+		if err := json.UnmarshalDecode(decoder, &f.Name); err != nil {
 			return err
 		}
 		if err := json.UnmarshalDecode(decoder, &f); err != nil {
@@ -67,8 +73,8 @@ func (fs Fields) Questions() []drivers.Question {
 	return questions
 }
 
-func (f field) question() drivers.Question {
-	q := drivers.Question{Header: cmp.Or(f.Title, f.name), Text: cmp.Or(f.Description, f.Title, f.name), Multiple: f.Type == "array"}
+func (f Field) question() drivers.Question {
+	q := drivers.Question{Header: cmp.Or(f.Title, f.Name), Text: cmp.Or(f.Description, f.Title, f.Name), Multiple: f.Type == "array", Secret: f.Secret}
 	values := f.enum
 	switch f.Type {
 	case "array":
@@ -80,7 +86,7 @@ func (f field) question() drivers.Question {
 		q.Choices = append(q.Choices, drivers.Choice{Label: value})
 	}
 	for _, o := range slices.Concat(values.OneOf, values.AnyOf) {
-		q.Choices = append(q.Choices, drivers.Choice{Label: o.Value, Description: o.Title})
+		q.Choices = append(q.Choices, drivers.Choice{Label: o.Value, Description: cmp.Or(o.Description, o.Title)})
 	}
 	return q
 }
@@ -96,14 +102,14 @@ func (fs Fields) Fill(replies [][]string) (map[string]any, error) {
 		}
 		value, ok := f.value(reply)
 		if !ok {
-			return nil, fmt.Errorf("%s must be of the type %s, and %q is not", f.name, f.Type, reply[0])
+			return nil, fmt.Errorf("%s must be of the type %s, and %q is not", f.Name, f.Type, reply[0])
 		}
-		content[f.name] = value
+		content[f.Name] = value
 	}
 	return content, nil
 }
 
-func (f field) value(reply []string) (value any, ok bool) {
+func (f Field) value(reply []string) (value any, ok bool) {
 	word := strings.ToLower(strings.TrimSpace(reply[0]))
 	switch f.Type {
 	case "array":

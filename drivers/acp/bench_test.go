@@ -1,0 +1,104 @@
+package acp
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/drivertest"
+	"github.com/fanloft/fanloft/drivers/host"
+	"github.com/fanloft/fanloft/drivers/subprocess"
+)
+
+var prose = strings.Repeat(`the retry loop returns \"early\" ✓\n`, 5)
+
+// luxRound and acpRound are the same work of a busy agent: a message, a command,
+// a read and its usage.
+func luxRound() (round string) {
+	add := func(kind, payload string, args ...any) {
+		round += fmt.Sprintf(`{"type":"progress","id":"e1234","kind":%q,"payload":{%s}}`+"\n", kind, fmt.Sprintf(payload, args...))
+	}
+	add("agent-message", `"text":"%s"`, prose)
+	for name, input := range map[string]string{"Bash": `{"command":"go test ./internal/fetch"}`, "Read": `{"file_path":"internal/fetch/retry.go"}`} {
+		add("tool-call", `"name":%q,"toolUseId":"t2","input":%s`, name, input)
+		add("tool-result", `"name":%q,"toolUseId":"t2","isError":false,"content":[],"text":"%s"`, name, prose)
+	}
+	add("usage", `"input":120,"output":340,"cacheRead":15000,"cacheCreation":0`)
+	return round
+}
+
+func acpRound() (round string) {
+	add := func(kind, members string, args ...any) {
+		round += fmt.Sprintf(`{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":%q,"update":{"sessionUpdate":%q,%s}}}`+"\n",
+			floodSession, kind, fmt.Sprintf(members, args...))
+	}
+	add("agent_message_chunk", `"messageId":"msg_1234","content":{"type":"text","text":"%s"}`, prose)
+	for _, call := range []string{
+		`"name":"Bash","kind":"execute","title":"go test ./internal/fetch","rawInput":{"command":"go test ./internal/fetch"}`,
+		`"name":"Read","kind":"read","title":"Read retry.go","rawInput":{"file_path":"internal/fetch/retry.go"}`,
+	} {
+		add("tool_call", `"toolCallId":"t2","status":"pending",%s`, call)
+		add("tool_call_update", `"toolCallId":"t2","status":"completed","content":[{"type":"content","content":{"type":"text","text":"%s"}}]`, prose)
+	}
+	add("usage_update", `"used":15460,"size":200000`)
+	return round
+}
+
+const floodSession = "26ebb2f0-7c26-4202-b9dc-8ffd248e08a6"
+
+// An ending is a sink that keeps only how a session ends, or goes wrong.
+type ending chan drivers.Body
+
+func (ending) Wire(drivers.Direction, []byte) {}
+
+func (e ending) Emit(_ string, body drivers.Body) {
+	switch body.(type) {
+	case *drivers.Done, *drivers.Failure, *drivers.Log, *drivers.Unknown:
+		select {
+		case e <- body:
+		default:
+		}
+	}
+}
+
+// BenchmarkFlood measures the CPU that a MB of output costs, from a process's
+// stdout to the sink, in ACP and in lux-jsonl.
+func BenchmarkFlood(b *testing.B) {
+	const rounds = 20_000
+	b.Run("acp", func(b *testing.B) {
+		flood(b, presetNamed("acp"), `{"id":1,"result":{"protocolVersion":1}}`+"\n"+`{"id":2,"result":{"sessionId":"`+floodSession+`"}}`+"\n"+
+			strings.Repeat(acpRound(), rounds)+`{"id":3,"result":{"stopReason":"end_turn"}}`)
+	})
+	b.Run("lux-jsonl", func(b *testing.B) {
+		flood(b, subprocess.Driver{}, `{"type":"ready","agentId":"a"}`+"\n"+strings.Repeat(luxRound(), rounds)+`{"type":"done"}`)
+	})
+}
+
+func flood(b *testing.B, driver drivers.Driver, output string) {
+	path := filepath.Join(b.TempDir(), "stdout")
+	must(b, os.WriteFile(path, []byte(output+"\n"), 0o600))
+	megabytes := float64(len(output)) / 1e6
+	spec := drivers.Spec{Config: drivers.Config{Command: "sh", Args: []string{"-c", `cat "$0"; cat >/dev/null`, path}}, Host: host.NewLocal(drivertest.Environ())}
+	began := cpuTime(b)
+	for b.Loop() {
+		sink := make(ending, 1)
+		session, err := driver.Start(b.Context(), spec, sink)
+		must(b, err)
+		if body := <-sink; body.Kind() != "done" {
+			b.Fatal(drivertest.Event{Body: body})
+		}
+		session.Close()
+	}
+	b.ReportMetric((cpuTime(b)-began).Seconds()*1000/megabytes/float64(b.N), "cpu-ms/MB")
+}
+
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}

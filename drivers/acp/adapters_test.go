@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/acp/internal/acptest"
 	"github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 )
@@ -34,8 +35,8 @@ func TestCLIAdapterConversation(t *testing.T) {
 		menus := drivertest.All[*drivers.Menu](r.Sink)
 		menu := menus[len(menus)-1]
 		widest := menu.Modes[len(menu.Modes)-1]
-		must(t, r.Session.(drivers.Configurable).Configure(drivers.Settings{Mode: widest.ID, Model: c.model, Effort: "low"}))
-		must(t, r.Send("/compact @@text"))
+		acptest.Must(t, r.Session.(drivers.Configurable).Configure(drivers.Settings{Mode: widest.ID, Model: c.model, Effort: "low"}))
+		acptest.Must(t, r.Send("/compact @@text"))
 		r.Finish(denyAll)
 		if !has(r, func(i *drivers.Identity) bool { return i.Mode == widest.ID && i.Effort == "low" }) || !r.Model.Heard(`"effort":"low"`) {
 			t.Error("the settings did not take effect before the next turn")
@@ -44,7 +45,7 @@ func TestCLIAdapterConversation(t *testing.T) {
 			t.Error("a message was taken for a command")
 		}
 
-		must(t, r.Session.(drivers.CommandRunner).RunCommand("compact", ""))
+		acptest.Must(t, r.Session.(drivers.CommandRunner).RunCommand("compact", ""))
 		r.Finish(denyAll)
 		if !has(r, func(a *drivers.Activity) bool { return strings.Contains(a.Text, "compacting") }) {
 			t.Error("the compaction did not show")
@@ -94,7 +95,7 @@ func TestCLIAcceptsEditsFromThenOn(t *testing.T) {
 		if !edit.AcceptEdits || edit.Call.Name != c.write("", "").Name {
 			t.Fatalf("the edit reads %+v", edit)
 		}
-		must(t, r.Answer(edit.ID, drivers.Answer{Outcome: drivers.Approved, AcceptEdits: true}))
+		acptest.Must(t, r.Answer(edit.ID, drivers.Answer{Outcome: drivers.Approved, AcceptEdits: true}))
 		r.Until(t, "the new mode", func() bool {
 			return has(r, func(i *drivers.Identity) bool { return strings.Contains(strings.ToLower(i.Mode), "edit") })
 		})
@@ -114,8 +115,8 @@ func TestCLIClaudeHookThatStopsTheTurnFailsIt(t *testing.T) {
 			r := drivertest.Start(t, claudeCLI.subject(func(spec *drivers.Spec) {
 				hooks := object{"hooks": object{event: []object{{"hooks": []object{{"type": "command", "command": command}}}}}}
 				dir := filepath.Join(spec.Env["HOME"], ".claude")
-				must(t, os.MkdirAll(dir, 0o700))
-				must(t, os.WriteFile(filepath.Join(dir, "settings.json"), jsonx.Encode(hooks), 0o600))
+				acptest.Must(t, os.MkdirAll(dir, 0o700))
+				acptest.Must(t, os.WriteFile(filepath.Join(dir, "settings.json"), jsonx.Encode(hooks), 0o600))
 			}), script{main: {drivertest.Call(claudeCLI.Shell("pwd")), {Text: "Never said."}}})
 			_, failure := drivertest.Await[*drivers.Failure](t, r.Sink)
 			if !strings.Contains(failure.Reason, "the keeper objects") && !strings.Contains(failure.Reason, "hook_stopped") {
@@ -141,7 +142,7 @@ func TestCLIAdapterKeepsABackgroundCommandInAConversation(t *testing.T) {
 		if !has(r, func(b *drivers.Background) bool { return b.Tasks == 1 }) {
 			t.Error("the command is not counted")
 		}
-		must(t, os.WriteFile(filepath.Join(r.Spec.Dir, "stop"), nil, 0o600))
+		acptest.Must(t, os.WriteFile(filepath.Join(r.Spec.Dir, "stop"), nil, 0o600))
 		r.Until(t, "the end of the command", func() bool { return has(r, func(b *drivers.Background) bool { return b.Tasks == 0 }) })
 		if c.Program == claudeCLI.Program {
 			drivertest.AwaitNth[*drivers.Done](t, r.Sink, 2)

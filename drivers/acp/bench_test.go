@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/acp/internal/acptest"
 	"github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/drivers/host"
 	"github.com/fanloft/fanloft/drivers/subprocess"
@@ -71,7 +72,7 @@ func (e ending) Emit(_ string, body drivers.Body) {
 func BenchmarkFlood(b *testing.B) {
 	const rounds = 20_000
 	b.Run("acp", func(b *testing.B) {
-		flood(b, presetNamed("acp"), `{"id":1,"result":{"protocolVersion":1}}`+"\n"+`{"id":2,"result":{"sessionId":"`+floodSession+`"}}`+"\n"+
+		flood(b, acptest.PresetNamed("acp"), `{"id":1,"result":{"protocolVersion":1}}`+"\n"+`{"id":2,"result":{"sessionId":"`+floodSession+`"}}`+"\n"+
 			strings.Repeat(acpRound(), rounds)+`{"id":3,"result":{"stopReason":"end_turn"}}`)
 	})
 	b.Run("lux-jsonl", func(b *testing.B) {
@@ -81,14 +82,14 @@ func BenchmarkFlood(b *testing.B) {
 
 func flood(b *testing.B, driver drivers.Driver, output string) {
 	path := filepath.Join(b.TempDir(), "stdout")
-	must(b, os.WriteFile(path, []byte(output+"\n"), 0o600))
+	acptest.Must(b, os.WriteFile(path, []byte(output+"\n"), 0o600))
 	megabytes := float64(len(output)) / 1e6
 	spec := drivers.Spec{Config: drivers.Config{Command: "sh", Args: []string{"-c", `cat "$0"; cat >/dev/null`, path}}, Host: host.NewLocal(drivertest.Environ())}
 	began := cpuTime(b)
 	for b.Loop() {
 		sink := make(ending, 1)
 		session, err := driver.Start(b.Context(), spec, sink)
-		must(b, err)
+		acptest.Must(b, err)
 		if body := <-sink; body.Kind() != "done" {
 			b.Fatal(drivertest.Event{Body: body})
 		}
@@ -99,6 +100,6 @@ func flood(b *testing.B, driver drivers.Driver, output string) {
 
 func cpuTime(b *testing.B) time.Duration {
 	var usage syscall.Rusage
-	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	acptest.Must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

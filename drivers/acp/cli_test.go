@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/acp/internal/acptest"
 	"github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/drivers/host"
 )
@@ -56,13 +57,8 @@ var (
 	allCLIs  = []cli{grokCLI, openCodeCLI, copilotCLI, geminiCLI, qwenCLI, claudeCLI, codexCLI}
 )
 
-func presetNamed(name string) preset {
-	all := Drivers()
-	return all[slices.IndexFunc(all, func(d drivers.Driver) bool { return d.Describe().Name == name })].(preset)
-}
-
 func (c cli) subject(adjust func(*drivers.Spec)) drivertest.Subject {
-	return drivertest.Subject{Driver: presetNamed(c.Driver), Agent: c.Agent, Host: host.NewLocal(drivertest.Environ()), Adjust: adjust}
+	return drivertest.Subject{Driver: acptest.PresetNamed(c.Driver), Agent: c.Agent, Host: host.NewLocal(drivertest.Environ()), Adjust: adjust}
 }
 
 // onEach runs a test on real agents, one at a time.
@@ -74,13 +70,6 @@ func onEach(t *testing.T, clis []cli, test func(*testing.T, cli)) {
 			}
 			test(t, c)
 		})
-	}
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 
@@ -122,26 +111,26 @@ func TestCLIConversation(t *testing.T) {
 		if a := edit.Call.Action; a.Kind != drivers.Edit || !slices.Equal(a.Touched(), []string{file}) || !strings.Contains(a.Changes[0].New+a.Changes[0].Diff, "fresh") {
 			t.Errorf("the new file reads %+v", a)
 		}
-		must(t, r.Answer(edit.ID, drivers.Answer{Outcome: drivers.Approved}))
+		acptest.Must(t, r.Answer(edit.ID, drivers.Answer{Outcome: drivers.Approved}))
 		_, run := r.Next()
 		if run.Call.Action.Command != lines {
 			t.Errorf("the command reads %q", run.Call.Action.Command)
 		}
-		must(t, r.Answer(run.ID, drivers.Answer{Outcome: drivers.Denied}))
+		acptest.Must(t, r.Answer(run.ID, drivers.Answer{Outcome: drivers.Denied}))
 		r.Finish(denyAll)
 
-		must(t, r.Send("@@ask"))
+		acptest.Must(t, r.Send("@@ask"))
 		_, waiting := r.Next()
-		must(t, r.Interrupt())
+		acptest.Must(t, r.Interrupt())
 		r.Finish(denyAll)
 		if _, withdrawn := drivertest.Await[*drivers.Withdrawn](t, r.Sink); withdrawn.ID != waiting.ID {
 			t.Errorf("withdrew %s, want %s", withdrawn.ID, waiting.ID)
 		}
-		must(t, r.Send("@@slow"))
+		acptest.Must(t, r.Send("@@slow"))
 		r.Until(t, "the slow call", func() bool { return r.Model.Heard("@@slow") })
-		must(t, r.Interrupt())
+		acptest.Must(t, r.Interrupt())
 		r.Finish(denyAll)
-		must(t, r.Send("@@last"))
+		acptest.Must(t, r.Send("@@last"))
 		r.Finish(denyAll)
 
 		var interrupted []bool
@@ -171,8 +160,8 @@ func TestCLIResumesWithoutHistory(t *testing.T) {
 
 		spec, sink := first.Spec, &drivertest.Sink{}
 		spec.Prompt, spec.Resume = "@@next", identityOf(first.Sink).Session
-		session, err := presetNamed(c.Driver).Start(t.Context(), spec, sink)
-		must(t, err)
+		session, err := acptest.PresetNamed(c.Driver).Start(t.Context(), spec, sink)
+		acptest.Must(t, err)
 		defer session.Close()
 		drivertest.Await[*drivers.Done](t, sink)
 		if sink.Said(drivers.Main) != "After." || sink.Spent(drivers.Main) != first.Model.Billed("@@next") {
@@ -254,10 +243,10 @@ func TestCLIStopsOneSubagent(t *testing.T) {
 		})
 		child, prompt := r.Next()
 		if child == drivers.Main {
-			must(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved}))
+			acptest.Must(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved}))
 			child, _ = r.Next()
 		}
-		must(t, r.StopAgent(child))
+		acptest.Must(t, r.StopAgent(child))
 		r.Finish(denyAll)
 		if ends := drivertest.Of[*drivers.Completed](r.Sink, child); len(ends) != 1 || ends[0].Status != drivers.AgentCancelled {
 			t.Errorf("the subagent ended with %v", ends)
@@ -277,7 +266,7 @@ func TestCLIWaitsForBackgroundSubagents(t *testing.T) {
 			"@@late": {{Text: "Late.", Hold: release}},
 		})
 		_, prompt := r.Next()
-		must(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved}))
+		acptest.Must(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved}))
 		r.Until(t, "the end of the prompt", func() bool { return strings.Contains(strings.Join(r.Traffic(), ""), `"result":{"stopReason"`) })
 		close(release)
 		r.Finish(denyAll)
@@ -312,8 +301,8 @@ func TestCLIPassesTheEffortOn(t *testing.T) {
 func TestCLIGrokIsSteered(t *testing.T) {
 	r := drivertest.Start(t, grokCLI.subject(nil), script{main: {drivertest.Call(grokCLI.Shell("echo x | tee x.txt")), {Text: "Steered."}}})
 	_, prompt := r.Next()
-	must(t, r.Send("mind the lighthouse"))
-	must(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved}))
+	acptest.Must(t, r.Send("mind the lighthouse"))
+	acptest.Must(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved}))
 	r.Finish(denyAll)
 	if !r.Model.Heard("mind the lighthouse") {
 		t.Error("the message did not reach the model")
@@ -331,11 +320,11 @@ func TestCLIOpenCodeDenialSparesOtherPrompts(t *testing.T) {
 		if i == 2 {
 			answer = drivers.Answer{Outcome: drivers.Approved}
 		}
-		must(t, r.Answer(prompt.ID, answer))
+		acptest.Must(t, r.Answer(prompt.ID, answer))
 	}
 	drivertest.Await[*drivers.Done](t, r.Sink)
 	files, err := os.ReadDir(r.Spec.Dir)
-	must(t, err)
+	acptest.Must(t, err)
 	if len(files) != 1 || !r.Model.Heard("objection-0") || !r.Model.Heard("objection-1") || r.Said(drivers.Main) != "Went on." {
 		t.Errorf("want one file, both reasons heard and the agent to go on; the files are %v", files)
 	}
@@ -347,7 +336,7 @@ func TestCLIOpenCodePasswordIsNeverRecorded(t *testing.T) {
 	}})
 	r.Finish(drivertest.ApproveAll)
 	password, err := os.ReadFile(filepath.Join(r.Spec.Dir, "password.txt"))
-	must(t, err)
+	acptest.Must(t, err)
 	if recorded := strings.Join(r.Traffic(), "\n") + r.String(); len(password) < 20 || strings.Contains(recorded, string(password)) {
 		t.Errorf("the password %q is short, or was recorded", password)
 	}

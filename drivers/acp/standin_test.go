@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/acp/internal/acptest"
+	"github.com/fanloft/fanloft/drivers/acp/internal/core"
 	"github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 	"github.com/fanloft/fanloft/drivers/internal/rpc"
@@ -19,7 +21,7 @@ const standInPart = "FANLOFT_ACP_STAND_IN"
 
 func TestMain(m *testing.M) {
 	if part := os.Getenv(standInPart); part != "" {
-		peek[*standIn](drivers.JSON(part)).serve()
+		core.DecodeOrZero[*standIn](drivers.JSON(part)).serve()
 		return
 	}
 	m.Run()
@@ -28,7 +30,7 @@ func TestMain(m *testing.M) {
 // These agents are known from their documentation alone.
 func TestStandInsConform(t *testing.T) {
 	self, err := os.Executable()
-	must(t, err)
+	acptest.Must(t, err)
 	for name, part := range map[string]standIn{
 		"cursor": {Args: "acp", AuthMethod: "cursor_login"},
 		"fx":     {Args: "acp", CacheKey: "cacheReadTokens", Variable: "FX_PERMISSION_MODE"},
@@ -100,15 +102,15 @@ func (s *standIn) serve() {
 }
 
 func (s *standIn) onRequest(request rpc.Request) {
-	params := peek[arguments](request.Params)
+	params := core.DecodeOrZero[core.Arguments](request.Params)
 	switch {
 	case request.Method == "initialize":
 		s.peer.Reply(request.ID, object{"protocolVersion": 1})
-	case request.Method == "authenticate" && params.text("methodId") == s.AuthMethod:
+	case request.Method == "authenticate" && params.Text("methodId") == s.AuthMethod:
 		s.AuthMethod = ""
 		s.peer.Reply(request.ID, object{})
 	case s.AuthMethod != "":
-		s.peer.Fail(request.ID, authRequired, "Authentication required")
+		s.peer.Fail(request.ID, -32000, "Authentication required")
 	case request.Method == "session/new":
 		s.peer.Reply(request.ID, object{"sessionId": "s"})
 	case request.Method == "session/prompt":
@@ -137,7 +139,7 @@ func (s *standIn) play(prompt rpc.Request) {
 		options := []object{{"optionId": "yes", "kind": "allow_once"}, {"optionId": "no", "kind": "reject_once"}}
 		s.peer.Call("session/request_permission", object{"sessionId": "s", "toolCall": object{"toolCallId": "c"}, "options": options},
 			func(reply drivers.JSON, _ *rpc.Error) {
-				if peek[permissionReply](reply).Outcome.OptionID == "yes" && exec.Command("sh", "-c", turn.Command).Run() == nil {
+				if strings.Contains(string(reply), `"optionId":"yes"`) && exec.Command("sh", "-c", turn.Command).Run() == nil {
 					s.result("completed", "")
 					s.play(prompt)
 				} else {
@@ -167,7 +169,7 @@ func (s *standIn) play(prompt rpc.Request) {
 				s.play(prompt)
 			})
 	default:
-		s.update(object{"sessionUpdate": messageChunk, "content": object{"type": "text", "text": turn.Text}})
+		s.update(object{"sessionUpdate": core.MessageChunk, "content": object{"type": "text", "text": turn.Text}})
 		s.end(prompt)
 	}
 }

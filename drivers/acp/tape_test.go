@@ -33,7 +33,7 @@ func TestRecordedWork(t *testing.T) {
 		var file string
 		write := c.write("", "")
 		write.Compute = func(drivertest.Request) any { return c.write(file, "fresh\n").Input }
-		spawn := drivertest.Tool{Name: geminiSpawnTool, Input: object{"agent_name": "codebase_investigator", "prompt": "@@child"}}
+		spawn := drivertest.Tool{Name: "invoke_agent", Input: object{"agent_name": "codebase_investigator", "prompt": "@@child"}}
 		child := []drivertest.Turn{drivertest.Call(drivertest.Tool{Name: "complete_task", Input: object{"report": object{
 			"SummaryOfFindings": "Nothing.", "ExplorationTrace": []string{}, "RelevantLocations": []string{},
 		}}})}

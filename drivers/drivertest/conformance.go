@@ -286,7 +286,7 @@ func (r *Run) checkPooledTokens() {
 
 func (r *Run) checkNothingLeft() {
 	r.t.Helper()
-	if left := r.residents(); len(left) > 0 {
+	if left := r.workspaceProcesses(); len(left) > 0 {
 		r.t.Errorf("processes are left in the workspace: %v", left)
 	}
 }

@@ -145,7 +145,7 @@ func (m *Model) admit(request Request, c conversation) (Request, Turn) {
 	if index < len(m.script[marker]) {
 		turn = m.script[marker][index]
 	}
-	if c.isChore() && !turn.Toolless {
+	if c.isSideRequest() && !turn.Toolless {
 		marker, turn = "", Turn{Text: "ok"}
 	}
 	request.Marker, request.Turn = marker, index

@@ -38,7 +38,7 @@ func TestModelFindsItsPlace(t *testing.T) {
 		{"one reply of several items", "/responses", `"input":[` + user + `,{"type":"reasoning"},{"type":"function_call"},{"type":"function_call_output"}]`, "two", 2},
 		{"plain input", "/responses", `"input":"@@child"`, "three", 3},
 		{"gemini", "/models/m:streamGenerateContent", `"contents":[{"role":"user","parts":[{"text":"@@main"}]}],"tools":[{"functionDeclarations":[{},{}]}]`, "one", 1},
-		{"a chore", "/chat/completions", `"messages":[` + user + `]`, "ok", 0},
+		{"a side request", "/chat/completions", `"messages":[` + user + `]`, "ok", 0},
 		{"past the end", "/chat/completions", `"messages":[` + user + `,` + model + `,{},` + model + `],` + tools, "ok", 0},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -178,9 +178,9 @@ func (r *Run) billed(marker string) (sum drivers.Usage) {
 	return sum
 }
 
-// residents lists this machine's processes that work in the workspace. That
-// takes no host's word for it, but needs Linux.
-func (r *Run) residents() []string {
+// workspaceProcesses lists this machine's processes that work in the workspace. That
+// does not rely on the host, but needs Linux.
+func (r *Run) workspaceProcesses() []string {
 	links, _ := filepath.Glob("/proc/[0-9]*/cwd")
 	return slices.DeleteFunc(links, func(link string) bool {
 		dir, _ := os.Readlink(link)

@@ -47,7 +47,7 @@ type Turn struct {
 	Pace time.Duration
 
 	// Toolless lets the turn answer a request that offers no choice of tools.
-	// Otherwise those are taken for an agent's chores, such as making a title
+	// Otherwise those are taken for an agent's side requests, such as making a title
 	// from the prompt, and are not part of the script.
 	Toolless bool
 }
@@ -80,7 +80,7 @@ type Request struct {
 	Header http.Header
 	Body   string
 	// Marker and Turn say where in the script it was. Marker is empty for
-	// chores and for conversations that mention none.
+	// side requests and for conversations that mention none.
 	Marker string
 	Turn   int
 }
@@ -124,9 +124,9 @@ func (c conversation) entries() []entry {
 	return append(append(input, c.Messages...), c.Contents...)
 }
 
-// isChore reports whether the model has no choice of tools. Codex may list its
-// tools among the input, and has no chores.
-func (c conversation) isChore() bool {
+// isSideRequest reports whether the model has no choice of tools. Codex may list its
+// tools among the input, and has no side requests.
+func (c conversation) isSideRequest() bool {
 	offered := 0
 	for _, tool := range c.Tools {
 		offered += max(len(tool.Functions), 1)

@@ -12,9 +12,9 @@ import (
 	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 )
 
-// patience bounds every wait. Only a failing test uses it up, so it can suit
+// timeout bounds every wait. Only a failing test uses it up, so it can suit
 // a real agent that starts on a busy machine.
-const patience = 2 * time.Minute
+const timeout = 2 * time.Minute
 
 // An Event is a body and the agent that it was emitted for.
 type Event struct {
@@ -96,7 +96,7 @@ func (s *Sink) Said(agentID string) string {
 // fails at once if the session does so first.
 func (s *Sink) Until(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(timeout); ; time.Sleep(5 * time.Millisecond) {
 		failed := len(All[*drivers.Failure](s)) > 0
 		switch {
 		case holds():

@@ -157,7 +157,7 @@ func (p *playback) Write(data []byte) (int, error) {
 	defer p.mu.Unlock()
 	defer p.changed.Broadcast()
 	for _, line := range p.input.add(data) {
-		if !p.tickOff(tapeToAgent + line) {
+		if !p.markWritten(tapeToAgent + line) {
 			p.t.Errorf("the driver wrote a line that is not on the tape; if it should, record again:\n%s", tapeToAgent+line)
 			p.stopped = true
 		}
@@ -165,7 +165,7 @@ func (p *playback) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (p *playback) tickOff(line string) bool {
+func (p *playback) markWritten(line string) bool {
 	for i, recorded := range p.lines {
 		if !p.happened[i] && strings.HasPrefix(recorded, tapeToAgent) && p.same(recorded, line) {
 			p.happened[i] = true

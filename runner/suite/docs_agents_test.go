@@ -45,6 +45,8 @@ func TestTheCapabilityTableAgreesWithTheDrivers(t *testing.T) {
 			Approvals: has("Approvals"), Questions: has("Questions"), Subagents: has("Subagents"), Usage: has("Tokens"), Cost: has("Cost"),
 			DenyReason: has("Reason"), EditCommand: has("Edit"), Steer: has("Steer"), FollowUp: has("Follow up"),
 			Interrupt: has("Interrupt"), StopAgent: has("Stop one"), Resume: has("Resume"),
+			// These depend on the session, so each agent's page has them.
+			SetMode: about.Capabilities.SetMode, SetModel: about.Capabilities.SetModel, SetEffort: about.Capabilities.SetEffort,
 		}, about.Capabilities)
 	})
 }

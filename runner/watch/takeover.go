@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/host"
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/suite"
@@ -90,7 +90,7 @@ func (s *Session) plan(v *view) (*suite.Suite, suite.Case, error) {
 	c, err := plan.NewCase(caseID, s.source.agent.Name(), v.summary.Title)
 	if err == nil {
 		c.Workspace = workspace.Here
-		_, err = exec.LookPath(c.Agent.Driver.Describe().Program)
+		_, err = host.LookPath(c.Agent.Driver.Describe().Program, os.Environ())
 	}
 	return plan, c, err
 }

@@ -25,6 +25,8 @@ type line struct {
 
 	event streamEvent
 
+	ofWorkflow bool // set on a task_progress line that lists a workflow's agents
+
 	// Of transcript_mirror lines.
 	path    string
 	entries []entry
@@ -84,6 +86,8 @@ func (l *line) scan(s *jsonx.Scanner) {
 			l.detail = s.Raw()
 		case "event":
 			l.event.scan(s)
+		case "workflow_progress":
+			l.ofWorkflow = true
 		case "filePath":
 			l.path = s.Text()
 		case "entries":

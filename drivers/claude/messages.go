@@ -112,7 +112,12 @@ func (s *session) onMirror(l *line) {
 			continue
 		}
 		var message translate.Message
-		jsonx.Scan(e.message, message.Scan)
+		if unseen {
+			jsonx.Scan(e.message, message.Scan)
+			s.onWorkflowEntry(e, message)
+		} else {
+			jsonx.Scan(e.message, message.ScanBill)
+		}
 		if e.agent == drivers.Main {
 			if !s.cli.replies[message.ID] {
 				continue // history, which a forked session copies
@@ -120,9 +125,6 @@ func (s *session) onMirror(l *line) {
 			if !s.cli.effortChanged {
 				s.showSettings(drivers.Settings{Effort: e.effort})
 			}
-		}
-		if unseen {
-			s.onWorkflowEntry(e, message)
 		}
 		if s.ledger.Bill(e.agent, message) {
 			s.refreshCost()

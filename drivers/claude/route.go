@@ -34,7 +34,7 @@ var handlers = map[string]handler{
 	"system/api_retry":             decoded((*session).onRetry),
 
 	"system/task_started":             decoded((*session).onTaskStarted),
-	"system/task_progress":            decoded((*session).onTaskProgress),
+	"system/task_progress":            (*session).onTaskProgress,
 	"system/task_notification":        decoded((*session).onTaskEnded),
 	"system/background_tasks_changed": decoded((*session).onBackground),
 
@@ -74,7 +74,8 @@ const keepAlive = "keep_alive"
 
 // onLine handles one line of the current invocation.
 func (s *session) onLine(raw []byte) {
-	l := &line{raw: raw}
+	l := &s.line
+	*l = line{raw: raw, entries: l.entries[:0]}
 	sound := jsonx.Scan(raw, l.scan)
 	kind := l.kind()
 	switch handle := handlers[kind]; {

@@ -46,6 +46,8 @@ type session struct {
 	backgroundShown int
 	loadWarnings    []string
 
+	line line // the one being handled; reused, since it is large
+
 	tree    tree
 	content *translate.Conversation
 	ledger  ledger

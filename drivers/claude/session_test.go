@@ -290,6 +290,7 @@ func TestWhatTheCLIReportsIsShown(t *testing.T) {
 		system + `"notification","text":"look","priority":"high"}`:                                  `"warning":true,"text":"look"`,
 		system + `"permission_denied","agent_id":"a","message":"not that"}`:                         `"a" notice {"warning":true,"text":"not that"`,
 		system + `"model_refusal_no_fallback","content":"No.","api_refusal_explanation":"Why."}`:    `"warning":true,"text":"No.\nWhy."`,
+		permission("Bash", `{"command":"make","description":"Build"},"decision_reason":"Odd"`):      `"text":"Odd",`,
 		permission("Bash", `{"command":"make","allowed_domains":["a.example"]}`):                    `"extra":["network access to a.example"]`,
 		permission("Bash", `{"command":"make","dangerouslyDisableSandbox":true}`):                   `"extra":["running outside`,
 	} {

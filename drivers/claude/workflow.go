@@ -37,8 +37,15 @@ func (t *tree) workflowAgent(id string) *workflowAgent {
 	return t.workflowAgents[id]
 }
 
-func (s *session) onTaskProgress(t task) {
-	s.alive()
+// onTaskProgress only reads a workflow's. A subagent's repeats its calls.
+func (s *session) onTaskProgress(l *line) error {
+	if s.alive(); !l.ofWorkflow {
+		return nil
+	}
+	return decoded((*session).onWorkflowProgress)(s, l)
+}
+
+func (s *session) onWorkflowProgress(t task) {
 	for _, p := range t.Progress {
 		if p.AgentID == drivers.Main { // a phase, or an agent that has yet to start
 			continue

@@ -53,7 +53,12 @@ type Block struct {
 }
 
 // Scan reads the message without reflection. It keeps no part of the scanner's data.
-func (m *Message) Scan(s *jsonx.Scanner) {
+func (m *Message) Scan(s *jsonx.Scanner) { m.scan(s, true) }
+
+// ScanBill is [Message.Scan] without the content, which a [Meter] does not need.
+func (m *Message) ScanBill(s *jsonx.Scanner) { m.scan(s, false) }
+
+func (m *Message) scan(s *jsonx.Scanner, withContent bool) {
 	s.Object(func(name []byte) {
 		switch string(name) {
 		case "id":
@@ -61,7 +66,9 @@ func (m *Message) Scan(s *jsonx.Scanner) {
 		case "model":
 			m.Model = s.Text()
 		case "content":
-			m.Content.scan(s)
+			if withContent {
+				m.Content.scan(s)
+			}
 		case "stop_reason":
 			m.StopReason = s.Text()
 		case "usage":

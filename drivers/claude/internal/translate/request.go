@@ -110,17 +110,19 @@ func (r *Request) offersEdits() bool {
 	return r.Call.Name == PlanTool || r.Call.Action.Kind == drivers.Edit && slices.Contains(r.permission.Suggestions, acceptEdits)
 }
 
-// explain gathers why the model wants the call and why the CLI asks about it.
+// explain says why the CLI asks about the call, or else why the model wants it.
+// The latter is in the call's input too, so it is not added to the former.
 func (r *Request) explain(in toolInput) string {
-	lines := []string{in.Description, r.permission.Reason}
-	if r.Call.Name == networkTool {
-		lines = append(lines, "A command in the sandbox wants to connect to this host. Claude Code may let later connections through too.")
+	var note string
+	switch {
+	case r.Call.Name == networkTool:
+		note = "A command in the sandbox wants to connect to this host. Claude Code may let later connections through too."
+	case r.Call.Name == PlanTool && in.Plan == "":
+		note = "Claude wants to leave plan mode, but has written no plan."
+	case in.Description == in.Command:
+		in.Description = ""
 	}
-	if r.Call.Name == PlanTool && in.Plan == "" {
-		lines = append(lines, "Claude wants to leave plan mode, but has written no plan.")
-	}
-	lines = slices.DeleteFunc(lines, func(line string) bool { return line == "" || line == in.Command })
-	return strings.Join(slices.Compact(lines), "\n")
+	return cmp.Or(strings.TrimSpace(r.permission.Reason+"\n"+note), in.Description)
 }
 
 // A Decision is what the CLI is told about a request, on the wire or by a hook.

@@ -25,7 +25,7 @@ func onStart(launch func(context.Context, *puppet) error) setting {
 }
 
 func (*puppeteer) Describe() drivers.Description {
-	return drivers.Description{Name: "puppet", Program: "puppet", Env: []string{"PUPPET_*"}}
+	return drivers.Description{Name: "puppet", Program: "sh", Env: []string{"PUPPET_*"}}
 }
 
 func (d *puppeteer) Start(ctx context.Context, spec drivers.Spec, sink drivers.Sink) (drivers.Session, error) {

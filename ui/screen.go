@@ -13,6 +13,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/client"
 	"github.com/fanloft/fanloft/ui/internal/tty"
 )
@@ -26,6 +27,14 @@ type Options struct {
 	Replay bool
 	// ExitWhenDone closes the screen once its runs have ended.
 	ExitWhenDone bool
+	// Started is set if this screen started Run. Quitting with work left then asks
+	// whether to leave it running or to stop it. Any other screen just closes.
+	Started bool
+	// Starter, if set, starts conversations. NewConversation opens its form at
+	// once, with those choices. Select is the run on which the cursor starts.
+	Starter         api.Starter
+	NewConversation *api.Conversation
+	Select          string
 }
 
 // Show runs the screen until the operator quits or ctx is done. Nothing else

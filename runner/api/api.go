@@ -39,6 +39,7 @@ var ErrClosing = errors.New("the run is closing")
 
 // An Ending is what an engine leaves to the command that started it.
 type Ending struct {
+	Passed bool `json:"passed"`
 	// Report is the run's summary in words.
 	Report string `json:"report,omitempty"`
 	// Failure says what went wrong besides the cases, such as a report that could not be written.

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner/rules"
 	"github.com/fanloft/fanloft/runner/state"
@@ -23,6 +25,8 @@ type Prompt struct {
 	// subagents from the top of the tree down to it.
 	AgentID string   `json:"agentId,omitempty"`
 	Path    []string `json:"path,omitempty"`
+	// MainID is what the main agent calls itself.
+	MainID string `json:"mainId,omitempty"`
 	// Agent is the name of the case's agent in the case file.
 	Agent string    `json:"agent,omitempty"`
 	Since time.Time `json:"since"`
@@ -44,7 +48,7 @@ type Prompt struct {
 func promptOf(run *state.Run, open *state.Prompt) *Prompt {
 	c := run.Case(open.Case)
 	p := &Prompt{
-		Prompt: open.Prompt, Run: run.ID, N: open.N, Case: c.ID, Agent: c.Agent, Since: run.Started.Add(open.Since), Row: int(open.Row),
+		Prompt: open.Prompt, Run: run.ID, N: open.N, Case: c.ID, Agent: c.Agent, MainID: c.Main().ID, Since: run.Started.Add(open.Since), Row: int(open.Row),
 		Workspace: c.Workspace.Dir, Remote: c.Remote, DenyReason: c.Capabilities.DenyReason, Why: open.Why, ReadOnly: open.ReadOnly,
 	}
 	for _, agent := range c.Agents[open.Agent].Path() {
@@ -73,4 +77,13 @@ func (p *Prompt) Request() rules.Request {
 		request.Subagent = p.Path[len(p.Path)-1]
 	}
 	return request
+}
+
+// CustomAnswer is the payload for what the operator wrote: itself if it is JSON, and else a string.
+func CustomAnswer(written string) drivers.JSON {
+	if value := drivers.JSON(written); value.Compact() == nil {
+		return value
+	}
+	quoted, _ := jsontext.AppendQuote(nil, written) // bad UTF-8 is replaced
+	return quoted
 }

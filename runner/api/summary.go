@@ -31,8 +31,9 @@ type Summary struct {
 	Ended    bool `json:"ended,omitzero"`
 	Closing  bool `json:"closing,omitzero"`
 	Archived bool `json:"archived,omitzero"`
-	// Gone is set once the run has been deleted.
-	Gone bool `json:"gone,omitzero"`
+	// Gone is set once the run has been deleted. Of one that is Unreadable, little else is known.
+	Gone       bool `json:"gone,omitzero"`
+	Unreadable bool `json:"unreadable,omitzero"`
 	// Problem says what is wrong with the run as a whole, such as an engine that
 	// was killed. RecordingErr says why its journal is no longer written.
 	Problem      string `json:"problem,omitempty"`
@@ -80,7 +81,9 @@ func Summarize(run *state.Run) *Summary {
 		Ended: run.Ended, Archived: run.Archived, Cases: len(run.Cases), Counts: run.Counts(), Tally: run.Tally(),
 		Sessions: run.Sessions, Alerts: run.Alerts, AlertCount: run.AlertCount,
 	}
-	s.Spec = nil
+	if s.Spec = nil; s.Folder == "" && s.File != "" { // the first release recorded no folder
+		s.Folder = filepath.Dir(s.File)
+	}
 	for i, c := range run.Cases {
 		if i == 0 {
 			s.Agent, s.Model, s.Subagents = c.Agent, c.Main().Model, len(c.Agents)-1
@@ -109,6 +112,8 @@ func (s *Summary) Unfinished() int {
 // Outcome is the run's state in one word.
 func (s *Summary) Outcome() string {
 	switch {
+	case s.Unreadable:
+		return "unreadable"
 	case s.Counts[journal.Waiting] > 0:
 		return "waiting"
 	case s.Counts[journal.Idle] > 0 && s.Unfinished() == 0:

@@ -91,6 +91,14 @@ func (f *Folder) known() []*Link {
 	return slices.Collect(maps.Values(f.links))
 }
 
+// Dir is the folder's path.
+func (f *Folder) Dir() string { return f.dir }
+
+// Links returns the runs that have been reached so far.
+func (f *Folder) Links() []*Link {
+	return slices.DeleteFunc(f.known(), func(l *Link) bool { return l.Summary() == nil })
+}
+
 // Open returns the run in dir, which can be anywhere.
 func (f *Folder) Open(dir string) (*Link, error) {
 	l := f.link(dir, "")
@@ -112,6 +120,7 @@ func (f *Folder) Adopt(ctx context.Context, s *net.UnixConn, keep bool) (*Link, 
 	}
 	l.refreshing.Lock()
 	defer l.refreshing.Unlock()
+	l.starter = c
 	if l.attach(c); l.Summary() == nil {
 		return nil, errEngineLost
 	}
@@ -129,7 +138,7 @@ func (f *Folder) Live() []*Link {
 		dialers.Go(func() { f.reach(path, byPrefix[socket.PrefixOf(path)]) })
 	}
 	dialers.Wait()
-	return slices.DeleteFunc(f.known(), func(l *Link) bool { return l.Summary() == nil || !l.Summary().Live })
+	return slices.DeleteFunc(f.Links(), func(l *Link) bool { return !l.Summary().Live })
 }
 
 // reach connects to the engine at a socket, whose link may be known.

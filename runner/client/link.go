@@ -32,6 +32,8 @@ type Link struct {
 	summary atomic.Pointer[api.Summary]
 	// conn is the latest connection, which may have ended.
 	conn atomic.Pointer[conn]
+	// starter is the connection with which the run was started, if this process did that.
+	starter *conn
 	// refreshing keeps one source of the summary from overtaking another.
 	refreshing sync.Mutex
 }
@@ -131,8 +133,8 @@ func (l *Link) polled() bool {
 	return summary != nil && summary.Live && (c == nil || c.Version != wire.Version)
 }
 
-// Ending waits until the run's engine has gone, and returns how it ended if that
-// was in good order.
+// Ending waits until the run's engine has gone. It returns how that ended, if it
+// was in good order and the engine is the one that was started through this link.
 func (l *Link) Ending(ctx context.Context) *api.Ending {
 	c := l.conn.Load()
 	if c == nil {
@@ -140,10 +142,12 @@ func (l *Link) Ending(ctx context.Context) *api.Ending {
 	}
 	select {
 	case <-c.ended:
-		return c.ending
+		if c == l.starter {
+			return c.ending
+		}
 	case <-ctx.Done():
-		return nil
 	}
+	return nil
 }
 
 // Journal implements [api.Run].

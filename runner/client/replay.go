@@ -3,24 +3,9 @@ package client
 import (
 	"context"
 	"errors"
-	"path/filepath"
 
 	"github.com/fanloft/fanloft/runner/api"
 )
-
-// Stored opens the run in dir for a replay, with no way to start an engine.
-// Package ui/cli has one that can.
-func Stored(dir string) (interface {
-	api.Run
-	api.Source
-}, error) {
-	folder := NewFolder(filepath.Dir(dir))
-	link, err := folder.Open(dir)
-	return struct {
-		api.Run
-		api.Source
-	}{ReadOnly(link), folder.Source(Opened)}, err
-}
 
 // ReadOnly returns a run that takes only the commands on workspaces, and those
 // only once it is over. It is for a replay.
@@ -35,4 +20,13 @@ func (r readOnly) Do(ctx context.Context, command api.Command) (api.Result, erro
 		return api.Result{}, errors.New("the case has not ended, or its run goes on elsewhere")
 	}
 	return r.Run.Do(ctx, command)
+}
+
+// ReadOnlySource reports the runs of a source as [ReadOnly] ones.
+func ReadOnlySource(source api.Source) api.Source { return readOnlySource{source} }
+
+type readOnlySource struct{ api.Source }
+
+func (s readOnlySource) Watch(ctx context.Context, report func(api.Run)) {
+	s.Source.Watch(ctx, func(run api.Run) { report(ReadOnly(run)) })
 }

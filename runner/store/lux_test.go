@@ -16,7 +16,7 @@ import (
 )
 
 // The folders in testdata/lux were written by lux 0.0.1, for a scripted agent.
-const luxTidy = "testdata/lux/tidy"
+const luxTidy = "../replay/testdata/lux/tidy"
 
 func TestOpensAFolderOfLux(t *testing.T) {
 	scratch := t.TempDir()
@@ -49,7 +49,7 @@ func TestFailuresOfLuxKeepTheirReasons(t *testing.T) {
 		"broken": "the model is out of quota",
 		"early":  "run setup failed: subprocess exited before ready (code=3, signal=null)",
 	} {
-		c := load(t, "testdata/lux/"+name).Run.Cases[0]
+		c := load(t, "../replay/testdata/lux/"+name).Run.Cases[0]
 		runtest.Equal(t, name, c.CaseEnded, journal.CaseEnded{Status: journal.Failed, Reason: reason})
 		runtest.Equal(t, "usage that lux saved as zeros is known", c.Tally().Known, false)
 	}

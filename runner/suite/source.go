@@ -74,10 +74,14 @@ func (s Source) plan(all []drivers.Driver) (*Suite, error) {
 			p.Add(1, "no cases: the file is empty")
 		}
 		if s.Conversation {
-			file.Cases = opt[[]opt[entry]]{}
+			file = file.forConversation()
 		} else if cases := file.Cases; len(cases.Value) == 0 && !cases.Bad && (p.Count() == 0 || cases.Set || len(file.Agents) > 0) {
 			p.Add(max(cases.Line, 1), "no cases: list them under cases, each with a prompt and an agent")
 		}
+	}
+	var defaultAgent string
+	if named := file.Defaults.Agent.Value.Items; len(named) > 0 {
+		defaultAgent = string(named[0].Value)
 	}
 	if len(s.Prompts) > 0 || !s.Conversation && len(s.Agents)+len(s.Program) > 0 {
 		if err := s.addPrompts(&file); err != nil {
@@ -85,9 +89,7 @@ func (s Source) plan(all []drivers.Driver) (*Suite, error) {
 		}
 	}
 	plan := p.suite(file, s.Overrides)
-	if plan.File = s.File; s.Conversation {
-		plan.PassRates = nil
-	}
+	plan.File, plan.defaultAgent = s.File, defaultAgent
 	return plan, p.Err()
 }
 
@@ -121,3 +123,19 @@ func (s Source) addPrompts(file *caseFile) error {
 	}
 	return nil
 }
+
+// forConversation keeps the agents, and all that limits them. It leaves out the
+// cases, and what prepares, answers and judges those.
+func (f caseFile) forConversation() caseFile {
+	d := f.Defaults
+	return caseFile{
+		Agents: f.Agents, Rules: f.Rules, Host: f.Host, Budget: f.Budget, Prices: f.Prices, Notify: f.Notify,
+		Defaults: settings{
+			Agent: d.Agent, Model: d.Model, Effort: d.Effort, Host: d.Host, InheritEnv: d.InheritEnv, PassEnv: d.PassEnv,
+			StartTimeout: d.StartTimeout, IdleTimeout: d.IdleTimeout, CallTimeout: d.CallTimeout, Budget: d.Budget, Rules: d.Rules,
+		},
+	}
+}
+
+// DefaultAgent returns the first that the file's defaults name, or "".
+func (s *Suite) DefaultAgent() string { return s.defaultAgent }

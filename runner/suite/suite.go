@@ -41,7 +41,8 @@ type Suite struct {
 	// Warnings are worth telling once, and stop nothing.
 	Warnings []string
 
-	planner *planner
+	defaultAgent string
+	planner      *planner
 }
 
 // A Case is one prompt for one agent.

@@ -2,201 +2,138 @@ package cli
 
 import (
 	"cmp"
-	"embed"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
+
+	_ "embed"
 
 	"github.com/fanloft/fanloft/runner/answerer"
 	"github.com/fanloft/fanloft/runner/suite"
 	"github.com/fanloft/fanloft/theme"
 	"github.com/fanloft/fanloft/ui/internal/text"
+	"github.com/fanloft/fanloft/ui/report"
 )
 
-// The scripts know no command or flag. They pass the words so far to
-// completeCommand, and complete file names if it prints nothing.
+// Cobra's own script for bash needs the bash-completion package, which many lack.
 //
-//go:embed completion
-var scripts embed.FS
+//go:embed completion.bash
+var bashCompletion string
 
-const completeCommand = "__complete"
-
-const completionDetails = `  bash   source <(fanloft completion bash)
+func completionCommand(root *cobra.Command) *cobra.Command {
+	return &cobra.Command{
+		Use: "completion bash|zsh|fish", Short: "Print a shell's completion script", Args: operands(0, 1),
+		Long: `  bash   source <(fanloft completion bash)
   zsh    source <(fanloft completion zsh)
-  fish   fanloft completion fish | source`
-
-func printCompletion(operands []string) error {
-	script, err := scripts.ReadFile("completion/" + first(operands))
-	if err != nil {
-		return mistakef("name a shell: bash, zsh or fish")
+  fish   fanloft completion fish | source`,
+		ValidArgsFunction: firstOperand(oneOf("bash", "zsh", "fish")),
+		RunE: action(func(operands []string) error {
+			switch first(operands) {
+			case "bash":
+				_, err := fmt.Print(bashCompletion)
+				return err
+			case "zsh":
+				return root.GenZshCompletion(os.Stdout)
+			case "fish":
+				return root.GenFishCompletion(os.Stdout, true)
+			}
+			return usageErrorf("name a shell: bash, zsh or fish")
+		}),
 	}
-	_, err = os.Stdout.Write(script)
-	return err
 }
 
-type suggestion struct{ word, about string }
+// A suggester lists the values that could come next, given the operands so far.
+type suggester func(operands []string) []cobra.Completion
 
-// A suggester goes by the flags that have been typed so far.
-type suggester func(typed *pflag.FlagSet) []suggestion
+func suggestion(word, about string) cobra.Completion {
+	return strings.TrimSuffix(cobra.CompletionWithDesc(text.Line(word), text.Line(about)), "\t")
+}
 
-var (
-	shellNames = oneOf("bash", "zsh", "fish")
+// complete keeps the suggestions that start with what has been typed.
+func (s suggester) complete(_ *cobra.Command, operands []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return slices.DeleteFunc(s(operands), func(word string) bool { return !strings.HasPrefix(word, typed) }), cobra.ShellCompDirectiveNoFileComp
+}
 
-	flagValues = map[string]suggester{
-		"agent":        agentNames,
-		"case":         caseNames,
-		"rerun-failed": runNames,
-		"theme":        oneOf(theme.Names()...),
-		"workspace":    oneOf("here", "worktree", "copy", "empty"),
-		"answerer":     answererNames,
+func firstOperand(s suggester) cobra.CompletionFunc {
+	return suggester(func(operands []string) []cobra.Completion {
+		if len(operands) > 0 {
+			return nil
+		}
+		return s(nil)
+	}).complete
+}
+
+// completeFlags gives flags of the same name the same values in every command.
+func (a *app) completeFlags(c *cobra.Command) {
+	cases := a.storedCaseNames
+	if c.Name() == "run" {
+		cases = a.plannedCaseNames
 	}
-)
+	for flag, values := range map[string]suggester{
+		"agent": a.agentNames, "case": cases, "rerun-failed": a.runNames, "answerer": answererNames,
+		"theme": oneOf(theme.Names()...), "workspace": oneOf("here", "worktree", "copy", "empty"),
+	} {
+		_ = c.RegisterFlagCompletionFunc(flag, values.complete) // it fails if the command has no such flag
+	}
+}
 
 func oneOf(words ...string) suggester {
-	return func(*pflag.FlagSet) (all []suggestion) {
-		for _, word := range words {
-			all = append(all, suggestion{word: word})
-		}
-		return all
-	}
+	return func([]string) []cobra.Completion { return slices.Clone(words) }
 }
 
-func commandNames(*pflag.FlagSet) (all []suggestion) {
-	for _, c := range commands() {
-		if !c.hidden() {
-			all = append(all, suggestion{c.name, c.summary})
-		}
+func (a *app) agentNames([]string) (all []cobra.Completion) {
+	for _, about := range a.agentsWithPrograms() {
+		all = append(all, suggestion(about.Name, about.Title))
 	}
 	return all
 }
 
-func agentNames(*pflag.FlagSet) (all []suggestion) {
-	for _, about := range agentsWithPrograms() {
-		all = append(all, suggestion{about.Name, about.Title})
-	}
-	return all
-}
-
-func answererNames(*pflag.FlagSet) (all []suggestion) {
+func answererNames([]string) (all []cobra.Completion) {
 	for _, kind := range answerer.Kinds() {
 		word := string(kind)
 		if kind == answerer.Scripted || kind == answerer.Persona {
 			word += ":" // a file or an agent must follow
 		}
-		all = append(all, suggestion{word: word})
+		all = append(all, word)
 	}
 	return all
 }
 
-func typedRuns(typed *pflag.FlagSet) runsFlag {
-	dir, _ := typed.GetString("runs-dir")
-	return runsFlag(dir)
-}
-
-func runNames(typed *pflag.FlagSet) (all []suggestion) {
-	entries, _ := typedRuns(typed).list()
+func (a *app) runNames([]string) (all []cobra.Completion) {
+	entries, _ := a.runs.list()
 	for _, entry := range entries {
-		all = append(all, suggestion{entry.Name, text.Age(time.Since(entry.Started)) + " " + entry.File})
+		all = append(all, suggestion(entry.Name, text.Age(time.Since(entry.Started))+" "+cmp.Or(entry.File, entry.Folder)))
 	}
 	return all
 }
 
-func caseNames(typed *pflag.FlagSet) (all []suggestion) {
-	switch typed.Name() {
-	case "run":
-		if plan, err := suite.Load(cmp.Or(typed.Arg(0), defaultFile), allDrivers(""), suite.Overrides{}); err == nil {
-			for _, c := range plan.Cases {
-				all = append(all, suggestion{word: c.ID})
-			}
-		}
-	case "show":
-		if stored, err := typedRuns(typed).load(typed.Arg(0)); err == nil {
-			defer stored.Close()
-			for _, c := range stored.Run.Cases {
-				all = append(all, suggestion{c.ID, string(c.Status)})
-			}
+func (a *app) promptIDs([]string) (all []cobra.Completion) {
+	prompts, _, _ := a.waiting()
+	for _, prompt := range prompts {
+		all = append(all, suggestion(prompt.Key(), report.Gist(prompt.Prompt)))
+	}
+	return all
+}
+
+func (a *app) plannedCaseNames(operands []string) (all []cobra.Completion) {
+	if plan, err := suite.Load(cmp.Or(first(operands), defaultFile), a.drivers(), suite.Overrides{}); err == nil {
+		for _, c := range plan.Cases {
+			all = append(all, suggestion(c.ID, ""))
 		}
 	}
 	return all
 }
 
-func flagNames(typed *pflag.FlagSet) (all []suggestion) {
-	typed.VisitAll(func(flag *pflag.Flag) {
-		_, usage := pflag.UnquoteUsage(flag)
-		all = append(all, suggestion{"--" + flag.Name, usage})
-	})
-	return append(all, suggestion{"--help", "describe this command"})
-}
-
-func printSuggestions(words []string) error {
-	var lines []string
-	for _, s := range suggest(words) {
-		lines = append(lines, strings.TrimSuffix(text.Line(s.word)+"\t"+text.Line(s.about), "\t"))
-	}
-	if len(lines) == 0 {
-		return nil
-	}
-	return printLines(lines...)
-}
-
-// suggest completes the last of words, which follow the program's name.
-func suggest(words []string) []suggestion {
-	if len(words) < 2 {
-		return starting(first(words), "", commandNames(nil))
-	}
-	c, err := findCommand(words[0])
-	before, current := words[1:len(words)-1], words[len(words)-1]
-	if err != nil || slices.Contains(before, "--") {
-		return nil
-	}
-	typed, _ := c.flags()
-	_ = typed.Parse(before) // the last flag may still lack its value
-	valuesOf := func(flag *pflag.Flag) []suggestion {
-		if flag == nil || flagValues[flag.Name] == nil {
-			return nil
-		}
-		return flagValues[flag.Name](typed)
-	}
-
-	name, value, joined := strings.Cut(current, "=")
-	previous := lookUp(typed, words[len(words)-2])
-	switch {
-	case current == "=": // bash makes words of its own of what is around one
-		return valuesOf(previous)
-	case words[len(words)-2] == "=":
-		return starting(current, "", valuesOf(lookUp(typed, words[len(words)-3])))
-	case previous != nil && previous.NoOptDefVal == "":
-		return starting(current, "", valuesOf(previous))
-	case joined:
-		return starting(value, name+"=", valuesOf(lookUp(typed, name)))
-	case strings.HasPrefix(current, "-"):
-		return starting(current, "", flagNames(typed))
-	case c.suggest != nil && typed.NArg() != c.maxOperands:
-		return starting(current, "", c.suggest(typed))
-	}
-	return nil
-}
-
-// lookUp returns the flag that word is, or nil.
-func lookUp(flags *pflag.FlagSet, word string) *pflag.Flag {
-	if name, long := strings.CutPrefix(word, "--"); long {
-		return flags.Lookup(name)
-	}
-	if len(word) == 2 && word[0] == '-' {
-		return flags.ShorthandLookup(word[1:])
-	}
-	return nil
-}
-
-// starting keeps the suggestions that start with typed, and puts lead before each.
-func starting(typed, lead string, all []suggestion) (kept []suggestion) {
-	for _, s := range all {
-		if strings.HasPrefix(s.word, typed) {
-			kept = append(kept, suggestion{lead + s.word, s.about})
+func (a *app) storedCaseNames(operands []string) (all []cobra.Completion) {
+	if stored, err := a.runs.load(first(operands)); err == nil {
+		defer stored.Close()
+		for _, c := range stored.Run.Cases {
+			all = append(all, suggestion(c.ID, string(c.Status)))
 		}
 	}
-	return kept
+	return all
 }

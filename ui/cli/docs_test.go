@@ -27,15 +27,14 @@ func TestTheManualHasEveryCommandFlagAndField(t *testing.T) {
 			t.Errorf("docs/commands.md lacks %s", text)
 		}
 	}
-	for _, c := range commands() {
-		if c.hidden() {
+	for _, c := range new(app).root().Commands() {
+		if c.Hidden {
 			continue
 		}
-		want(manual, c.name)
-		_, section, _ := strings.Cut(manual, "\n## `"+strings.Replace(c.name, "demo", "run", 1)+"`")
+		want(manual, c.Name())
+		_, section, _ := strings.Cut(manual, "\n## `"+strings.Replace(c.Name(), "demo", "run", 1)+"`")
 		section, _, _ = strings.Cut(section, "\n## ")
-		flags, _ := c.flags()
-		flags.VisitAll(func(flag *pflag.Flag) {
+		c.Flags().VisitAll(func(flag *pflag.Flag) {
 			if flag.Name != "runs-dir" { // it is described once for all
 				want(section, spelling(flag))
 			}
@@ -55,7 +54,7 @@ func TestTheExampleOfTheReplayDriverLoads(t *testing.T) {
 	if err := os.WriteFile(path, []byte(example), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := suite.Load(path, allDrivers(""), suite.Overrides{}); err != nil {
+	if _, err := suite.Load(path, new(app).drivers(), suite.Overrides{}); err != nil {
 		t.Error(err)
 	}
 }

@@ -7,11 +7,13 @@ import (
 	"errors"
 	"os"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/builtin"
@@ -29,10 +31,10 @@ var git = drivers.Description{
 	Install: "use your package manager; worktrees and diffs need it",
 }
 
-func defineDoctor(flags *pflag.FlagSet) action {
-	var runs runsFlag
-	runs.declare(flags)
-	return func([]string) error {
+func (a *app) doctorCommand() *cobra.Command {
+	c := &cobra.Command{Use: "doctor", Short: "Say which agents are installed, and how to get the rest", Args: operands(0, 0)}
+	a.runs.declare(c.Flags())
+	c.RunE = action(func([]string) error {
 		signals := catchSignals()
 		defer signals.release()
 		watchdog, err := host.StartWatchdog(watchdogCommand)
@@ -40,23 +42,24 @@ func defineDoctor(flags *pflag.FlagSet) action {
 			return err
 		}
 		defer watchdog.Close()
-		lines := examineAll(signals.first, watchdog.Local(os.Environ()), append(agentsWithPrograms(), git))
+		lines := examineAll(signals.first, watchdog.Local(os.Environ()), append(a.agentsWithPrograms(), git))
 		if signals.caught() != 0 {
 			return statusAfter(signals.caught())
 		}
-		runsDir, runsErr := runs.dir()
+		runsDir, runsErr := a.runs.dir()
 		if runsErr == nil {
 			runsErr = checkWritable(runsDir, 0o700)
 		}
 		_, settingsErr := ui.LoadSettings(configDir(), "")
 		lines = append(lines, "", "Runs folder:   "+text.Line(runsDir), "Config folder: "+text.Line(configDir()))
 		return errors.Join(printLines(lines...), runsErr, settingsErr)
-	}
+	})
+	return c
 }
 
-func agentsWithPrograms() []drivers.Description {
+func (a *app) agentsWithPrograms() []drivers.Description {
 	var all []drivers.Description
-	for _, driver := range builtin.All() {
+	for _, driver := range append(builtin.All(), a.extra...) {
 		if about := driver.Describe(); about.Program != "" {
 			all = append(all, about)
 		}
@@ -86,6 +89,9 @@ func examineAll(ctx context.Context, local drivers.Host, programs []drivers.Desc
 			}
 		}
 		lines = append(lines, line)
+		if findings[i][1] == found && older(findings[i][2], about.OldestTested) {
+			note("version: ", "this is older than "+about.OldestTested+", the oldest that fanloft is tested with")
+		}
 		note("reports: ", abilities(about.Capabilities))
 		if findings[i][1] != found {
 			note("install: ", about.Install)
@@ -100,6 +106,21 @@ const found = "found"
 
 var versionLine = regexp.MustCompile(`(?m)^.*\d\.\d.*$`)
 
+var versionNumber = regexp.MustCompile(`\d+(\.\d+)+`)
+
+// older reports whether the version in a program's words is below another.
+func older(words, than string) bool {
+	parts := func(text string) (numbers []int) {
+		for part := range strings.SplitSeq(versionNumber.FindString(text), ".") {
+			if n, err := strconv.Atoi(part); err == nil {
+				numbers = append(numbers, n)
+			}
+		}
+		return numbers
+	}
+	return parts(words) != nil && slices.Compare(parts(words), parts(than)) < 0
+}
+
 // examine returns a program's name, its condition, its version and its path.
 func examine(ctx context.Context, local drivers.Host, about drivers.Description) []string {
 	path, err := host.LookPath(about.Program, os.Environ())
@@ -111,7 +132,7 @@ func examine(ctx context.Context, local drivers.Host, about drivers.Description)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, versionTimeout, errors.New("it did not print its version in time"))
 	defer cancel()
-	var output opening
+	var output firstBytes
 	exit, err := host.Run(ctx, local, drivers.Command{Program: about.Program, Args: about.VersionArgs}, nil, &output, &output)
 	condition, said := found, cmp.Or(versionLine.FindString(output.kept.String()), output.kept.String(), "version unknown")
 	if err != nil {
@@ -122,10 +143,10 @@ func examine(ctx context.Context, local drivers.Host, about drivers.Description)
 	return []string{about.Name, condition, text.Cut(text.Line(said), 100, "…"), text.Line(path)}
 }
 
-// An opening keeps the first few kilobytes that are written to it.
-type opening struct{ kept bytes.Buffer }
+// A firstBytes keeps the first few kilobytes that are written to it.
+type firstBytes struct{ kept bytes.Buffer }
 
-func (o *opening) Write(data []byte) (int, error) {
+func (o *firstBytes) Write(data []byte) (int, error) {
 	o.kept.Write(data[:min(len(data), 4<<10-o.kept.Len())])
 	return len(data), nil
 }

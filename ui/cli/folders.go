@@ -29,7 +29,7 @@ func (f runsFlag) dir() (string, error) {
 	}
 	home, err := os.UserHomeDir()
 	if err != nil {
-		return "", mistakef("%w, so there is no place for runs; set FANLOFT_RUNS_DIR", err)
+		return "", usageErrorf("%w, so there is no place for runs; set FANLOFT_RUNS_DIR", err)
 	}
 	return filepath.Abs(filepath.Join(home, ".local", "state", "fanloft", "runs"))
 }
@@ -42,7 +42,7 @@ func (f runsFlag) find(name string) (string, error) {
 	}
 	dir, err := store.Find(runsDir, name)
 	if err != nil {
-		return "", mistake{err}
+		return "", usageError{err}
 	}
 	return dir, nil
 }
@@ -54,7 +54,7 @@ func (f runsFlag) load(name string) (*store.Stored, error) {
 	}
 	stored, err := store.Load(dir)
 	if err != nil {
-		return nil, mistake{err}
+		return nil, usageError{err}
 	}
 	return stored, nil
 }

@@ -2,41 +2,57 @@ package cli
 
 import (
 	"fmt"
-	"io"
-	"os"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/fanloft/fanloft/ui/report"
 )
 
-func printHelp(operands []string) error {
-	if len(operands) == 0 {
-		return writeOverview(os.Stdout)
+func helpCommand(root *cobra.Command) *cobra.Command {
+	names := func([]string) (all []cobra.Completion) {
+		for _, c := range root.Commands() {
+			if !c.Hidden {
+				all = append(all, suggestion(c.Name(), c.Short))
+			}
+		}
+		return all
 	}
-	c, err := findCommand(operands[0])
-	if err != nil {
-		return err
+	return &cobra.Command{
+		Use: "help [COMMAND]", Short: "Describe a command", Args: operands(0, 1), ValidArgsFunction: firstOperand(names),
+		RunE: action(func(operands []string) error {
+			c, rest, _ := root.Find(operands)
+			if c.Hidden {
+				return usageErrorf("%s is for fanloft's own use", c.Name())
+			} else if err := noSuchCommand(c, rest); err != nil {
+				return err
+			}
+			return printLines(helpFor(c))
+		}),
 	}
-	if c.hidden() {
-		return mistakef("%s is for fanloft's own use", c.name)
+}
+
+func helpFor(c *cobra.Command) string {
+	if !c.HasParent() {
+		return overview(c)
 	}
-	parts := []string{c.summary + ".", "Usage: " + c.usage()}
-	if c.details != "" {
-		parts = append(parts, c.details)
+	parts := []string{c.Short + ".", "Usage: " + c.Parent().CommandPath() + " " + c.Use}
+	if c.Long != "" {
+		parts = append(parts, c.Long)
 	}
-	if flags, _ := c.flags(); flags.HasFlags() {
-		parts = append(parts, "Flags:\n"+strings.Join(flagTable(flags), "\n"))
+	if table := flagTable(c.Flags()); len(table) > 0 {
+		parts = append(parts, "Flags:\n"+strings.Join(table, "\n"))
 	}
-	return printLines(strings.Join(parts, "\n\n"))
+	return strings.Join(parts, "\n\n")
 }
 
 func flagTable(flags *pflag.FlagSet) []string {
 	var rows [][]string
 	flags.VisitAll(func(flag *pflag.Flag) {
-		_, usage := pflag.UnquoteUsage(flag)
-		rows = append(rows, []string{"", spelling(flag), usage})
+		if _, usage := pflag.UnquoteUsage(flag); flag.Name != "help" {
+			rows = append(rows, []string{"", spelling(flag), usage})
+		}
 	})
 	return report.Table(rows)
 }
@@ -57,23 +73,19 @@ func spelling(flag *pflag.Flag) string {
 	}
 }
 
-func (c command) usage() string { return strings.TrimSpace("fanloft " + c.name + " " + c.operands) }
-
-func writeOverview(w io.Writer) error {
+func overview(root *cobra.Command) string {
 	var rows [][]string
-	for _, c := range commands() {
-		if !c.hidden() {
-			rows = append(rows, []string{"", c.name, c.summary})
+	for _, c := range root.Commands() {
+		if !c.Hidden {
+			rows = append(rows, []string{"", c.Name(), c.Short})
 		}
 	}
-	_, err := fmt.Fprintf(w, `fanloft runs coding agents side by side, and brings their prompts to one inbox.
+	return fmt.Sprintf(`fanloft shows your coding agents at work, and brings their prompts to one inbox.
 
 Usage: fanloft COMMAND [FLAGS]
 
 %s
 
-With no command, it runs %s or, if there is none, opens an empty screen to start cases from.
-New here? Try fanloft demo.
-`, strings.Join(report.Table(rows), "\n"), defaultFile)
-	return err
+With no command, it runs %s or, if there is none, does as fanloft watch.
+New here? Try fanloft demo.`, strings.Join(report.Table(rows), "\n"), defaultFile)
 }

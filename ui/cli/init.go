@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/builtin"
@@ -17,17 +17,19 @@ import (
 	"github.com/fanloft/fanloft/ui/report"
 )
 
-func defineInit(flags *pflag.FlagSet) action {
+func (a *app) initCommand() *cobra.Command {
+	c := &cobra.Command{Use: "init [FILE]", Short: "Write a commented case file", Args: operands(0, 1)}
+	flags := c.Flags()
 	agent := flags.StringP("agent", "a", "", "write it for this `AGENT` (default the first that is installed)")
 	force := flags.Bool("force", false, "overwrite the file if it exists")
-	return func(operands []string) error {
-		about, err := agentForInit(*agent)
+	c.RunE = action(func(operands []string) error {
+		about, err := a.agentForInit(*agent)
 		if err != nil {
 			return err
 		}
 		path := cmp.Or(first(operands), defaultFile)
 		if err := create(path, suite.Template(about), *force); errors.Is(err, fs.ErrExist) {
-			return mistakef("%s exists already; --force overwrites it", path)
+			return usageErrorf("%s exists already; --force overwrites it", path)
 		} else if err != nil {
 			return err
 		}
@@ -36,23 +38,24 @@ func defineInit(flags *pflag.FlagSet) action {
 		}
 		next := report.ShellLine(append([]string{"fanloft", "run"}, operands...)...)
 		return printLines("Wrote " + text.Line(path) + " for " + about.Title + ". Next: " + next)
-	}
+	})
+	return c
 }
 
-func agentForInit(name string) (drivers.Description, error) {
+func (a *app) agentForInit(name string) (drivers.Description, error) {
 	if name == "" {
-		all := agentsWithPrograms()
+		all := a.agentsWithPrograms()
 		return all[max(slices.IndexFunc(all, installed), 0)], nil
 	}
 	var names []string
-	for _, driver := range builtin.All() {
+	for _, driver := range append(builtin.All(), a.extra...) {
 		about := driver.Describe()
 		if lower := strings.ToLower(name); lower == about.Name || slices.Contains(about.Aliases, lower) {
 			return about, nil
 		}
 		names = append(names, about.Name)
 	}
-	return drivers.Description{}, mistakef("unknown agent %q; the agents are %s", name, strings.Join(names, ", "))
+	return drivers.Description{}, usageErrorf("unknown agent %q; the agents are %s", name, strings.Join(names, ", "))
 }
 
 func create(path string, content []byte, overwrite bool) error {
@@ -68,7 +71,12 @@ func create(path string, content []byte, overwrite bool) error {
 	return errors.Join(err, file.Close())
 }
 
-func printSchema([]string) error {
-	_, err := os.Stdout.Write(suite.Schema(allDrivers("")))
-	return err
+func (a *app) schemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "schema", Short: "Print the JSON Schema of case files", Args: operands(0, 0),
+		RunE: action(func([]string) error {
+			_, err := os.Stdout.Write(suite.Schema(a.drivers()))
+			return err
+		}),
+	}
 }

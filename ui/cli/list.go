@@ -1,52 +1,73 @@
 package cli
 
 import (
-	"fmt"
-	"time"
+	"cmp"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
+	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/store"
-	"github.com/fanloft/fanloft/ui/internal/text"
 	"github.com/fanloft/fanloft/ui/report"
 )
 
-func defineList(flags *pflag.FlagSet) action {
-	var runs runsFlag
-	limit := flags.UintP("limit", "n", 0, "list only the newest `N`")
-	runs.declare(flags)
-	return func([]string) error {
-		entries, err := runs.list()
-		if err != nil {
+func (a *app) listCommand() *cobra.Command {
+	c := &cobra.Command{Use: "ls", Short: "List the runs, newest first", Args: operands(0, 0)}
+	limit := c.Flags().UintP("limit", "n", 0, "list only the newest `N`")
+	asJSON := c.Flags().Bool("json", false, "print them as JSON")
+	a.runs.declare(c.Flags())
+	c.RunE = action(func([]string) error {
+		summaries, err := a.summaries(int(min(*limit, math.MaxInt32)))
+		switch {
+		case err != nil:
 			return err
-		}
-		if len(entries) == 0 {
+		case *asJSON:
+			return report.ListJSON(os.Stdout, summaries)
+		case len(summaries) == 0:
 			warn("there are no runs yet; fanloft demo makes one")
 			return nil
 		}
-		if *limit > 0 {
-			entries = entries[:min(*limit, uint(len(entries)))]
-		}
-		return printLines(runTable(entries)...)
-	}
+		return printLines(report.List(summaries)...)
+	})
+	return c
 }
 
-func runTable(entries []store.Entry) []string {
-	rows := [][]string{{"RUN", "AGE", "PASSED", "OUTCOME", "TOKENS", "COST", "TIME", "FILE"}}
-	for _, entry := range entries {
-		rows = append(rows, append([]string{text.Line(entry.Name), text.Age(time.Since(entry.Started))}, runCells(entry)...))
-	}
-	return report.Table(rows)
-}
-
-func runCells(entry store.Entry) []string {
-	const unknown = report.Unknown
-	d, err := store.Summary(entry.Dir)
+// summaries returns those of the newest runs, or of all if limit is 0.
+func (a *app) summaries(limit int) ([]*api.Summary, error) {
+	folder, err := a.folder()
 	if err != nil {
-		return []string{unknown, "unreadable", unknown, unknown, unknown, text.Line(err.Error())}
+		return nil, err
 	}
-	return []string{
-		fmt.Sprintf("%d/%d", d.Passed, d.Cases), d.Outcome(),
-		report.Tokens(d.Tally, unknown), report.Cost(d.Tally, unknown), text.Span(d.Took()), text.Line(entry.File),
+	defer folder.Close()
+	var summaries []*api.Summary
+	listed := map[string]bool{}
+	for _, link := range folder.Live() {
+		summaries, listed[filepath.Base(link.Summary().Dir)] = append(summaries, link.Summary()), true
 	}
+	entries, err := a.runs.list()
+	if err != nil && len(summaries) == 0 {
+		return nil, err
+	}
+	limit = cmp.Or(limit, math.MaxInt)
+	for _, entry := range entries[:min(limit, len(entries))] {
+		if !listed[entry.Name] {
+			summaries = append(summaries, summaryOf(entry))
+		}
+	}
+	slices.SortStableFunc(summaries, func(a, b *api.Summary) int { return b.Started.Compare(a.Started) })
+	return summaries[:min(limit, len(summaries))], nil
+}
+
+// summaryOf names a stored run by its folder, as the other commands do.
+func summaryOf(entry store.Entry) *api.Summary {
+	summary, err := store.Summary(entry.Dir)
+	if err != nil {
+		summary = &api.Summary{Problem: err.Error(), Unreadable: true}
+	}
+	summary.Updated = entry.Started.Add(summary.Took())
+	summary.ID, summary.Started = entry.Name, entry.Started
+	return summary
 }

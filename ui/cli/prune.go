@@ -1,47 +1,48 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
+	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/store"
 	"github.com/fanloft/fanloft/ui/internal/text"
+	"github.com/fanloft/fanloft/ui/report"
 )
 
 const pruneDetails = `With no RUN and no flags, all but the newest 20 go. A run goes with its workspaces and their
 branches. One that is still running is never deleted, and one that holds work found nowhere
-else only after a question of its own, which names that work and which --yes does not answer.`
+else only after a question of its own, which names that work and which --yes does not answer.
+A conversation is spared until it has been put away, unless it is named.`
 
 const keptByDefault = 20
 
 type pruning struct {
-	runs        runsFlag
+	*app
 	keep        uint
 	olderThan   age
 	yes, dryRun bool
-	replies     *bufio.Reader
 }
 
-func definePrune(flags *pflag.FlagSet) action {
-	p := pruning{replies: bufio.NewReader(os.Stdin)}
+func (a *app) pruneCommand() *cobra.Command {
+	c := &cobra.Command{Use: "prune [RUN...]", Short: "Delete old runs, after saying which", Long: pruneDetails, ValidArgsFunction: suggester(a.runNames).complete}
+	p, flags := pruning{app: a}, c.Flags()
 	flags.UintVar(&p.keep, "keep", 0, "spare the newest `N`")
 	flags.Var(&p.olderThan, "older-than", "spare those younger than this `AGE`, such as 30d or 12h")
 	flags.BoolVarP(&p.yes, "yes", "y", false, "do not ask; runs that hold unsaved work are kept")
 	flags.BoolVar(&p.dryRun, "dry-run", false, "only say what would be deleted")
 	p.runs.declare(flags)
-	return func(names []string) error {
+	c.RunE = action(func(names []string) error {
 		switch spares := flags.Changed("keep") || flags.Changed("older-than"); {
 		case spares && len(names) > 0:
-			return mistakef("give either runs or --keep and --older-than, not both")
+			return usageErrorf("give either runs or --keep and --older-than, not both")
 		case !spares:
 			p.keep = keptByDefault
 		}
@@ -50,7 +51,8 @@ func definePrune(flags *pflag.FlagSet) action {
 			return err
 		}
 		return p.prune(chosen)
-	}
+	})
+	return c
 }
 
 // choose only ever picks from the runs folder, whatever folder is named.
@@ -61,20 +63,20 @@ func (p *pruning) choose(names []string) ([]store.Entry, error) {
 	}
 	if len(names) == 0 {
 		return slices.DeleteFunc(entries[min(p.keep, uint(len(entries))):], func(e store.Entry) bool {
-			return e.Live || time.Since(e.Started) < time.Duration(p.olderThan)
+			return e.Live || time.Since(e.Started) < time.Duration(p.olderThan) || e.Conversation && !summaryOf(e).Archived
 		}), nil
 	}
 	named := map[string]bool{}
 	for _, name := range names {
 		if name == "" {
-			return nil, mistakef("the name of a run is empty")
+			return nil, usageErrorf("the name of a run is empty")
 		}
 		dir, err := p.runs.find(name)
 		if err != nil {
 			return nil, err
 		}
 		if !slices.ContainsFunc(entries, func(e store.Entry) bool { return e.Dir == dir }) {
-			return nil, mistakef("%s is not in the runs folder, and prune deletes nothing else", name)
+			return nil, usageErrorf("%s is not in the runs folder, and prune deletes nothing else", name)
 		}
 		named[dir] = true
 	}
@@ -86,10 +88,14 @@ func (p *pruning) prune(chosen []store.Entry) error {
 		return printLines("There is nothing to delete.")
 	}
 	runs := text.Count(len(chosen), "run")
-	if err := printLines(append([]string{"To delete, with their workspaces and branches:"}, runTable(chosen)...)...); err != nil {
+	var summaries []*api.Summary
+	for _, entry := range chosen {
+		summaries = append(summaries, summaryOf(entry))
+	}
+	if err := printLines(append([]string{"To delete, with their workspaces and branches:"}, report.List(summaries)...)...); err != nil {
 		return err
 	}
-	if !p.dryRun && !p.yes && !p.confirm("Delete "+runs+"?") {
+	if !p.dryRun && !p.yes && !confirm("Delete "+runs+"?") {
 		return errors.New("nothing was deleted; to delete without being asked, add --yes")
 	}
 	deleted, failed := 0, false
@@ -122,7 +128,7 @@ func (p *pruning) remove(entry store.Entry) (gone bool, err error) {
 		if err := printLines(append([]string{name + " holds work that exists nowhere else:"}, losses(removal)...)...); err != nil {
 			return false, err
 		}
-		if p.dryRun || p.yes || !p.confirm("Delete "+name+" and lose all of that?") {
+		if p.dryRun || p.yes || !confirm("Delete "+name+" and lose all of that?") {
 			return false, printLines(name + " is kept. To delete it all the same, name it without --yes and answer both questions.")
 		}
 	}
@@ -149,16 +155,6 @@ func losses(removal store.Removal) []string {
 		lines = append(lines, "  all of "+text.Line(folder)+", which the journal does not account for")
 	}
 	return lines
-}
-
-func (p *pruning) confirm(question string) bool {
-	fmt.Print(question, " [y/N] ")
-	reply, err := p.replies.ReadString('\n')
-	if err != nil {
-		fmt.Println()
-	}
-	reply = strings.ToLower(strings.TrimSpace(reply))
-	return reply == "y" || reply == "yes"
 }
 
 // An age is a duration that can also be given in days.

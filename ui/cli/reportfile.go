@@ -19,12 +19,12 @@ func checkReportPath(file string) error {
 		return nil
 	}
 	if info, err := os.Stat(file); err == nil && info.IsDir() {
-		return mistakef("--junit needs a file, and %s is a folder", file)
+		return usageErrorf("--junit needs a file, and %s is a folder", file)
 	} else if err == nil {
 		return nil
 	}
 	if err := checkWritable(filepath.Dir(file), 0o777); err != nil {
-		return mistakef("cannot write the report %s: %w", file, err)
+		return usageErrorf("cannot write the report %s: %w", file, err)
 	}
 	return nil
 }

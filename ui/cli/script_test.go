@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"context"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -20,6 +21,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/fanloft/fanloft/runner/client"
 )
 
 func TestMain(m *testing.M) {
@@ -41,6 +44,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("PATH", env.Getenv("PATH")+":"+filepath.Join(repo, "ui", "cli", "testdata"))
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
 			env.Setenv("FANLOFT_RUNS_DIR", filepath.Join(env.WorkDir, "runs"))
+			env.Defer(func() { stopAll(env) })
 			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return os.Mkdir(env.Getenv("HOME"), 0o700)
@@ -56,6 +60,15 @@ func TestScripts(t *testing.T) {
 			"await": positive(await), "gone": positive(gone), "require": positive(require),
 		},
 	})
+}
+
+// stopAll ends what a script that has failed may have left detached.
+func stopAll(env *testscript.Env) {
+	folder := client.NewFolder(env.Getenv("FANLOFT_RUNS_DIR"))
+	defer folder.Close()
+	for _, link := range folder.Live() {
+		_ = link.Stop(context.Background(), "the script has ended")
+	}
 }
 
 func positive(command func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {

@@ -5,7 +5,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
 	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/runner/suite"
@@ -13,21 +13,25 @@ import (
 	"github.com/fanloft/fanloft/ui/report"
 )
 
-func defineShow(flags *pflag.FlagSet) action {
-	var runs runsFlag
+func (a *app) showCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use: "show [RUN]", Short: "Print a run's summary, JSON, transcript or JUnit report", Long: runOperand,
+		Args: operands(0, 1), ValidArgsFunction: firstOperand(a.runNames),
+	}
+	flags := c.Flags()
 	json := flags.Bool("json", false, "print the same document as run --json")
 	markdown := flags.Bool("markdown", false, "print the whole transcript as Markdown")
 	junit := flags.String("junit", "", "write a JUnit report to this `FILE`, or print it if that is -")
 	globs := flags.StringArray("case", nil, "show only the cases whose id matches this `GLOB`; repeatable")
-	runs.declare(flags)
-	return func(operands []string) error {
+	a.runs.declare(flags)
+	c.RunE = action(func(operands []string) error {
 		if *json && *markdown || (*json || *markdown) && *junit == standardOutput {
-			return mistakef("only one of --json, --markdown and --junit - can be printed")
+			return usageErrorf("only one of --json, --markdown and --junit - can be printed")
 		}
 		if err := checkReportPath(*junit); err != nil {
 			return err
 		}
-		stored, err := runs.load(first(operands))
+		stored, err := a.runs.load(first(operands))
 		if err != nil {
 			return err
 		}
@@ -51,7 +55,8 @@ func defineShow(flags *pflag.FlagSet) action {
 			return report.Markdown(os.Stdout, run, stored.Reader)
 		}
 		return report.Details(os.Stdout, run, stored.Dir)
-	}
+	})
+	return c
 }
 
 // selectCases narrows a run down for a report. It can take no more records.
@@ -61,7 +66,7 @@ func selectCases(run *state.Run, globs []string) (*state.Run, error) {
 	}
 	for _, glob := range globs {
 		if !slices.ContainsFunc(run.Cases, func(c *state.Case) bool { return suite.Selects(glob, c.ID, c.Group) }) {
-			return nil, mistakef("--case %q matches no case of run %s", glob, run.ID)
+			return nil, usageErrorf("--case %q matches no case of run %s", glob, run.ID)
 		}
 	}
 	part := state.New()

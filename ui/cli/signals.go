@@ -9,7 +9,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/fanloft/fanloft/runner"
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/ui"
 )
@@ -18,9 +17,9 @@ type signalNumber = syscall.Signal
 
 var signalNames = map[signalNumber]string{syscall.SIGINT: "SIGINT", syscall.SIGTERM: "SIGTERM", syscall.SIGHUP: "SIGHUP"}
 
-// echo is how soon a signal can come again and still be the same request: a
+// repeatWindow is how soon a signal can come again and still be the same request: a
 // closing terminal and timeout(1) both send theirs twice.
-const echo = 250 * time.Millisecond
+const repeatWindow = 250 * time.Millisecond
 
 // signals turns the requests to end into two contexts: first asks for an
 // orderly stop, and second for a hurried one.
@@ -54,7 +53,7 @@ func catchSignals() *signals {
 			if s.number.CompareAndSwap(0, int32(received.(signalNumber))) {
 				since = time.Now()
 				stop()
-			} else if received != s.caught() || time.Since(since) > echo {
+			} else if received != s.caught() || time.Since(since) > repeatWindow {
 				hurry()
 			}
 		}
@@ -65,16 +64,31 @@ func catchSignals() *signals {
 // caught returns the first signal, or 0.
 func (s *signals) caught() signalNumber { return signalNumber(s.number.Load()) }
 
-// shutDown stops the run, if a signal has asked for that.
-func (s *signals) shutDown(r *runner.Runner) {
+// reason is what the cases of a run that is shut down are told.
+func (s *signals) reason() string {
 	if caught := s.caught(); caught != 0 {
-		_, _ = r.Do(context.Background(), api.Shutdown{Reason: "fanloft received " + signalNames[caught]})
+		return "fanloft received " + signalNames[caught]
+	}
+	return "fanloft was closed"
+}
+
+// shutDownOn has signals end a run, until stop is called.
+func (s *signals) shutDownOn(run api.Run) (stop func()) {
+	on := func(signal context.Context, hurry bool) func() bool {
+		return context.AfterFunc(signal, func() {
+			_, _ = run.Do(context.Background(), api.Shutdown{Reason: s.reason(), Hurry: hurry}) // a run that has gone needs none
+		})
+	}
+	stopFirst, stopSecond := on(s.first, false), on(s.second, true)
+	return func() {
+		stopFirst()
+		stopSecond()
 	}
 }
 
 // letEnd has the next request to end do so at once, as it would have at first.
 func (s *signals) letEnd() {
-	time.AfterFunc(echo, func() { signal.Stop(s.ends) })
+	time.AfterFunc(repeatWindow, func() { signal.Stop(s.ends) })
 }
 
 func (s *signals) release() {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+
+	"github.com/spf13/cobra"
 )
 
 // release is set by the linker in a release build.
@@ -21,4 +23,8 @@ func version() string {
 
 func printVersion([]string) error {
 	return printLines(fmt.Sprintf("fanloft %s %s/%s %s", version(), runtime.GOOS, runtime.GOARCH, runtime.Version()))
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{Use: "version", Short: "Print the version", Args: operands(0, 0), RunE: action(printVersion)}
 }

@@ -92,7 +92,7 @@ type interruptJSON struct {
 }
 
 var agentStatuses = map[journal.Status]string{
-	journal.Running: "running", journal.Waiting: "running", journal.Done: "completed",
+	journal.Running: "running", journal.Waiting: "running", journal.Done: "completed", journal.Idle: "completed",
 	journal.Failed: "failed", journal.Stopped: "cancelled", journal.Interrupted: "interrupted",
 }
 
@@ -102,12 +102,16 @@ var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDu
 func JSON(w io.Writer, run *state.Run, dir string) error {
 	document := runJSON{
 		Run: run.ID, Dir: dir, File: orNull(run.File), Started: run.Started.UTC().Truncate(time.Millisecond),
-		Ended: run.Ended, Passed: run.Ended && run.Events > 0 && run.Passed(), DurationMs: run.Now.Milliseconds(),
+		Ended: run.Ended, Passed: (run.Ended || run.Conversation) && run.Events > 0 && run.Passed(), DurationMs: run.Now.Milliseconds(),
 		spendJSON: spendOf(run.Tally()), DamagedLines: run.Damaged,
 	}
 	for _, c := range run.Cases {
 		document.Cases = append(document.Cases, caseOf(c, run.Now))
 	}
+	return writeJSON(w, document)
+}
+
+func writeJSON(w io.Writer, document any) error {
 	data, err := json.Marshal(document, lenient, jsontext.WithIndent("  "))
 	if err != nil {
 		return err

@@ -18,8 +18,10 @@ func (t *Table) NewOperatorTag() (Tag, string) {
 var anyTag = regexp.MustCompile(`(?:^|\x00)FANLOFT_TREE_[0-9A-F]+=(\d+)`)
 
 // InAgentTree reports whether a process, or an ancestor, carries the tag of any
-// table, this process's or another's.
+// table, this process's or another's. One that has gone counts too, since it may
+// have left its connection to a child.
 func InAgentTree(pid int) bool {
+	asker := pid
 	for seen := map[int]bool{}; pid > 1 && !seen[pid]; {
 		parent, brand, environ := traitsOf(pid)
 		if brand.isAgents() {
@@ -32,7 +34,7 @@ func InAgentTree(pid int) bool {
 		}
 		seen[pid], pid = true, parent
 	}
-	return false
+	return !alive(asker)
 }
 
 // isAgents goes by the range in which NewTable picks a family.

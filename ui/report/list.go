@@ -1,0 +1,57 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/ui/internal/text"
+)
+
+// List is a table of runs.
+func List(runs []*api.Summary) []string {
+	rows := [][]string{{"RUN", "AGE", "PASSED", "OUTCOME", "TOKENS", "COST", "TIME", "FILE"}}
+	for _, s := range runs {
+		row := []string{text.Line(s.ID), text.Age(time.Since(s.Started))}
+		if s.Unreadable {
+			rows = append(rows, append(row, Unknown, s.Outcome(), Unknown, Unknown, Unknown, text.Line(s.Problem)))
+			continue
+		}
+		about := s.File
+		if s.Conversation {
+			about = fmt.Sprintf("%s: %s", s.Folder, text.Cut(text.Line(s.Title), 60, "…"))
+		}
+		rows = append(rows, append(row,
+			fmt.Sprintf("%d/%d", s.Passed, s.Cases), s.Outcome(), Tokens(s.Tally, Unknown), Cost(s.Tally, Unknown), text.Span(s.Took()), text.Line(about)))
+	}
+	return Table(rows)
+}
+
+// The fields of this type are a contract: add to them, and change none.
+type listedJSON struct {
+	ID      string    `json:"id"`
+	Source  string    `json:"source"`
+	Title   string    `json:"title"`
+	Folder  *string   `json:"folder"`
+	Status  string    `json:"status"`
+	Started time.Time `json:"started"`
+	spendJSON
+	Live         bool `json:"live"`
+	Conversation bool `json:"conversation"`
+	Archived     bool `json:"archived"`
+}
+
+// ListJSON writes a list of runs.
+func ListJSON(w io.Writer, runs []*api.Summary) error {
+	var list []listedJSON
+	for _, s := range runs {
+		list = append(list, listedJSON{
+			ID: s.ID, Source: cmp.Or(s.Source, "fanloft"), Title: s.Title, Folder: orNull(s.Folder), Status: s.Outcome(),
+			Started: s.Started.UTC().Truncate(time.Millisecond), spendJSON: spendOf(s.Tally),
+			Live: s.Live, Conversation: s.Conversation, Archived: s.Archived,
+		})
+	}
+	return writeJSON(w, list)
+}

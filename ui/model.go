@@ -209,9 +209,10 @@ func (m *model) awaitChange(gap time.Duration) {
 	})
 }
 
-// advance takes in the news. While a journal is being loaded, it does not rest.
+// advance takes in the news. While it is far behind a journal, it does not rest.
 func (m *model) advance() {
-	if m.vc.Run.Loading {
+	const farBehind = 4 << 20
+	if run := m.vc.Run; run.Loading || run.Summary.Size-run.State.Offset > farBehind {
 		m.awaitChange(0)
 	} else {
 		m.awaitChange(frameGap)

@@ -98,7 +98,7 @@ func BenchmarkFrame(b *testing.B) {
 				emit(i)
 			}
 			agent.Emit(drivers.Main, askToRun("1", "make"))
-			for r.vc.Card == nil || r.vc.Run.Loading {
+			for len(r.vc.Run.State.Inbox) == 0 {
 				r.send(task(r.runs.client.Advance))
 			}
 			r.send(tea.WindowSizeMsg{Width: 200, Height: 50})
@@ -171,4 +171,24 @@ func (s *summaryOnly) Journal(ctx context.Context) (journal.Reader, error) {
 func (s *summaryOnly) Do(context.Context, api.Command) (api.Result, error) {
 	s.commands.Add(1)
 	return api.Result{}, nil
+}
+
+func TestAnAnswerGoesToTheRunThatAsked(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, s := startRun(t, 1)
+		asked := &api.Prompt{Prompt: askToRun("1", "make there"), Run: "other", N: 1, Case: "fix"}
+		other := &summaryOnly{summary: api.Summary{RunStarted: journal.RunStarted{ID: "other"}, Title: "elsewhere", Live: true, Prompts: []*api.Prompt{asked}}}
+		r.runs.options.Run = ""
+		r.runs.client.Add(other)
+		s.playing()[0].Emit(drivers.Main, askToRun("1", "make here"))
+		if r.wait(time.Second); !r.shows("2 need you") || !r.shows("elsewhere") || !r.shows("$ make there") || r.runs.client.Run("other").Loading {
+			t.Fatalf("the screen is\n%s", r.frame)
+		}
+		if r.press(time.Second, "y"); other.commands.Load() != 1 || len(s.approved()) != 0 {
+			t.Fatalf("the first answer went astray:\n%s", r.frame)
+		}
+		if r.press(time.Second, "y"); other.commands.Load() != 1 || len(s.approved()) != 1 {
+			t.Errorf("the second answer went astray:\n%s", r.frame)
+		}
+	})
 }

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
@@ -67,22 +65,7 @@ func Prompt(r render.Renderer, prompt *drivers.Prompt, w int) []string {
 	for _, extra := range prompt.Extra {
 		lines = append(lines, text.Wrap(r.Theme.Warning.Paint(r.Theme.Glyphs.Warning+" also grants: "+text.Line(extra)), w)...)
 	}
-	if prompt.Call != nil {
-		lines = append(lines, r.Call(prompt.Call, w)...)
-	}
-	// Some agents give as their reason what the call's input has just said.
-	said := func(line string) bool { return strings.HasSuffix(ansi.Strip(line), ": "+prompt.Text) }
-	if prompt.Text != "" && !slices.ContainsFunc(lines, said) {
-		words := text.Marked(prompt.Text, r.Theme.Hidden.Open, r.Theme.Hidden.Close)
-		if prompt.Call != nil {
-			words = r.Theme.Dim.Over(words)
-		}
-		lines = append(lines, text.Wrap(words, w)...)
-	}
-	if len(prompt.Payload) > 0 {
-		lines = append(lines, r.JSON(prompt.Payload, w)...)
-	}
-	return lines
+	return append(lines, r.Request(prompt, w)...)
 }
 
 // Choice puts a choice on one safe line.

@@ -94,8 +94,4 @@ func TestOutputIsShownAsItWasLeft(t *testing.T) {
 	if got := r.Result(read, &drivers.ToolResult{Text: "<tool_use_error>No file.</tool_use_error>", Failed: true}, 40); len(got) != 1 || got[0] != "No file." {
 		t.Errorf("got %q", got)
 	}
-	lines, more := r.Tail(strings.Repeat("ok 日本\n", 9000)+"FAIL\n\n", 2, 40)
-	if expect(t, lines, "ok 日本", "FAIL"); !more {
-		t.Error("Tail did not tell of the lines above")
-	}
 }

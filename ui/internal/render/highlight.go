@@ -1,59 +1,19 @@
 package render
 
 import (
-	"path"
+	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/alecthomas/chroma/v2"
-	"github.com/alecthomas/chroma/v2/lexers"
 
 	"github.com/fanloft/fanloft/theme"
 )
 
-// Chroma's lexers backtrack, so code past these limits stays without colour.
+// Code past these limits stays without colour.
 const (
 	maxLexedLine  = 1000
 	maxLexedBytes = 64 << 10 // of one message or set of changes
-	maxLexingTime = time.Second
-	maxRemembered = 1 << 20
 )
-
-// languages are the lexers in use. Some of the rarer ones can loop for ever on
-// bad input, and an agent chooses both the language and the text.
-var languages = []string{
-	"bash", "c", "c#", "c++", "clojure", "cmake", "css", "dart", "docker", "elixir", "erlang", "go", "graphql", "groovy", "haskell",
-	"hcl", "html", "ini", "java", "javascript", "json", "jsx", "julia", "kotlin", "lua", "makefile", "nix", "objective-c", "ocaml",
-	"perl", "php", "powershell", "protobuf", "python", "r", "ruby", "rust", "scala", "scss", "sql", "swift", "terraform", "toml",
-	"typescript", "xml", "yaml", "zig",
-}
-
-// lexersByName has each lexer under its aliases and its file patterns, such as
-// "*.go". Chroma's own search tries every pattern, which takes milliseconds.
-var lexersByName = sync.OnceValue(func() map[string]chroma.Lexer {
-	byName := map[string]chroma.Lexer{}
-	for _, language := range languages {
-		lexer := lexers.Get(language)
-		for _, name := range append(append([]string{language}, lexer.Config().Aliases...), lexer.Config().Filenames...) {
-			if name = strings.ToLower(name); byName[name] == nil {
-				byName[name] = lexer
-			}
-		}
-	}
-	return byName
-})
-
-// lexerFor returns the lexer for a language or a file, or nil.
-func lexerFor(name string) chroma.Lexer {
-	name = strings.ToLower(path.Base(name))
-	for _, key := range []string{name, "*" + path.Ext(name), "*." + name} {
-		if lexer := lexersByName()[key]; lexer != nil {
-			return lexer
-		}
-	}
-	return nil
-}
 
 // A class is the role of a byte of code.
 type class byte
@@ -68,33 +28,15 @@ const (
 	comment
 )
 
-func classOf(token chroma.TokenType) class {
-	switch {
-	case token == chroma.KeywordType, token == chroma.NameClass, token == chroma.NameBuiltin:
-		return typeName
-	case token.InCategory(chroma.Keyword), token == chroma.OperatorWord, token.InSubCategory(chroma.CommentPreproc):
-		return keyword
-	case token == chroma.NameFunction, token == chroma.NameFunctionMagic, token == chroma.NameDecorator, token == chroma.NameTag:
-		return function
-	case token.InSubCategory(chroma.LiteralString):
-		return stringLiteral
-	case token.InSubCategory(chroma.LiteralNumber):
-		return number
-	case token.InCategory(chroma.Comment):
-		return comment
-	}
-	return ordinary
+var classOf = map[chroma.TokenType]class{
+	chroma.Keyword: keyword, chroma.KeywordType: typeName, chroma.NameFunction: function, chroma.NameTag: function,
+	chroma.String: stringLiteral, chroma.Number: number, chroma.Comment: comment,
 }
 
-// A highlighter holds what is left of the limits for one piece of work.
-type highlighter struct {
-	bytes    int
-	deadline time.Time
-}
+// A highlighter counts what is left of the limit for one piece of work.
+type highlighter struct{ bytes int }
 
-func newHighlighter() *highlighter {
-	return &highlighter{bytes: maxLexedBytes, deadline: time.Now().Add(maxLexingTime)}
-}
+func newHighlighter() *highlighter { return &highlighter{bytes: maxLexedBytes} }
 
 // classify returns, for each line, the class of each byte. A line that was not
 // lexed has fewer, or none.
@@ -111,50 +53,24 @@ func (h *highlighter) classify(lexer chroma.Lexer, lines []string) [][]class {
 		h.bytes -= len(line) + 1
 		code.WriteString(line + "\n")
 	}
-	classes := h.lex(lexer, code.String())
+	classes := lex(lexer, code.String())
 	for i, line := range lines {
 		byLine[i], classes = classes[:min(len(line), len(classes))], classes[min(len(line)+1, len(classes)):]
 	}
 	return byLine
 }
 
-type lexed struct {
-	lexer chroma.Lexer
-	code  string
-}
-
-// remembered spares lexing the same code again at each width, and for each
-// piece of a message that is still streaming.
-var remembered struct {
-	sync.Mutex
-	classes map[lexed][]class
-	size    int
-}
-
 // lex only reads the lengths of the tokens, so a lexer cannot change the text.
-func (h *highlighter) lex(lexer chroma.Lexer, code string) (classes []class) {
-	remembered.Lock()
-	defer remembered.Unlock()
-	if known, ok := remembered.classes[lexed{lexer, code}]; ok || code == "" || time.Now().After(h.deadline) {
-		return known
-	}
-	defer func() { _ = recover() }() // A lexer panics where it loses its way; the rest stays plain.
+func lex(lexer chroma.Lexer, code string) []class {
 	next, err := lexer.Tokenise(&chroma.TokeniseOptions{State: "root"}, code)
 	if err != nil {
 		return nil
 	}
+	classes := make([]class, 0, len(code))
+	// A token differs from the code where that is not valid UTF-8.
 	for token := next(); token != chroma.EOF && strings.HasPrefix(code[len(classes):], token.Value); token = next() {
-		if time.Now().After(h.deadline) {
-			break
-		}
-		for range len(token.Value) {
-			classes = append(classes, classOf(token.Type))
-		}
+		classes = append(classes, slices.Repeat([]class{classOf[token.Type]}, len(token.Value))...)
 	}
-	if remembered.size += len(code); remembered.classes == nil || remembered.size > maxRemembered {
-		remembered.classes, remembered.size = map[lexed][]class{}, len(code)
-	}
-	remembered.classes[lexed{lexer, code}] = classes
 	return classes
 }
 

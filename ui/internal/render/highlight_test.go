@@ -30,9 +30,35 @@ func TestCodeIsHighlightedByItsLanguageOrFile(t *testing.T) {
 	}
 }
 
+func TestLanguages(t *testing.T) {
+	// Each letter stands for the class of the byte above it.
+	for file, c := range map[string][2]string{
+		"a.py":       {`if f('#'): # x`, `kk.f.sss...ccc`},
+		"a.rs":       {`fn a<'b>('c')`, `kk.......sss.`},
+		"a.TSX":      {"x.in /* a */ `b`", ".....ccccccc.sss"},
+		"a.yaml":     {`- a-b: it's#1 # c`, `..fff.......n.ccc`},
+		"a.json":     {`{"a": "b"}`, `.fff..sss.`},
+		"q.sql":      {`Select 1.5 int`, `kkkkkk.nnn.ttt`},
+		"a.html":     {`<a b="c">it's`, `ff...sss.....`},
+		"Dockerfile": {`RUN a`, `kkk..`},
+	} {
+		got := ""
+		for _, class := range lex(lexerFor(file), c[0]) {
+			got += string(".ktfsnc"[class])
+		}
+		if got != c[1] {
+			t.Errorf("%s:\n     %s\n got %s\nwant %s", file, c[0], got, c[1])
+		}
+	}
+}
+
 func TestHighlightingChangesNoText(t *testing.T) {
 	r := renderer(t, "dark")
-	for _, language := range languages {
+	for _, l := range languages {
+		language := strings.Fields(l.names)[0]
+		if classes := lex(lexerFor(language), "a 1\n"); len(classes) != 4 || classes[2] != number {
+			t.Errorf("%s: got the classes %v", language, classes)
+		}
 		for i := range 4 {
 			code := strings.ReplaceAll(jumble.Example(i)+strings.Join(scraps[i:], ""), "\t", " ")
 			got := r.Preview([]drivers.Change{{Path: language, Old: "a\n", New: code}}, 60)

@@ -3,7 +3,6 @@ package render
 import (
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/ui/internal/text"
@@ -52,7 +51,7 @@ func ResultText(call *drivers.ToolCall, result *drivers.ToolResult) string {
 		s = strings.TrimSuffix(strings.TrimSpace(inner), "</tool_use_error>")
 	}
 	if call == nil || call.Action.Command != "" || call.Action.Kind == drivers.Run {
-		return LastState(s)
+		return lastState(s)
 	}
 	return s
 }
@@ -63,9 +62,9 @@ var meterCodes = strings.NewReplacer(
 	"\x1b[G", "\r", "\x1b[0G", "\r", "\x1b[1G", "\r", "\x1b[K", "", "\x1b[0K", "", "\x1b[2K", "", "\x1b[?25l", "", "\x1b[?25h", "",
 )
 
-// LastState keeps, of each line that a program drew several times, the last
+// lastState keeps, of each line that a program drew several times, the last
 // version that is not blank.
-func LastState(output string) string {
+func lastState(output string) string {
 	if !strings.ContainsAny(output, "\r\x1b") {
 		return output
 	}
@@ -83,19 +82,6 @@ func LastState(output string) string {
 		}
 	}
 	return out.String()
-}
-
-// Tail shows the last lines of output, which is where a failure is told, and
-// reports whether there is more above. Its cost depends on most, not on s.
-func (r Renderer) Tail(s string, most, w int) (lines []string, more bool) {
-	const bytesPerCell = 16 // with room for colour codes
-	s = strings.TrimRight(s, " \r\n")
-	from := max(len(s)-bytesPerCell*max(w, 1)*most, 0)
-	for from < len(s) && from > 0 && !utf8.RuneStart(s[from]) {
-		from++
-	}
-	lines = r.Plain(s[from:], w)
-	return lines[max(len(lines)-most, 0):], from > 0 || len(lines) > most
 }
 
 func isDocument(s string) bool {

@@ -205,10 +205,10 @@ func (p *rowPainter) took() string {
 
 func (p *rowPainter) call(call *drivers.ToolCall) (string, []string) {
 	lines := p.headline(p.Theme.Strong.Paint(text.Short(call.Name))+"  "+p.r.Summary(call), p.took())
-	output := describe.Result(p.entry).Text
+	output := render.ResultText(call, describe.Result(p.entry))
 	switch kind := call.Action.Kind; {
 	case p.entry.State == state.Bad:
-		lines = append(lines, p.excerpt(output, asideLines, p.plainIn(p.Theme.Failed), false)...)
+		lines = append(lines, p.excerpt(output, asideLines, p.r.Plain, true)...)
 	case kind == drivers.Edit && weight(call.Action.Changes) < previewBytes:
 		lines = append(lines, p.clip(p.r.Preview(call.Action.Changes, p.w), diffLines)...)
 	case kind == drivers.Delegate:
@@ -223,7 +223,7 @@ func (p *rowPainter) call(call *drivers.ToolCall) (string, []string) {
 
 func weight(changes []drivers.Change) (bytes int) {
 	for _, change := range changes {
-		bytes += len(change.Old) + len(change.New) + len(change.Diff)
+		bytes += len(change.Old) + len(change.New) + len(change.Diff) + len(change.InFile)
 	}
 	return bytes
 }

@@ -135,6 +135,10 @@ func Start(plan *suite.Suite, options Options) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
+	warnings := plan.Warnings
+	if len(saved) > 0 {
+		warnings = append(rules.SavedWarnings(options.ConfigDir, plan.Dir), warnings...)
+	}
 	id, dir, moved := makeRunDir(options.RunsDir, r.started)
 	r.dir, r.journal, r.workspaces = dir, journal.Create(dir), workspace.NewMaker(dir)
 	r.notifier = startNotifier(r)
@@ -151,7 +155,7 @@ func Start(plan *suite.Suite, options Options) (*Runner, error) {
 	if moved != nil {
 		r.warn(0, "%v", moved)
 	}
-	for _, warning := range plan.Warnings {
+	for _, warning := range warnings {
 		r.warn(0, "%s", warning)
 	}
 	r.putInForce(plan.Rules, journal.FromFile, 0)

@@ -116,7 +116,7 @@ func (r *Request) explain(in toolInput) string {
 	var note string
 	switch {
 	case r.Call.Name == networkTool:
-		note = "A command in the sandbox wants to connect to this host. Claude Code may let later connections through too."
+		note = "A command in the sandbox wants to connect to this host. An approval lets all connections to it through, for the rest of the session."
 	case r.Call.Name == PlanTool && in.Plan == "":
 		note = "Claude wants to leave plan mode, but has written no plan."
 	case in.Description == in.Command:

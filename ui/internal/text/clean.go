@@ -102,7 +102,9 @@ func (z sanitiser) run(s string) string {
 			out.WriteString(Spaces(tabWidth - column%tabWidth))
 			lastStop, room = out.Len(), 0
 		default:
-			out.WriteString(z.open + spell(r, s[i:i+size]) + z.close)
+			out.WriteString(z.open)
+			out.WriteString(spell(r, s[i:i+size]))
+			out.WriteString(z.close)
 			room = 0
 		}
 		i += size
@@ -143,9 +145,12 @@ func isPrintableASCII(c byte) bool { return ' ' <= c && c <= '~' }
 func isMark(r rune) bool { return unicode.In(r, unicode.M, unicode.Other_Grapheme_Extend, trailing) }
 
 func spell(r rune, encoded string) string {
+	const carets = `^@^A^B^C^D^E^F^G^H^I^J^K^L^M^N^O^P^Q^R^S^T^U^V^W^X^Y^Z^[^\^]^^^_`
 	switch {
+	case r < ' ':
+		return carets[2*r:][:2]
 	case r < utf8.RuneSelf:
-		return "^" + string(r^0x40)
+		return "^?"
 	case len(encoded) == 1:
 		return fmt.Sprintf("<0x%02X>", encoded[0])
 	}

@@ -119,7 +119,7 @@ func TestCLIClaudeHookThatStopsTheTurnFailsIt(t *testing.T) {
 				acptest.Must(t, os.WriteFile(filepath.Join(dir, "settings.json"), jsonx.Encode(hooks), 0o600))
 			}), script{main: {drivertest.Call(claudeCLI.Shell("pwd")), {Text: "Never said."}}})
 			_, failure := drivertest.Await[*drivers.Failure](t, r.Sink)
-			if !strings.Contains(failure.Reason, "the keeper objects") && !strings.Contains(failure.Reason, "hook_stopped") {
+			if !strings.Contains(failure.Reason, "the keeper objects") {
 				t.Errorf("the reason is %q", failure.Reason)
 			}
 		})

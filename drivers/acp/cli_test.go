@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -145,6 +147,9 @@ func TestCLIConversation(t *testing.T) {
 		}
 		if identity := identityOf(r.Sink); !strings.Contains(identity.Model, c.model) || identity.Version == "" || !slices.Contains(identity.ResumeCommand, identity.Session) {
 			t.Errorf("the identity is %+v", identity)
+		}
+		for _, unknown := range drivertest.All[*drivers.Unknown](r.Sink) {
+			t.Errorf("%s is neither translated nor ignored on purpose", unknown.Name)
 		}
 	})
 }
@@ -327,6 +332,23 @@ func TestCLIOpenCodeDenialSparesOtherPrompts(t *testing.T) {
 	acptest.Must(t, err)
 	if len(files) != 1 || !r.Model.Heard("objection-0") || !r.Model.Heard("objection-1") || r.Said(drivers.Main) != "Went on." {
 		t.Errorf("want one file, both reasons heard and the agent to go on; the files are %v", files)
+	}
+}
+
+func TestCLIOpenCodeReachesItsPortBehindAProxy(t *testing.T) {
+	proxy := httptest.NewServer(http.NotFoundHandler())
+	defer proxy.Close()
+	subject := openCodeCLI.subject(func(spec *drivers.Spec) {
+		// The scripted model stands for a provider that the proxy would reach.
+		settings, err := os.ReadFile(filepath.Join(spec.Env["HOME"], ".config/opencode/opencode.json"))
+		acptest.Must(t, err)
+		spec.Env["no_proxy"] = regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(string(settings))
+	})
+	subject.Host = host.NewLocal(append(drivertest.Environ(), "http_proxy="+proxy.URL))
+	r := drivertest.Start(t, subject, script{main: {{Text: "Reached."}}})
+	r.Finish(denyAll)
+	if said := r.Said(drivers.Main); said != "Reached." {
+		t.Errorf("said %q", said)
 	}
 }
 

@@ -40,9 +40,9 @@ func TestAnOversizedRequestIsDenied(t *testing.T) {
 	for _, test := range []struct{ driver, lines, denial string }{
 		{"subprocess", `{"request":"BULK","type":"interrupt","kind":"approve","id":"r"}`, `{"type":"deny","id":"r"`},
 		{"claude-code", `{"request":{"subtype":"can_use_tool","input":{"content":"BULK"}},"type":"control_request","request_id":"r"}`, `"subtype":"error","request_id":"r"`},
-		{"codex", `{"params":{"command":"BULK"},"method":"item/commandExecution/requestApproval","id":"r"}`, `{"id":"r","result":{"decision":"decline"}}`},
-		{"codex", `{"method":"item/started","params":{"item":{"type":"fileChange","changes":[{"diff":"BULK"}],"id":"i"}}}
-{"id":"r","method":"item/fileChange/requestApproval","params":{"itemId":"i"}}`, `{"id":"r","result":{"decision":"decline"}}`},
+		{"acp", `{"id":1,"result":{"protocolVersion":1}}
+{"id":2,"result":{"sessionId":"s"}}
+{"params":{"toolCall":{"title":"BULK"},"options":[{"optionId":"no","kind":"reject_once"}]},"method":"session/request_permission","id":"r"}`, `"optionId":"no"`},
 	} {
 		t.Run(test.driver, func(t *testing.T) {
 			sink := startPrinting(t, test.driver, test.lines)

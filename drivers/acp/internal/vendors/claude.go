@@ -52,7 +52,7 @@ func (c *claude) Profile() core.Profile {
 		meta += `,"disableBuiltInTools":true`
 	}
 	return core.Profile{
-		Session: drivers.JSON("{" + meta + "}"), Mode: claudeMode.In(c.Spec.Config), AuthMethod: genericAuth.In(c.Spec.Config),
+		Session: drivers.JSON("{" + meta + "}"), Mode: cmp.Or(c.Spec.Options[claudeMode.Name], claudeMode.Default), AuthMethod: genericAuth.In(c.Spec.Config),
 		Modes:           []drivers.Mode{askMode("default"), editsMode("acceptEdits"), autoMode("auto"), bypassMode("bypassPermissions")},
 		AcceptEditsMode: "acceptEdits",
 	}

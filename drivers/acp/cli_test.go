@@ -139,7 +139,8 @@ func TestCLIConversation(t *testing.T) {
 		for _, done := range drivertest.All[*drivers.Done](r.Sink) {
 			interrupted = append(interrupted, done.Interrupted)
 		}
-		if said := r.Said(drivers.Main); said != "Went on.\nStill here." || !slices.Equal(interrupted, []bool{false, true, true, false}) {
+		// An agent may get as far as the model's unscripted "ok" before the interrupt lands.
+		if said := strings.Replace(r.Said(drivers.Main), "\nok\n", "\n", 1); said != "Went on.\nStill here." || !slices.Equal(interrupted, []bool{false, true, true, false}) {
 			t.Errorf("said %q, with turns interrupted %v", said, interrupted)
 		}
 		if !r.Exists("new.txt") || r.Exists("a.txt") || r.Exists("never.txt") {
@@ -209,9 +210,13 @@ func TestCLIFailuresSayWhatToDo(t *testing.T) {
 			t.Run(fmt.Sprint(status), func(t *testing.T) {
 				// Qwen Code takes a wait of zero for none, and backs off for over a minute.
 				retrySoon := http.Header{"Retry-After": {"0"}, "Retry-After-Ms": {"1"}}
-				r := drivertest.Start(t, c.subject(nil), script{main: {{Status: status, Header: retrySoon}}})
+				oneRetry := func(spec *drivers.Spec) { spec.Env["CLAUDE_CODE_MAX_RETRIES"] = "1" }
+				r := drivertest.Start(t, c.subject(oneRetry), script{main: {{Status: status, Header: retrySoon}}})
 				if _, failure := drivertest.Await[*drivers.Failure](t, r.Sink); !strings.Contains(failure.Reason, want) {
 					t.Errorf("the reason is %q, want %q", failure.Reason, want)
+				}
+				if c.Program == claudeCLI.Program && status == http.StatusTooManyRequests && len(drivertest.All[*drivers.Activity](r.Sink)) == 0 {
+					t.Error("the retry did not show")
 				}
 			})
 		}

@@ -25,7 +25,7 @@ func PlanMode(id string) drivers.Mode { return drivers.Mode{ID: id, Label: "plan
 // modes ranks the modes on offer. Of those that the dialect does not know, the
 // one that the session began in comes first.
 func (s *Session) modes() []drivers.Mode {
-	known := append(s.Dialect.Profile().Modes, PlanMode("plan"))
+	known := append([]drivers.Mode{PlanMode("plan")}, s.Dialect.Profile().Modes...)
 	var modes []drivers.Mode
 	for i, value := range s.settings.find(modeCategory).values() {
 		mode := drivers.Mode{ID: value.id(), Label: strings.ToLower(cmp.Or(value.Name, value.id())), Rank: unknownRank + 1 + i}

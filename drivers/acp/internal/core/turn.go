@@ -33,8 +33,8 @@ type turn struct {
 	ProviderError string
 	// promptError is the prompt's error. ProviderError wins, since it says more.
 	promptError *rpc.Error
-	// LastWarning is the latest notice of a problem since the model answered.
-	LastWarning  string
+	// lastWarning is the latest notice of a problem since the model answered.
+	lastWarning  string
 	lastWasError bool
 
 	// stopWaiting ends the wait for announced work, and waitExpired says that the
@@ -74,11 +74,11 @@ func (s *Session) advance() {
 		s.cancelPrompts(everyPrompt)
 		s.Fail("%s ended its turn while it was still waiting for an answer; run the case again", s.About.Title)
 	case s.lastWasError:
-		s.Fail("%s", s.explain(s.LastWarning))
+		s.Fail("%s", s.explain(s.lastWarning))
 	case s.command != "" || len(s.Queued) > 0 || s.AfterDenial:
 		s.sendPrompt()
-	case !s.modelAnswered && s.LastWarning != "":
-		s.Fail("%s ended its turn without a word or a call, after this warning: %s", s.About.Title, s.LastWarning)
+	case !s.modelAnswered && s.lastWarning != "":
+		s.Fail("%s ended its turn without a word or a call, after this warning: %s", s.About.Title, s.lastWarning)
 	case !s.modelAnswered:
 		s.Fail("%s ended its turn without a word or a call, as some agents do when their provider fails; see the case's log", s.About.Title)
 	default:
@@ -224,6 +224,6 @@ func (s *Session) BeginOwnTurn() {
 func (s *Session) ModelProgressed(agent string) {
 	s.modelAnswered = true
 	if agent == drivers.Main {
-		s.AfterDenial, s.LastWarning, s.lastWasError = false, "", false
+		s.AfterDenial, s.lastWarning, s.lastWasError = false, "", false
 	}
 }

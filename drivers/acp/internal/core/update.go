@@ -152,7 +152,7 @@ func (s *Session) onNotice(agent string, n notice) {
 	text := strings.TrimSpace(n.Title + "\n" + n.Description)
 	s.Emit(agent, &drivers.Notice{Warning: n.Severity != "info", Text: text})
 	if agent == drivers.Main && s.Prompted && !s.BetweenTurns && n.Severity != "info" {
-		s.LastWarning, s.lastWasError = text, n.Severity == "error"
+		s.lastWarning, s.lastWasError = text, n.Severity == "error"
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/acp/internal/core"
+	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 	"github.com/fanloft/fanloft/drivers/internal/mcpform"
 )
 
@@ -31,17 +32,20 @@ var claudePreset = core.Preset{
 }
 
 // claude is the adapter for Claude Code. The standard has no way to say that a
-// hook stopped a turn, or that the agent began one itself, so the adapter is
-// asked to pass on those of Claude Code's own messages that do.
+// hook stopped a turn, that a model call is retried, or that the agent began a
+// turn itself, so the adapter is asked to pass on Claude Code's own messages.
 type claude struct {
 	core.Standard
 	// ownTurn is set during a turn that no prompt began.
 	ownTurn bool
+	// hookReason is why a hook has stopped this turn, if it said.
+	hookReason string
 	// total is what the whole tree has spent.
 	total drivers.Usage
 }
 
-const claudeMessages = `"claudeCode":{"emitRawSDKMessages":[{"type":"result"},` +
+const claudeMessages = `"claudeCode":{"options":{"includeHookEvents":true},"emitRawSDKMessages":[{"type":"result"},` +
+	`{"type":"system","subtype":"hook_response"},{"type":"system","subtype":"api_retry"},` +
 	`{"type":"system","subtype":"init"},{"type":"system","subtype":"background_tasks_changed"}]}`
 
 func (c *claude) Command() (drivers.Command, error) { return c.Launch(), nil }
@@ -104,11 +108,14 @@ func (c *claude) AdjustForm(e *core.Elicitation) {
 
 // A claudeMessage is one of Claude Code's own.
 type claudeMessage struct {
-	Type    string `json:"type"`
-	Subtype string `json:"subtype"`
-	Reason  string `json:"terminal_reason"`
-	IsError bool   `json:"is_error"`
-	Result  string `json:"result"`
+	Type    string       `json:"type"`
+	Subtype string       `json:"subtype"`
+	Reason  string       `json:"terminal_reason"`
+	IsError bool         `json:"is_error"`
+	Result  string       `json:"result"`
+	Stdout  string       `json:"stdout"`
+	Error   drivers.JSON `json:"error"`
+	Attempt int          `json:"attempt"`
 	Usage   struct {
 		Input      int64 `json:"input_tokens"`
 		Output     int64 `json:"output_tokens"`
@@ -138,6 +145,11 @@ func (c *claude) onMessage(m claudeMessage) {
 	switch {
 	case m.Type == "result":
 		c.onResult(m)
+	case m.Subtype == "hook_response":
+		c.hookReason = cmp.Or(core.ParseArguments(drivers.JSON(m.Stdout)).Text("stopReason"), c.hookReason)
+	case m.Subtype == "api_retry":
+		c.Warn(drivers.Main, "the model call failed (%s); retry %d follows", jsonx.Text(m.Error), m.Attempt)
+		c.Emit(drivers.Main, &drivers.Activity{Text: "retrying the model call"})
 	case m.Subtype == "init" && !c.AwaitingResult:
 		c.ownTurn = true
 		c.BeginOwnTurn()
@@ -162,8 +174,9 @@ func (c *claude) onResult(m claudeMessage) {
 			c.ProviderError = cmp.Or(m.Result, m.Reason, m.Subtype)
 		}
 	case m.Reason != "" && m.Reason != "completed":
-		c.ProviderError = strings.TrimSuffix("its turn was stopped ("+m.Reason+"): "+cmp.Or(c.LastWarning, m.Result), ": ")
+		c.ProviderError = strings.TrimSuffix("its turn was stopped ("+m.Reason+"): "+cmp.Or(c.hookReason, m.Result), ": ")
 	}
+	c.hookReason = ""
 	if c.ownTurn {
 		usage := drivers.Usage{Input: m.Usage.Input, Output: m.Usage.Output, CacheRead: m.Usage.CacheRead, CacheCreation: m.Usage.CacheWrite}
 		c.Spend(drivers.Main, &drivers.Spend{Usage: usage, Model: c.Model})

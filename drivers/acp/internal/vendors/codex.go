@@ -38,6 +38,8 @@ type codex struct {
 	core.Standard
 	status string
 	typed  int
+	// promptEnded is set once the prompt has a result. An error says more than the status.
+	promptEnded bool
 }
 
 type codexInfo struct {
@@ -123,12 +125,15 @@ func (c *codex) onInfo(agent string, info codexInfo) {
 
 // checkStatus takes the last message for the error, which may follow the status.
 func (c *codex) checkStatus() {
-	if c.status == "systemError" {
+	if c.status == "systemError" && c.promptEnded {
 		c.ProviderError = cmp.Or(strings.TrimSpace(c.LastMessage(drivers.Main)), "its thread failed")
 	}
 }
 
+func (c *codex) TurnStarted() { c.promptEnded = false }
+
 func (c *codex) TurnEnded(result core.PromptResult) {
+	c.promptEnded = true
 	c.checkStatus()
 	if genericUsage.In(c.Spec.Config) != "off" {
 		c.Standard.TurnEnded(result)

@@ -145,7 +145,7 @@ func FuzzStream(f *testing.F) {
 
 func TestSilentSuccessGetsAWarning(t *testing.T) {
 	for script, want := range map[string]int{"echo no key >&2": 1, "echo done": 0} {
-		sink, err := sh(t, "hi", "", script)
+		sink, err := sh(t, "hi", "", "cat >/dev/null; "+script)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -42,17 +42,8 @@ func bothVersions(t *testing.T, test func(*testing.T, dt.Agent)) {
 	t.Run("v2", func(t *testing.T) { test(t, dt.CodexV2) })
 }
 
-// oldest puts the oldest Codex that is tested first on PATH.
-func oldest(t *testing.T) {
-	bin := filepath.Join(os.Getenv("FANLOFT_OLD_AGENTS"), "node_modules", ".bin")
-	if _, err := os.Stat(filepath.Join(bin, "codex")); err != nil {
-		dt.Unavailable(t, "FANLOFT_OLD_AGENTS holds no Codex")
-	}
-	t.Setenv("PATH", bin+string(filepath.ListSeparator)+os.Getenv("PATH"))
-}
-
 func TestOldestVersion(t *testing.T) {
-	oldest(t)
+	dt.UseOldCodex(t)
 	r := dt.Start(t, subject(dt.Codex, nil), nil)
 	_, who := dt.Await[*drivers.Identity](t, r.Sink)
 	equal(t, "the version", who.Version, codex.Driver{}.Describe().OldestTested)
@@ -393,6 +384,8 @@ func noTools(t *testing.T, agent dt.Agent) {
 	r.Finish(dt.ApproveAll)
 	equal(t, "calls", dt.All[*drivers.ToolCall](r.Sink), nil)
 	equal(t, "the speech", r.Said(drivers.Main), "Plain.")
+	saved, _ := filepath.Glob(filepath.Join(r.Spec.Env["CODEX_HOME"], "sessions/*/*/*/*"))
+	equal(t, "saved sessions", saved, nil)
 }
 
 func TestTypingIntoACommandIsAnUnaskedCall(t *testing.T) {

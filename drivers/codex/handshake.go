@@ -34,6 +34,7 @@ type userConfig struct {
 
 type threadParams struct {
 	ThreadID     string `json:"threadId,omitzero"`
+	Ephemeral    bool   `json:"ephemeral,omitzero"`
 	ExcludeTurns bool   `json:"excludeTurns,omitzero"`
 
 	Dir      string         `json:"cwd"`
@@ -165,6 +166,8 @@ func threadSettings(spec drivers.Spec, user userConfig) threadParams {
 	}
 	if spec.NoTools {
 		params.Policy, params.Sandbox, params.Config = "untrusted", "read-only", withoutTools(user)
+		// A persona's reply does not belong among the user's sessions.
+		params.Ephemeral = spec.Resume == "" && !spec.KeepOpen
 	}
 	return params
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	claude "github.com/fanloft/fanloft/drivers/claude/native"
+	codex "github.com/fanloft/fanloft/drivers/codex/native"
 	"github.com/fanloft/fanloft/drivers/host"
 	"github.com/fanloft/fanloft/drivers/native"
 	"github.com/fanloft/fanloft/runner/api"
@@ -38,6 +39,9 @@ func Agents(getenv func(string) string) []native.Agent {
 	var agents []native.Agent
 	if home := ClaudeHome(getenv); home.Dir != "" {
 		agents = append(agents, home)
+	}
+	if dir := folderOf(getenv, "CODEX_HOME", ".codex"); dir != "" {
+		agents = append(agents, codex.NewHome(dir))
 	}
 	return agents
 }

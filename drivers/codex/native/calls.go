@@ -28,8 +28,8 @@ type modelCall struct {
 
 type openCall struct {
 	modelCall
-	// hidden marks a script, which is shown only if none of its own calls is.
-	hidden, hasInnerCalls bool
+	// hidden marks a script, which is shown only if its own calls do not tell all.
+	hidden, hasInnerCalls, innerCallFailed bool
 	// outlives marks a command that runs on after the model has moved on.
 	outlives bool
 }
@@ -110,12 +110,18 @@ func (c modelCall) question() *drivers.Prompt {
 	return &request.Prompt
 }
 
-var scriptCommand = regexp.MustCompile(`\bcmd"?\s*:\s*("(?:[^"\\]|\\.)*")`)
+var (
+	scriptCall    = regexp.MustCompile(`\btools\.(\w+)`)
+	scriptCommand = regexp.MustCompile(`\bcmd"?\s*:\s*("(?:[^"\\]|\\.)*")`)
+)
 
-// gist says in a line what a script does: its first command, if that is plain to see.
+// gist says in a line what a script does: its first command, or else its first tool.
 func (c modelCall) gist() string {
 	if match := scriptCommand.FindStringSubmatch(c.input); match != nil {
 		return native.Head(jsonx.Text(jsontext.Value(match[1])))
+	}
+	if match := scriptCall.FindStringSubmatch(c.input); match != nil {
+		return match[1]
 	}
 	return native.Head(c.input)
 }
@@ -124,7 +130,7 @@ func (rd *reader) responseItem(t *thread, r *record) {
 	switch {
 	case r.isCall():
 		rd.called(t, r.modelCall())
-	case r.isOutput():
+	case r.isOutput() && len(t.calls) > 0:
 		rd.returned(t, r)
 	case t.HasItems: // which have the rest
 	case string(r.event) == "web_search_call":
@@ -156,9 +162,9 @@ func (rd *reader) called(t *thread, call modelCall) {
 }
 
 // noteInnerCall credits an item that no call of the model has named to the open scripts.
-func (t *thread) noteInnerCall() {
+func (t *thread) noteInnerCall(failed bool) {
 	for _, call := range t.calls {
-		call.hasInnerCalls = true
+		call.hasInnerCalls, call.innerCallFailed = true, failed
 	}
 }
 
@@ -171,18 +177,21 @@ var (
 
 // readOutput parts a call's output from what Codex puts before it.
 func readOutput(raw jsontext.Value) (text string, failed, running bool) {
-	text = protocol.ResultText(raw)
-	if wrapped := jsontext.Value(text); strings.HasPrefix(text, `{"output":`) {
-		return jsonx.String(dig(wrapped, "output")), number(dig(wrapped, "metadata", "exit_code")) != 0, false
-	}
 	const longestPreamble = 300
+	text = protocol.ResultText(raw)
 	start := text[:min(len(text), longestPreamble)]
 	if preamble := preambleOutput.FindString(start); preamble != "" {
 		start, text = preamble, strings.TrimPrefix(text[len(preamble):], "\n")
-	} else if strings.HasPrefix(text, "{") {
-		return text, false, false
 	}
-	return text, failedOutput.MatchString(start), runningOutput.MatchString(start)
+	failed = !strings.HasPrefix(start, "{") && failedOutput.MatchString(start)
+	// A script, and an older shell tool, give a command's output inside an object.
+	if strings.HasPrefix(text, `{"output":`) || strings.HasPrefix(text, `{"chunk_id":`) {
+		if object := jsontext.Value(text); dig(object, "output") != nil {
+			text = jsonx.String(dig(object, "output"))
+			failed = failed || number(dig(object, "exit_code")) != 0 || number(dig(object, "metadata", "exit_code")) != 0
+		}
+	}
+	return text, failed, runningOutput.MatchString(start)
 }
 
 func (rd *reader) returned(t *thread, r *record) {
@@ -207,7 +216,7 @@ func (rd *reader) returned(t *thread, r *record) {
 	}
 	delete(t.calls, id)
 	if call.hidden {
-		if call.hasInnerCalls && !failed {
+		if call.hasInnerCalls && (!failed || call.innerCallFailed) {
 			return
 		}
 		rd.emit(t, call.describe())

@@ -39,6 +39,9 @@ func NewHome(dir string) *Home { return &Home{dir: dir, roots: map[string]string
 // Name is that of the driver.
 func (*Home) Name() string { return "codex" }
 
+// Folder is the home folder.
+func (h *Home) Folder() string { return h.dir }
+
 func (h *Home) sessions() string { return filepath.Join(h.dir, "sessions") }
 func (h *Home) titles() string   { return filepath.Join(h.dir, "session_index.jsonl") }
 
@@ -78,6 +81,12 @@ func threadOf(path string) string {
 // Locate looks in the folders of the day on which the session began, and of today.
 func (h *Home) Locate(open native.Open) (files []native.File, folders []string) {
 	folders = []string{h.folderOf(time.Now())}
+	if open.ID == "" {
+		return nil, folders
+	}
+	if files = appendFile(nil, h.titles()); files != nil {
+		folders = append(folders, h.titles()) // the home folder itself changes all the time
+	}
 	for _, path := range h.rolloutsNear(open.ID) {
 		// Ids sort by time, and a subagent is younger than its session.
 		if thread := threadOf(path); thread == open.ID || thread > open.ID && h.rootOf(path) == open.ID {
@@ -85,7 +94,7 @@ func (h *Home) Locate(open native.Open) (files []native.File, folders []string) 
 		}
 	}
 	slices.Sort(folders)
-	return appendFile(files, h.titles()), slices.Compact(folders)
+	return files, slices.Compact(folders)
 }
 
 func (h *Home) folderOf(day time.Time) string {
@@ -146,7 +155,7 @@ func (h *Home) Check(ctx context.Context) []native.Finding {
 		files = native.Finding{Limited: true, Text: fmt.Sprintf("its sessions cannot be read: %v", err)}
 	}
 	answers := native.Finding{Text: "its daemon has no session now; those that plain `codex` starts can be answered"}
-	if pid := h.daemonInUse(h.newProcesses().holders()); pid != 0 {
+	if pid := h.daemonInUse(h.holders(&system{})); pid != 0 {
 		answers.Text = "its prompts can be answered through its daemon"
 		if d, err := dial(ctx, h.socket(), pid, func() {}); err != nil {
 			answers = native.Finding{Limited: true, Text: fmt.Sprintf("its daemon does not answer (%v); try `codex app-server daemon restart`", err)}

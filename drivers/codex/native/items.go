@@ -130,8 +130,9 @@ func (rd *reader) item(t *thread, raw jsontext.Value) {
 		}
 		return
 	}
+	result := it.Outcome()
 	if t.calls[it.ID] == nil {
-		t.noteInnerCall()
+		t.noteInnerCall(result.Failed)
 	}
 	delete(t.calls, it.ID)
 	rd.emit(t, call)
@@ -145,7 +146,7 @@ func (rd *reader) item(t *thread, raw jsontext.Value) {
 	case stored.ExitCode != nil || it.Type == "fileChange" && it.Status == "completed":
 		rd.decided(t, call, drivers.Approved)
 	}
-	rd.emit(t, it.Outcome())
+	rd.emit(t, result)
 }
 
 // decided gives the outcome of an approval. The file does not say whether a call

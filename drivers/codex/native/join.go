@@ -23,9 +23,9 @@ const (
 
 // A monitor is the state of one Join.
 type monitor struct {
-	home      *Home
-	processes *processes
-	holders   map[string]int
+	home    *Home
+	system  system
+	holders map[string]int
 	// terminals is found anew when the holders change.
 	terminals map[string][]int
 	// tails has the open threads that are known only from their files.
@@ -41,7 +41,7 @@ type monitor struct {
 
 // Join reports the threads whose locks are held, and what the daemon says of its own.
 func (h *Home) Join(ctx context.Context, report func([]native.Open)) {
-	m := &monitor{home: h, processes: h.newProcesses(), changed: make(chan struct{}, 1)}
+	m := &monitor{home: h, changed: make(chan struct{}, 1)}
 	defer m.use(nil)
 	ticker := time.NewTicker(checkEvery)
 	defer ticker.Stop()
@@ -64,9 +64,9 @@ func (h *Home) Join(ctx context.Context, report func([]native.Open)) {
 }
 
 func (m *monitor) check(ctx context.Context) {
-	holders := m.processes.holders()
+	holders := m.home.holders(&m.system)
 	if !maps.Equal(holders, m.holders) {
-		m.holders, m.terminals = holders, m.processes.terminals()
+		m.holders, m.terminals = holders, m.system.terminals()
 	}
 	m.daemonPID = m.home.daemonInUse(holders)
 	if m.daemon != nil && (m.daemon.pid != m.daemonPID || m.daemon.lost()) {

@@ -4,24 +4,18 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/fanloft/fanloft/drivers/internal/proctree"
 )
 
-// processes finds out which of Codex's processes runs which thread. It takes no
-// lock, since that could make Codex's own attempt fail.
-type processes struct {
-	home *Home
-	system
-}
-
-func (h *Home) newProcesses() *processes { return &processes{home: h} }
-
 // holders returns the process of each open thread, or 0 where it is not known.
-// Whoever runs a thread holds a lock on a file that is named for it.
-func (p *processes) holders() map[string]int {
-	folder := filepath.Join(p.home.dir, "thread-writer-locks")
+// Whoever runs a thread holds a lock on a file that is named for it. We never try
+// that lock, since that could make Codex's own attempt fail.
+func (h *Home) holders(sys *system) map[string]int {
+	folder := filepath.Join(h.dir, "thread-writer-locks")
 	entries, err := os.ReadDir(folder)
 	if err != nil {
-		return p.writersBelow(p.home.sessions()) // only an older Codex has run here
+		return sys.writersBelow(h.sessions()) // only an older Codex has run here
 	}
 	locks := map[string]string{}
 	for _, entry := range entries {
@@ -32,7 +26,19 @@ func (p *processes) holders() map[string]int {
 	if len(locks) == 0 {
 		return nil
 	}
-	return p.lockHolders(locks)
+	return sys.lockHolders(locks)
+}
+
+// Started also knows a command that has left its parent, by the variable that Codex gives it.
+func (h *Home) Started(pid int) bool {
+	var roots []int
+	var marks []string
+	for thread, holder := range h.holders(&system{}) {
+		if marks = append(marks, "CODEX_THREAD_ID="+thread); holder != 0 {
+			roots = append(roots, holder)
+		}
+	}
+	return proctree.Descends(pid, roots, marks)
 }
 
 func (h *Home) socket() string {

@@ -155,7 +155,7 @@ func (rd *reader) begin(t *thread, h header) {
 	case !h.Helper:
 		spawn := drivers.Spawn{Parent: rd.agent(h.Parent)}
 		if !t.hasTask {
-			spawn.Name = h.Name
+			spawn.Name = cmp.Or(h.Name, h.Nickname)
 		}
 		rd.spawn(t, spawn)
 	}
@@ -270,7 +270,7 @@ func (rd *reader) userSaid(t *thread, text string) {
 	case text == "":
 	case t.agent == drivers.Main:
 		rd.emit(t, &native.UserMessage{Text: text})
-	case !t.hasTask:
+	case !t.hasTask && t.Name == "":
 		t.hasTask = true
 		rd.spawn(t, drivers.Spawn{Parent: rd.agent(t.Parent), Name: protocol.NameFromTask(text), Prompt: text})
 	}

@@ -129,8 +129,9 @@ func (r *record) text(member string) string { return jsonx.String(r.member(membe
 type header struct {
 	ID, Root, Parent        string
 	Folder, Branch, Version string
-	// Name is a subagent's. Helper marks a thread that Codex runs for itself, such as a reviewer.
-	Name   string
+	// Name is the one that a subagent's parent chose, and Nickname one that Codex drew.
+	Name, Nickname string
+	// Helper marks a thread that Codex runs for itself, such as a reviewer.
 	Helper bool
 	// HasItems is set when the file has the turn's items, and not only the model's calls.
 	HasItems bool
@@ -143,7 +144,6 @@ type header struct {
 
 func (r *record) header() (h header) {
 	var source, git, base jsontext.Value
-	var nickname string
 	if !r.members(func(name []byte, value jsontext.Value) {
 		switch string(name) {
 		case "id":
@@ -159,7 +159,7 @@ func (r *record) header() (h header) {
 		case "agent_path":
 			_, h.Name = path.Split(jsonx.String(value))
 		case "agent_nickname":
-			nickname = jsonx.String(value)
+			h.Nickname = jsonx.String(value)
 		case "history_mode":
 			h.HasItems = jsonx.String(value) == "paginated"
 		case "forked_from_id":
@@ -179,7 +179,7 @@ func (r *record) header() (h header) {
 	spawn := dig(source, "subagent", "thread_spawn")
 	h.Parent = cmp.Or(h.Parent, jsonx.String(dig(spawn, "parent_thread_id")))
 	h.Helper = spawn == nil && (dig(source, "subagent") != nil || dig(source, "internal") != nil)
-	h.Name, h.Branch, h.Continues = cmp.Or(h.Name, nickname), jsonx.String(dig(git, "branch")), jsonx.String(dig(base, "thread_id"))
+	h.Branch, h.Continues = jsonx.String(dig(git, "branch")), jsonx.String(dig(base, "thread_id"))
 	return h
 }
 

@@ -45,7 +45,7 @@ func (s *scanner) scan(line []byte) {
 		return
 	}
 	if h, first := s.file.begin(&r); first {
-		s.ID, s.Parent, s.Hidden = h.ID, h.Parent, h.Helper
+		s.ID, s.Parent, s.Hidden, s.Title = h.ID, h.Parent, h.Helper, h.Name
 		s.Folder, s.Branch, s.Started, s.Updated = h.Folder, h.Branch, r.time(), r.time()
 		return
 	}
@@ -65,8 +65,11 @@ func (s *scanner) scan(line []byte) {
 	case "task_complete", "turn_aborted":
 		s.MidTurn, s.LastText = false, native.Tail(cmp.Or(r.failure(), r.text("last_agent_message")))
 	default:
-		if s.Prompt == "" && s.Parent == "" {
-			s.Prompt = native.Head(r.userText())
+		if s.Prompt != "" || s.Title != "" {
+			return
+		}
+		if s.Prompt = native.Head(r.userText()); s.Parent != "" {
+			s.Title = protocol.NameFromTask(s.Prompt)
 		}
 	}
 }

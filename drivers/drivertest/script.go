@@ -107,6 +107,9 @@ type conversation struct {
 	Tools    []struct {
 		Functions []drivers.JSON `json:"functionDeclarations"`
 	} `json:"tools"`
+	Text struct {
+		Format drivers.JSON `json:"format"`
+	} `json:"text"`
 }
 
 type entry struct {
@@ -124,14 +127,14 @@ func (c conversation) entries() []entry {
 	return append(append(input, c.Messages...), c.Contents...)
 }
 
-// isSideRequest reports whether the model has no choice of tools. Codex may list its
-// tools among the input, and has no side requests.
+// isSideRequest reports whether the model has no choice of tools. Codex may list
+// its tools among the input, but asks for a format when it makes a title.
 func (c conversation) isSideRequest() bool {
 	offered := 0
 	for _, tool := range c.Tools {
 		offered += max(len(tool.Functions), 1)
 	}
-	return offered < 2 && len(c.Input) == 0
+	return offered < 2 && len(c.Input) == 0 || c.Text.Format.Kind() == '{'
 }
 
 func (e entry) isModels() bool {

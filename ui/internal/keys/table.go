@@ -20,6 +20,7 @@ var (
 // footer and its line in the help. They are listed there in this order.
 var (
 	Approve      = answering.add("approve", "y", "approve", "approve this one request")
+	AcceptEdits  = answering.add("accept-edits", "E", "and accept edits", "approve an edit or a plan, and let the agent edit its workspace unasked")
 	Deny         = answering.add("deny", "n", "deny", "deny the request, or decline the question")
 	Reason       = answering.add("reason", "r", "deny with reason", "deny with a reason; up recalls earlier ones")
 	Edit         = answering.add("edit", "e", "edit", "edit the command before approving it")
@@ -31,6 +32,7 @@ var (
 	NextPrompt     = reading.add("next-prompt", "]", "next", "next prompt")
 	PreviousPrompt = reading.add("previous-prompt", "[", "previous", "previous prompt")
 	FullCard       = reading.add("full-card", "f", "full", "give the card the whole screen, or take it back")
+	GoToPrompt     = reading.add("go-to-prompt", "V", "see where", "go to the place in the stream where the card's agent asks")
 	CardDown       = reading.add("card-down", "J shift+down", "scroll", "scroll the card down")
 	CardUp         = reading.add("card-up", "K shift+up", "scroll up", "scroll the card up")
 
@@ -69,6 +71,7 @@ var (
 	Reverse    = looking.add("reverse", "O", "reverse", "reverse the order of the usage table")
 
 	Message     = steering.add("message", "m", "message", "send a message; continue a finished case")
+	Mode        = steering.add("mode", "p", "permissions", "change the permission mode of the selected agent")
 	NewCase     = steering.add("new-case", "s", "new case", "start a new case; in watch, a conversation")
 	Interrupt   = steering.add("interrupt", "I", "interrupt", "interrupt the turn, and keep the case")
 	Stop        = steering.add("stop", "x", "stop", "stop the selected case or subagent")
@@ -117,8 +120,9 @@ func Fixed() []Group {
 			bind("", "ctrl+j", "", "a new line; also shift+enter, where the terminal tells it from enter"),
 			bind("", "ctrl+c", "", "clear it; quit if it is empty"),
 			bind("", "ctrl+g", "", "edit in $EDITOR"),
-			bind("", "tab", "", "the next agent, or the next scope of a rule"),
-			bind("", "up down", "", "earlier reasons and searches"),
+			bind("", "tab", "", "complete a / command or an @ path; the next choice"),
+			bind("", "up down", "", "earlier messages, reasons and searches; the next completion"),
+			bind("", "pgup pgdown", "", "scroll the stream behind a message"),
 		}},
 	}
 }

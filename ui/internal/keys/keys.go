@@ -40,8 +40,10 @@ const (
 
 // A Group is a section of the help.
 type Group struct {
-	Title    string
-	Kind     Kind
+	Title string
+	Kind  Kind
+	// Answers is set if its actions answer a prompt, which only their keys may do.
+	Answers  bool
 	Bindings []Binding
 }
 
@@ -74,7 +76,7 @@ func build(defaults []*Group, moved map[Action][]string) (*Map, error) {
 	chosen := slices.Concat(slices.Collect(maps.Values(moved))...)
 	for _, group := range defaults {
 		bindings := slices.Clone(group.Bindings)
-		m.Groups = append(m.Groups, Group{group.Title, group.Kind, bindings})
+		m.Groups = append(m.Groups, Group{group.Title, group.Kind, group.Answers, bindings})
 		for i := range bindings {
 			binding := &bindings[i]
 			if keys, ok := moved[binding.Action]; ok {

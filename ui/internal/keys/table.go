@@ -4,16 +4,18 @@ import "strings"
 
 // The groups. An action is guarded as its group's kind says.
 var (
-	answering = &Group{Title: "Answer", Kind: Deliberate}
+	answering = &Group{Title: "Answer", Kind: Deliberate, Answers: true}
 	reading   = &Group{Title: "Read the card", Kind: Movement}
 	moving    = &Group{Title: "Move", Kind: Movement}
 	finding   = &Group{Title: "Find"}
 	looking   = &Group{Title: "Look"}
 	steering  = &Group{Title: "Steer", Kind: Deliberate}
+	browsing  = &Group{Title: "Read a review"}
+	reviewing = &Group{Title: "Act on a review", Kind: Deliberate}
 	replaying = &Group{Title: "Replay"}
 	program   = &Group{Title: "Program", Kind: Deliberate}
 
-	groups = []*Group{answering, reading, moving, finding, looking, steering, replaying, program}
+	groups = []*Group{answering, reading, moving, finding, looking, steering, browsing, reviewing, replaying, program}
 )
 
 // The actions, each with its name in the settings, its keys, its hint in the
@@ -38,14 +40,14 @@ var (
 
 	Up          = moving.add("up", "up k", "up", "up")
 	Down        = moving.add("down", "down j", "down", "down")
-	Left        = moving.add("left", "left h", "left", "collapse; earlier; previous column")
-	Right       = moving.add("right", "right l", "right", "expand; later; next column")
+	Left        = moving.add("left", "left h", "left", "collapse; earlier; previous column or hunk")
+	Right       = moving.add("right", "right l", "right", "expand; later; next column or hunk")
 	PageUp      = moving.add("page-up", "pgup ctrl+u", "page up", "a page up")
 	PageDown    = moving.add("page-down", "pgdown ctrl+d", "page down", "a page down")
 	Top         = moving.add("top", "g home", "top", "to the top")
 	Bottom      = moving.add("bottom", "G end", "follow", "to the end, and follow the stream again")
 	Pane        = moving.add("pane", "tab shift+tab", "pane", "the other pane; the next table")
-	Open        = moving.add("open", "o enter", "open", "open the selected row")
+	Open        = moving.add("open", "o enter", "open", "open the selected row; comment on a change")
 	Back        = moving.add("back", "esc", "back", "close the view; clear the search and the filters")
 	CollapseAll = moving.add("fold-all", "z", "collapse", "collapse or expand every case")
 
@@ -53,7 +55,7 @@ var (
 	NextHit         = finding.add("next-hit", ". ctrl+n", "next hit", "next hit")
 	PreviousHit     = finding.add("previous-hit", ", ctrl+p", "previous hit", "previous hit")
 	FilterTree      = finding.add("filter-tree", "F", "filter", "filter the tree by name or state")
-	FilterStream    = finding.add("filter-stream", "v", "filter", "show only errors, tools or messages")
+	FilterStream    = finding.add("filter-stream", "v", "filter", "show only errors, tools or messages; review only the last turn")
 	NextFailure     = finding.add("next-failure", "!", "next failure", "next failure")
 	PreviousFailure = finding.add("previous-failure", "@", "previous failure", "previous failure")
 
@@ -63,7 +65,7 @@ var (
 	Comparison = looking.add("comparison", "C", "compare", "compare the agents")
 	Rules      = looking.add("rules", "A", "rules", "the rules in force, with their hits")
 	Log        = looking.add("log", "L", "log", "the case's stderr and stray output")
-	Changes    = looking.add("changes", "d", "changes", "what the case changed, as a diff")
+	Changes    = looking.add("changes", "d", "changes", "review what the case changed, as a diff")
 	Raw        = looking.add("raw", "w", "raw", "the wire messages behind an open row")
 	Maximize   = looking.add("maximize", "Z", "maximize", "give this pane the whole screen, or take it back")
 	ZoomIn     = looking.add("zoom-in", "+ =", "zoom in", "zoom the timeline in")
@@ -84,6 +86,15 @@ var (
 	Apply       = steering.add("apply", "W", "apply", "write the changes on show to your checkout")
 	Remove      = steering.add("remove", "D", "remove", "revoke the selected rule; remove the workspace on show")
 
+	NextFile     = browsing.add("next-file", "; shift+right", "next file", "next file")
+	PreviousFile = browsing.add("previous-file", ": shift+left", "previous file", "previous file")
+
+	SendComments = reviewing.add("send-comments", "S", "send", "send your comments as one message")
+	EditFile     = reviewing.add("edit-file", "ctrl+g", "edit", "open the file in $EDITOR at this line")
+	Revert       = reviewing.add("revert", "U", "revert", "revert the hunk, or the file")
+	Commit       = reviewing.add("commit", "ctrl+s", "commit", "commit the work on its worktree's branch")
+	Merge        = reviewing.add("merge", "&", "merge", "merge the worktree's commits into your branch")
+
 	Play        = replaying.add("play", "space", "play", "play or pause")
 	Faster      = replaying.add("faster", ">", "faster", "play faster")
 	Slower      = replaying.add("slower", "<", "slower", "play slower")
@@ -97,7 +108,7 @@ var (
 	Pager      = program.add("pager", "P", "pager", "open the row in $PAGER")
 	Mouse      = program.add("mouse", "M", "mouse", "mouse on or off; off leaves text selection to the terminal")
 	Theme      = program.add("theme", "T", "theme", "next theme")
-	Help       = program.add("help", "?", "help", "these keys")
+	Help       = program.add("help", "?", "help", "search these keys, and run one")
 	Suspend    = program.add("suspend", "ctrl+z", "suspend", "suspend to the shell")
 	Quit       = program.add("quit", "q ctrl+c", "quit", "quit")
 )

@@ -39,12 +39,14 @@ type Hook struct {
 // should be left alone.
 func (h Home) ParseHook(input []byte, getenv func(string) string) (*Hook, error) {
 	var in struct {
-		translate.Permission
-		Event      string `json:"hook_event_name"`
-		Session    string `json:"session_id"`
-		Transcript string `json:"transcript_path"`
-		Folder     string `json:"cwd"`
-		Agent      string `json:"agent_id"`
+		Tool        string             `json:"tool_name"`
+		Input       drivers.JSON       `json:"tool_input"`
+		Suggestions []translate.Update `json:"permission_suggestions"`
+		Event       string             `json:"hook_event_name"`
+		Session     string             `json:"session_id"`
+		Transcript  string             `json:"transcript_path"`
+		Folder      string             `json:"cwd"`
+		Agent       string             `json:"agent_id"`
 	}
 	switch err := jsonx.DecodeStrict(input, &in); {
 	case err != nil:
@@ -54,7 +56,7 @@ func (h Home) ParseHook(input []byte, getenv func(string) string) (*Hook, error)
 	case strings.HasPrefix(getenv("CLAUDE_CODE_ENTRYPOINT"), "sdk-"):
 		return nil, errors.New("a program runs the session, and would be held up")
 	}
-	request, err := translate.NewRequest(in.Permission)
+	request, err := translate.NewRequest(translate.Permission{Tool: in.Tool, Input: in.Input, Suggestions: in.Suggestions})
 	if err != nil {
 		return nil, err
 	}

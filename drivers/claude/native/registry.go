@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -74,14 +76,12 @@ func (h Home) Join(ctx context.Context, report func([]native.Open)) {
 	for reread := true; ; {
 		if reread {
 			entries = h.entries(entries)
-			clear(inferred)
+			maps.DeleteFunc(inferred, func(e entry, _ native.Request) bool { return !slices.Contains(entries, e) })
 		}
 		open := make([]native.Open, len(entries))
 		for i, e := range entries {
 			if open[i] = h.openOf(e); open[i].Status != native.Died && e.asks() {
-				if _, known := inferred[e]; !known || time.Since(time.UnixMilli(e.StatusAt)) < callDelay {
-					inferred[e] = h.inferRequest(e)
-				}
+				h.updateInferred(inferred, e)
 				open[i].Requests = []native.Request{inferred[e]}
 			}
 		}
@@ -173,6 +173,18 @@ const (
 	notHooked = "fanloft's hook is not installed in Claude Code; answer in its own terminal, and run `fanloft hooks install` for the next one"
 	notHeld   = "Claude Code is showing this itself, and fanloft's hook does not hold it; answer in its own terminal"
 )
+
+// updateInferred looks for the call behind a dialog for as long as it may yet reach
+// the transcript, and again once it is over, since the next dialog may follow at once.
+func (h Home) updateInferred(inferred map[entry]native.Request, e entry) {
+	last, known := inferred[e]
+	if known && time.Since(last.Since) > callDelay && time.Since(modified(h.transcriptOf(e.Session, e.Folder))) > callDelay {
+		return
+	}
+	if next := h.inferRequest(e); !known || next.Prompt.Call != nil {
+		inferred[e] = next
+	}
+}
 
 // inferRequest describes the dialog that a session shows, as well as its
 // transcripts allow.

@@ -26,6 +26,7 @@ type Client struct {
 	cancel  context.CancelFunc
 	workers sync.WaitGroup
 	changed chan struct{}
+	sources []api.Source
 
 	runs   []*Run
 	byID   map[string]*Run
@@ -48,7 +49,7 @@ type Alert struct {
 
 // New returns a client that watches the sources until it is closed.
 func New(sources ...api.Source) *Client {
-	c := &Client{changed: make(chan struct{}, 1), byID: map[string]*Run{}, reported: map[api.Run]bool{}}
+	c := &Client{sources: sources, changed: make(chan struct{}, 1), byID: map[string]*Run{}, reported: map[api.Run]bool{}}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	for _, source := range sources {
 		c.workers.Go(func() { source.Watch(c.ctx, c.report) })
@@ -60,6 +61,16 @@ func New(sources ...api.Source) *Client {
 func (c *Client) Close() {
 	c.cancel()
 	c.workers.Wait()
+}
+
+// SetInUse tells the sources that care whether someone is using the screen; see
+// [api.AttendedSource].
+func (c *Client) SetInUse(inUse bool) {
+	for _, source := range c.sources {
+		if attended, ok := source.(api.AttendedSource); ok {
+			attended.SetInUse(inUse)
+		}
+	}
 }
 
 // Changed holds a token whenever Advance has something to take in.

@@ -72,7 +72,8 @@ func (s *Session) answer(ctx context.Context, v *view, c api.Answer) error {
 	if slices.ContainsFunc(r.Prompt.Questions, func(q drivers.Question) bool { return q.Secret }) {
 		recorded.Replies = nil
 	}
-	s.noteAnswer(r.n, &journal.Settled{By: journal.ByOperator, Answer: recorded, From: c.From})
+	given := &journal.Settled{By: journal.ByOperator, Answer: recorded, From: c.From}
+	s.swapAnswer(r.n, nil, given)
 	var err error
 	if r.offer != nil {
 		err = r.offer.Answer(ctx, &c.Answer)
@@ -80,16 +81,16 @@ func (s *Session) answer(ctx context.Context, v *view, c api.Answer) error {
 		err = s.source.agent.Answer(ctx, r.Prompt.ID, c.Answer)
 	}
 	if err != nil {
-		s.noteAnswer(r.n, nil)
+		s.swapAnswer(r.n, given, nil)
 	}
 	return err
 }
 
-func (s *Session) noteAnswer(n int, given *journal.Settled) {
+func (s *Session) swapAnswer(n int, old, given *journal.Settled) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, t := range s.journals {
-		t.answered(n, given)
+		t.swapAnswer(n, old, given)
 	}
 }
 

@@ -72,10 +72,10 @@ func (t *translation) close(seen *seenRequest, settled *journal.Settled) {
 	t.record(seen.Agent, settled)
 }
 
-// answered notes an answer that is about to be given from here, or with nil that it failed.
-func (t *translation) answered(n int, given *journal.Settled) {
+// swapAnswer changes what was given to a request from here, if that is still old.
+func (t *translation) swapAnswer(n int, old, given *journal.Settled) {
 	for _, seen := range t.seen {
-		if seen.n == n {
+		if seen.n == n && seen.given == old {
 			seen.given = given
 		}
 	}

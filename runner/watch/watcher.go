@@ -134,12 +134,23 @@ func (w *Watcher) Watch(ctx context.Context, report func(api.Run)) {
 		}
 	}
 	w.wantHistory()
-	w.Follow(ctx, report)
+	w.follow(ctx, report)
 }
 
-// Follow is Watch for a command: it reports the sessions that have been asked for,
-// and makes no hook wait.
-func (w *Watcher) Follow(ctx context.Context, report func(api.Run)) {
+// Only returns a source of one session, for a command or a replay. It makes no hook wait.
+func (w *Watcher) Only(s *Session) api.Source { return onlySession{s} }
+
+type onlySession struct{ *Session }
+
+func (s onlySession) Watch(ctx context.Context, report func(api.Run)) {
+	s.source.watcher.follow(ctx, func(run api.Run) {
+		if run == s.Session {
+			report(run)
+		}
+	})
+}
+
+func (w *Watcher) follow(ctx context.Context, report func(api.Run)) {
 	w.mu.Lock()
 	w.listeners[&report] = true
 	for s := range w.sessions {

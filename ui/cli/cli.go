@@ -75,9 +75,10 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(
 		a.watchCommand(), a.newCommand(), a.runCommand(), a.demoCommand(),
 		a.inboxCommand(), a.answerCommand(), a.sendCommand(), a.waitCommand(), a.stopCommand(),
-		a.listCommand(), a.showCommand(), a.replayCommand(), a.pruneCommand(),
-		a.initCommand(), a.doctorCommand(), a.schemaCommand(), versionCommand(), completionCommand(root),
-		internalCommand(engineCommand, a.serveEngine), internalCommand(watchdogCommand, runWatchdog), internalCommand("demo-agent", playDemoAgent),
+		a.listCommand(), a.showCommand(), a.replayCommand(), a.usageCommand(), a.pruneCommand(),
+		a.initCommand(), hooksCommand(), a.doctorCommand(), a.schemaCommand(), versionCommand(), completionCommand(root),
+		internalCommand(engineCommand, a.serveEngine), internalCommand(watchdogCommand, runWatchdog), internalCommand("hook", runHook),
+		internalCommand("demo-agent", playDemoAgent),
 	)
 	for _, c := range root.Commands() {
 		c.Flags().SortFlags = false

@@ -51,6 +51,9 @@ func (a *app) doctorCommand() *cobra.Command {
 			runsErr = checkWritable(runsDir, 0o700)
 		}
 		_, settingsErr := ui.LoadSettings(configDir(), "")
+		if config, err := watchConfig(); err == nil {
+			lines = append(append(lines, ""), describeWatching(signals.first, config)...)
+		}
 		lines = append(lines, "", "Runs folder:   "+text.Line(runsDir), "Config folder: "+text.Line(configDir()))
 		return errors.Join(printLines(lines...), runsErr, settingsErr)
 	})

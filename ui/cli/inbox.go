@@ -58,6 +58,15 @@ func (a *app) waiting() ([]*api.Prompt, []api.Turn, error) {
 			warn("%s: %s", link.Summary().ID, problem)
 		}
 	}
+	watcher, unwatched := a.watcher(folder)
+	if unwatched != nil {
+		warn("sessions that were started elsewhere are left out: %v", unwatched)
+		return runs.Inbox(), runs.Turns(), err
+	}
+	defer watcher.Close()
+	for _, session := range watcher.Live(context.Background()) {
+		runs.Add(session)
+	}
 	return runs.Inbox(), runs.Turns(), err
 }
 

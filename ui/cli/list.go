@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"os"
 	"path/filepath"
@@ -17,10 +18,11 @@ import (
 func (a *app) listCommand() *cobra.Command {
 	c := &cobra.Command{Use: "ls", Short: "List the runs, newest first", Args: operands(0, 0)}
 	limit := c.Flags().UintP("limit", "n", 0, "list only the newest `N`")
+	all := c.Flags().BoolP("all", "a", false, "add the sessions that were started elsewhere")
 	asJSON := c.Flags().Bool("json", false, "print them as JSON")
 	a.runs.declare(c.Flags())
 	c.RunE = action(func([]string) error {
-		summaries, err := a.summaries(int(min(*limit, math.MaxInt32)))
+		summaries, err := a.summaries(int(min(*limit, math.MaxInt32)), *all)
 		switch {
 		case err != nil:
 			return err
@@ -36,7 +38,7 @@ func (a *app) listCommand() *cobra.Command {
 }
 
 // summaries returns those of the newest runs, or of all if limit is 0.
-func (a *app) summaries(limit int) ([]*api.Summary, error) {
+func (a *app) summaries(limit int, withSessions bool) ([]*api.Summary, error) {
 	folder, err := a.folder()
 	if err != nil {
 		return nil, err
@@ -55,6 +57,16 @@ func (a *app) summaries(limit int) ([]*api.Summary, error) {
 	for _, entry := range entries[:min(limit, len(entries))] {
 		if !listed[entry.Name] {
 			summaries = append(summaries, summaryOf(entry))
+		}
+	}
+	if withSessions {
+		watcher, err := a.watcher(folder)
+		if err != nil {
+			return nil, err
+		}
+		defer watcher.Close()
+		for _, session := range watcher.All(context.Background()) {
+			summaries = append(summaries, session.Summary())
 		}
 	}
 	slices.SortStableFunc(summaries, func(a, b *api.Summary) int { return b.Started.Compare(a.Started) })

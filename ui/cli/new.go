@@ -17,6 +17,7 @@ import (
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/client"
 	"github.com/fanloft/fanloft/runner/suite"
+	"github.com/fanloft/fanloft/runner/watch"
 	"github.com/fanloft/fanloft/ui"
 )
 
@@ -53,7 +54,7 @@ func (a *app) converse(wanted api.Conversation, detach bool, theme string) error
 		return usageErrorf("give the first message, in quotes; without a screen there is no form")
 	case noPrompt:
 		wanted.Folder = source.Dir
-		return a.showAll(theme, func(_ *client.Folder, options *ui.Options) error {
+		return a.showAll(theme, func(_ *client.Folder, _ *watch.Watcher, options *ui.Options) error {
 			options.NewConversation = &wanted
 			return nil
 		})
@@ -75,7 +76,7 @@ func (a *app) converse(wanted api.Conversation, detach bool, theme string) error
 		}
 		return printLines(id)
 	}
-	return a.showAll(theme, func(folder *client.Folder, options *ui.Options) (err error) {
+	return a.showAll(theme, func(folder *client.Folder, _ *watch.Watcher, options *ui.Options) (err error) {
 		options.Select, err = starter{a, folder}.start(source, wanted)
 		return err
 	})

@@ -70,11 +70,18 @@ func (a *app) reach(name string) (run api.Run, source api.Source, done func(), e
 		return nil, nil, nil, err
 	}
 	link, err := a.link(folder, name)
+	if err == nil {
+		return link, folder.Source(client.Opened), folder.Close, nil
+	}
+	run, source, stopWatching, err := a.reachSession(folder, name, err)
 	if err != nil {
 		folder.Close()
 		return nil, nil, nil, err
 	}
-	return link, folder.Source(client.Opened), folder.Close, nil
+	return run, source, func() {
+		stopWatching()
+		folder.Close()
+	}, nil
 }
 
 // follow is open with a client, for a command that waits.

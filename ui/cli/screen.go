@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/fanloft/fanloft/runner/client"
 	"github.com/fanloft/fanloft/runner/settings"
 	"github.com/fanloft/fanloft/runner/store"
+	"github.com/fanloft/fanloft/runner/watch"
 	"github.com/fanloft/fanloft/ui"
 	"github.com/fanloft/fanloft/ui/report"
 )
@@ -30,20 +32,26 @@ func (a *app) watchCommand() *cobra.Command {
 }
 
 func (a *app) watch(name, theme string) error {
-	return a.showAll(theme, func(folder *client.Folder, options *ui.Options) error {
+	return a.showAll(theme, func(folder *client.Folder, watcher *watch.Watcher, options *ui.Options) error {
 		if name == "" {
 			return nil
 		}
-		link, err := a.link(folder, name)
-		if err == nil {
+		link, notOurs := a.link(folder, name)
+		if notOurs == nil {
 			options.Run = link.Summary().ID
+			return nil
 		}
-		return err
+		session, err := a.session(folder, watcher, name)
+		if session == nil {
+			return cmp.Or(err, notOurs)
+		}
+		options.Run = session.Summary().ID
+		return nil
 	})
 }
 
 // showAll opens a screen that owns no run. prepare says what it starts on.
-func (a *app) showAll(theme string, prepare func(*client.Folder, *ui.Options) error) error {
+func (a *app) showAll(theme string, prepare func(*client.Folder, *watch.Watcher, *ui.Options) error) error {
 	look, err := ui.LoadSettings(configDir(), theme)
 	if err != nil {
 		return usageError{err}
@@ -55,15 +63,25 @@ func (a *app) showAll(theme string, prepare func(*client.Folder, *ui.Options) er
 		return err
 	}
 	defer folder.Close()
+	watcher, err := a.watcher(folder)
+	if err != nil {
+		return err
+	}
+	defer watcher.Close()
 	options, scope := ui.Options{Settings: look, Starter: starter{a, folder}}, client.All
-	if err := prepare(folder, &options); err != nil {
+	if err := prepare(folder, watcher, &options); err != nil {
 		return err
 	} else if options.Run != "" {
 		scope = client.AllLive
 	}
-	signals, runs := catchSignals(), clientOf(folder, scope)
+	signals, runs := catchSignals(), clientOf(folder, scope, watcher)
 	defer signals.release()
 	defer runs.Close()
+	if runs.Run(options.Run) == nil {
+		if session, _ := a.session(folder, watcher, options.Run); session != nil {
+			runs.Add(session)
+		}
+	}
 	if err := ui.Show(signals.first, runs, options); signals.caught() != 0 {
 		return statusAfter(signals.caught())
 	} else if err != nil {
@@ -74,8 +92,8 @@ func (a *app) showAll(theme string, prepare func(*client.Folder, *ui.Options) er
 }
 
 // clientOf starts with the runs that have been opened, so that the first frame has them.
-func clientOf(folder *client.Folder, scope client.Scope) *client.Client {
-	runs := client.New(folder.Source(scope))
+func clientOf(folder *client.Folder, scope client.Scope, more ...api.Source) *client.Client {
+	runs := client.New(append(more, folder.Source(scope))...)
 	for _, link := range folder.Links() {
 		runs.Add(link)
 	}

@@ -31,12 +31,12 @@ func (a *app) showCommand() *cobra.Command {
 		if err := checkReportPath(*junit); err != nil {
 			return err
 		}
-		stored, err := a.runs.load(first(operands))
+		whole, reader, dir, done, err := a.load(first(operands))
 		if err != nil {
 			return err
 		}
-		defer stored.Close()
-		run, err := selectCases(stored.Run, *globs)
+		defer done()
+		run, err := selectCases(whole, *globs)
 		if err != nil {
 			return err
 		}
@@ -50,11 +50,11 @@ func (a *app) showCommand() *cobra.Command {
 		}
 		switch {
 		case *json:
-			return report.JSON(os.Stdout, run, stored.Dir)
+			return report.JSON(os.Stdout, run, dir)
 		case *markdown:
-			return report.Markdown(os.Stdout, run, stored.Reader)
+			return report.Markdown(os.Stdout, run, reader)
 		}
-		return report.Details(os.Stdout, run, stored.Dir)
+		return report.Details(os.Stdout, run, dir)
 	})
 	return c
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/client"
 	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/watch"
 	"github.com/fanloft/fanloft/ui/report"
 )
 
@@ -87,7 +88,7 @@ func (a *app) wait(name string, timeout time.Duration, asJSON bool) error {
 	if run.Err != nil {
 		return run.Err
 	}
-	for run.Summary.Live && run.Player.State().Offset > size && run.Player.Position().Event > 0 {
+	for run.Summary.Live && run.Summary.Source == "" && run.Player.State().Offset > size && run.Player.Position().Event > 0 {
 		run.Player.Step(-1)
 	}
 	state, out := run.Player.State(), os.Stdout
@@ -149,7 +150,7 @@ func (a *app) stopRuns(name string) error {
 	if name == "" {
 		links = a.allLive(folder)
 	} else if links[0], err = a.link(folder, name); err != nil {
-		return err
+		return a.refuseSession(folder, name, err)
 	}
 	failures := make([]error, len(links))
 	var stoppers sync.WaitGroup
@@ -170,6 +171,9 @@ func (a *app) stopCase(name, id string) error {
 		return err
 	}
 	defer done()
+	if run.Summary.Source != "" {
+		return watch.ErrGuest
+	}
 	run.Load()
 	if advanceUntil(context.Background(), runs, func() bool { return !run.Loading }); run.Err != nil {
 		return run.Err

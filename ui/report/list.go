@@ -23,6 +23,9 @@ func List(runs []*api.Summary) []string {
 		if s.Conversation {
 			about = fmt.Sprintf("%s: %s", s.Folder, text.Cut(text.Line(s.Title), 60, "…"))
 		}
+		if s.Source != "" {
+			about = s.Source + " in " + about
+		}
 		rows = append(rows, append(row,
 			fmt.Sprintf("%d/%d", s.Passed, s.Cases), s.Outcome(), Tokens(s.Tally, Unknown), Cost(s.Tally, Unknown), text.Span(s.Took()), text.Line(about)))
 	}

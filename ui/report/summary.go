@@ -56,7 +56,11 @@ func Details(w io.Writer, run *state.Run, dir string) error {
 	if run.File != "" {
 		lines = append(lines, "Case file: "+text.Line(run.File))
 	}
-	lines = append(lines, "Stored in: "+text.Line(dir), "")
+	if run.Source == "" {
+		lines = append(lines, "Stored in: "+text.Line(dir), "")
+	} else {
+		lines = append(lines, "Title: "+text.Line(run.Title), fmt.Sprintf("Started elsewhere: %s, in %s", run.Source, text.Line(run.Folder)), "")
+	}
 	lines = append(lines, caseTable(run, run.Cases, func(c *state.Case) []string { return append(causes(c), facts(c)...) })...)
 	lines = append(lines, comparisonTable(run)...)
 	return writeLines(w, append(lines, "", totals(run)))

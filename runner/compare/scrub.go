@@ -1,0 +1,158 @@
+package compare
+
+import (
+	"hash/maphash"
+	"strings"
+)
+
+// A digest stands for a text within one process. That of no text is 0.
+type digest uint64
+
+var seed = maphash.MakeSeed()
+
+func exact(text string) digest { return digest(maphash.String(seed, text)) }
+
+// A scrubber makes digests of texts without what differs between any two
+// attempts. It scans by hand, as regular expressions would take seconds on the
+// results of a long attempt.
+type scrubber struct {
+	// places are the attempt's own folders, the longest first.
+	places []string
+	ids    map[string]bool
+	buffer []byte
+}
+
+func newScrubber(a Attempt) *scrubber {
+	c, s := a.Case, &scrubber{ids: map[string]bool{}}
+	for _, place := range []string{c.Workspace.Dir, c.Workspace.Root, c.Workspace.Branch, a.Run.ID} {
+		if len(place) > 1 {
+			s.places = append(s.places, place)
+		}
+	}
+	s.ids[c.Session] = true
+	for _, agent := range c.Agents[1:] {
+		// A short id such as "a1" may well be a word of the text.
+		s.ids[agent.ID] = len(agent.ID) >= minID
+	}
+	return s
+}
+
+// input keeps durations, since "sleep 5s" is another command than "sleep 9s".
+func (s *scrubber) input(texts ...string) digest { return s.digest(strings.Join(texts, "\x00"), false) }
+
+func (s *scrubber) result(text string) digest { return s.digest(text, true) }
+
+func (s *scrubber) digest(text string, dropDurations bool) digest {
+	if text = strings.TrimSpace(text); text == "" {
+		return 0
+	}
+	for _, place := range s.places {
+		// A path in the workspace is the same whether it is absolute or relative.
+		text = strings.ReplaceAll(strings.ReplaceAll(text, place+"/", ""), place, ".")
+	}
+	out := s.buffer[:0]
+	for text != "" {
+		n := span(text, isAlphanumeric)
+		if n == 0 {
+			n = span(text, func(b byte) bool { return !isAlphanumeric(b) })
+		} else if skip := s.volatile(text, n, dropDurations); skip > 0 {
+			out, text = append(out, 0), text[skip:]
+			continue
+		}
+		out, text = append(out, text[:n]...), text[n:]
+	}
+	s.buffer = out
+	return digest(maphash.Bytes(seed, out))
+}
+
+const minID = 7
+
+var idPrefixes = map[string]bool{"toolu": true, "call": true, "msg": true, "req": true, "ses": true, "prt": true}
+
+// volatile returns the length of the id or time that text starts with, or 0.
+// Its first word has that length.
+func (s *scrubber) volatile(text string, word int, durations bool) int {
+	if isDigit(text[0]) {
+		if n := timestamp(text); n > 0 {
+			return n
+		}
+		if n := duration(text); n > 0 && durations {
+			return n
+		}
+	}
+	if n := fits(text, "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"); n > 0 {
+		return n
+	}
+	joined := word + span(text[word:min(len(text), word+64)], func(b byte) bool { return isAlphanumeric(b) || b == '_' || b == '-' })
+	hasDigit := strings.ContainsAny(text[:joined], "0123456789")
+	switch digits := span(text, isDigit); {
+	case joined >= minID && s.ids[text[:joined]], hasDigit && joined >= word+minID && text[word] == '_' && idPrefixes[text[:word]]:
+		return joined
+	case digits == word && text[0] == '1' && (word == 10 || word == 13): // seconds or milliseconds since 1970
+		return word
+	case word >= minID && hasDigit && digits < word && span(text, isHex) == word: // such as a commit
+		return word
+	}
+	return 0
+}
+
+func timestamp(text string) int {
+	for _, pattern := range []string{"0000-00-00T00:00:00", "0000-00-00 00:00:00", "0000-00-00", "0000/00/00", "00:00:00"} {
+		if n := fits(text, pattern); n > 0 {
+			if n += fraction(text[n:]); strings.HasPrefix(text[n:], "Z") {
+				n++
+			}
+			return n
+		}
+	}
+	// Such as ls prints. After a file's name it would be a line and a column.
+	if n := fits(text, "00:00 "); n > 0 {
+		return n - 1
+	}
+	return 0
+}
+
+func duration(text string) int {
+	n := span(text, isDigit)
+	n += fraction(text[n:])
+	if strings.HasPrefix(text[n:], " ") {
+		n++
+	}
+	switch unit := text[n : n+span(text[n:], isAlphanumeric)]; unit {
+	case "s", "ms", "us", "ns", "sec", "secs", "seconds":
+		return n + len(unit)
+	}
+	return 0
+}
+
+func fraction(text string) int {
+	if digits := span(strings.TrimPrefix(text, "."), isDigit); digits > 0 && text[0] == '.' {
+		return 1 + digits
+	}
+	return 0
+}
+
+// fits returns the length of pattern if text starts so. In it, 0 is any digit and x any hexadecimal one.
+func fits(text, pattern string) int {
+	if len(text) < len(pattern) {
+		return 0
+	}
+	for i := range len(pattern) {
+		if p, b := pattern[i], text[i]; p != b && (p != '0' || !isDigit(b)) && (p != 'x' || !isHex(b)) {
+			return 0
+		}
+	}
+	return len(pattern)
+}
+
+func span(text string, belongs func(byte) bool) int {
+	n := 0
+	for n < len(text) && belongs(text[n]) {
+		n++
+	}
+	return n
+}
+
+func isDigit(b byte) bool        { return b-'0' <= 9 }
+func isHex(b byte) bool          { return isDigit(b) || (b|0x20)-'a' < 6 }
+func isAlphanumeric(b byte) bool { return isDigit(b) || (b|0x20)-'a' < 26 }

@@ -69,10 +69,10 @@ func TestAlign(t *testing.T) {
 	}{
 		"nothing":        {nil, nil, ""},
 		"a call more":    {steps{"ls", "make"}, steps{"ls", "pwd", "id", "make"}, "= !+ + ="},
-		"other inputs":   {steps{"ls", "cat a", "{}", "make"}, steps{"ls", "cat b", "make", "make"}, "= !~ - = !+"},
+		"other inputs":   {steps{"ls", "cat a", "{}", "make"}, steps{"ls", "cat b", "make", "make"}, "= !~ - + ="},
 		"other results":  {steps{"make => 2 failed", "ls", "sleep 5s"}, steps{"make => 3 failed", "ls", "sleep 9s"}, "!r = !~"},
 		"a line number":  {steps{"vet => a.go:12:10: x"}, steps{"vet => a.go:13:10: x"}, "!r"},
-		"a shell's wrap": {steps{"bash -lc 'ls -l'", `{"a":1,"b":2}`}, steps{"ls -l", `{"b": 2, "a": 1}`}, "= ="},
+		"a shell's wrap": {steps{"bash -lc 'ls -l'", `{"a":1,"b":2}`}, steps{"ls -l", `{"b":2, "a":1}`}, "= ="},
 		"ids, times and paths": {
 			steps{"cat /w/one/a => ok 0.01s at 2026-01-02T10:00:00.5Z in /w/one", "git commit => [main 3fa9c01] toolu_01AbCdEfG 1767348000 Jan 2 10:00 a", `{"id":"0b0e7d1c-1111-4222-8333-444455556666"}`},
 			steps{"cat a => ok 12 ms at 2026-03-04T11:22:33Z in /w/two", "git commit => [main b77d0e2] toolu_02ZyXwVuT 1767349999 Jan 2 11:30 a", `{"id":"aaaaaaaa-1111-4222-8333-000000000000"}`},

@@ -134,20 +134,20 @@ func compareChecks(before, after []*state.Case, tolerance float64) []Check {
 	var names []string
 	judged := map[string]bool{}
 	rates := func(attempts []*state.Case) (rate func(name string) Rate) {
-		passed, checked := map[string]int{}, false
+		made, passed, checked := map[string]bool{}, map[string]int{}, false
 		for _, attempt := range attempts {
 			checked = checked || attempt.Status == journal.Done || attempt.Status == journal.Idle
 			for i, name := range checkNames(attempt.Checks) {
 				names, judged[name] = append(names, name), attempt.Checks[i].Judge != nil
-				if passed[name] += 0; attempt.Checks[i].Passed {
+				if made[name] = true; attempt.Checks[i].Passed {
 					passed[name]++
 				}
 			}
 		}
 		// A check that no attempt got as far as has not passed, rather than gone.
 		return func(name string) Rate {
-			if count, has := passed[name]; has || !checked {
-				return Rate{count, len(attempts)}
+			if made[name] || !checked {
+				return Rate{passed[name], len(attempts)}
 			}
 			return Rate{}
 		}
@@ -197,10 +197,10 @@ func trend(a, b Rate, tolerance float64) Trend {
 	}
 	// From all to none is a change however few the attempts, as it is with one each.
 	const roundingError = 1e-9
-	switch real := math.Abs(moved) == 1 || t.Interval != nil && (t.Interval[0] > 0 || t.Interval[1] < 0); {
-	case real && moved > 0:
+	switch beyondChance := math.Abs(moved) == 1 || t.Interval != nil && (t.Interval[0] > 0 || t.Interval[1] < 0); {
+	case beyondChance && moved > 0:
 		t.Change = Improved
-	case real && -moved > tolerance+roundingError:
+	case beyondChance && -moved > tolerance+roundingError:
 		t.Change = Regressed
 	}
 	return t

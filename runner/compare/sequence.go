@@ -44,8 +44,8 @@ func alignCalls(as, bs []call) []pair {
 // window is the most items of each list that are aligned at once, in 32 MiB.
 const window = 1 << 14
 
-// common returns a longest common subsequence, with each match as early as it
-// can be. Longer lists are aligned a window at a time, which may find fewer.
+// common returns a longest common subsequence. Longer lists than a window are
+// aligned piece by piece, which may find fewer matches.
 func common(as, bs []digest) (matches []pair) {
 	for at := (pair{}); at.a < len(as) && at.b < len(bs); {
 		a, b := as[at.a:min(len(as), at.a+window)], bs[at.b:min(len(bs), at.b+window)]

@@ -128,6 +128,17 @@ func (c *Case) Passed() bool {
 	return (c.Status == journal.Done || c.Status == journal.Idle) && !slices.ContainsFunc(c.Checks, func(r journal.CheckResult) bool { return !r.Passed })
 }
 
+// AtFault reports whether it was the harness that kept the case from passing.
+func (c *Case) AtFault() bool {
+	faulty := slices.ContainsFunc(c.Checks, func(r journal.CheckResult) bool { return r.Fault })
+	return c.Fault || faulty && !slices.ContainsFunc(c.Checks, func(r journal.CheckResult) bool { return !r.Passed && !r.Fault })
+}
+
+// Worked is how long the case has taken by now, without waiting for answers.
+func (c *Case) Worked(now time.Duration) time.Duration {
+	return max(c.Clock.At(now)-c.Waited.At(now), 0)
+}
+
 // AddJudgeSpend counts what a judge used.
 func (c *Case) AddJudgeSpend(spend *drivers.Spend) { c.Judge = c.Judge.Plus(tallyOf(spend)) }
 

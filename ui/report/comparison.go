@@ -18,20 +18,20 @@ import (
 // maxMetricColumns keeps the table a table. The JSON has every metric.
 const maxMetricColumns = 8
 
-// A standing adds up one agent's cases that have run to an end. Those that the
+// agentTotals adds up one agent's attempts that have run to an end. Those that the
 // harness failed say nothing about the agent, and are only counted.
-type standing struct {
-	agent                 string
-	cases, passed, faults int
-	tally                 state.Tally
-	worked                time.Duration
-	metrics               map[string][]float64
+type agentTotals struct {
+	agent                    string
+	attempts, passed, faults int
+	tally                    state.Tally
+	worked                   time.Duration
+	metrics                  map[string][]float64
 }
 
 // Comparison sets the run's agents side by side, a row each. Figures are means
-// over the cases that have ended, and time leaves out waiting for answers.
+// over all attempts that have ended, and time leaves out waiting for answers.
 func Comparison(run *state.Run, unknown string) (header []string, rows [][]string) {
-	all, named := standings(run), map[string]bool{}
+	all, named := agentTotalsOf(run), map[string]bool{}
 	for _, s := range all {
 		for name := range s.metrics {
 			named[name] = true
@@ -54,33 +54,35 @@ func Comparison(run *state.Run, unknown string) (header []string, rows [][]strin
 	return header, rows
 }
 
-func standings(run *state.Run) []*standing {
-	var all []*standing
-	byAgent := map[string]*standing{}
+func agentTotalsOf(run *state.Run) []*agentTotals {
+	var all []*agentTotals
+	byAgent := map[string]*agentTotals{}
 	for _, c := range run.Cases {
 		s := byAgent[c.Agent]
 		if s == nil {
-			s = &standing{agent: c.Agent, metrics: map[string][]float64{}}
+			s = &agentTotals{agent: c.Agent, metrics: map[string][]float64{}}
 			all, byAgent[c.Agent] = append(all, s), s
 		}
-		switch {
-		case atFault(c):
-			s.faults++
-		case c.Status.Ended() && c.Clock.Started:
-			s.add(c, run.Now)
+		for _, attempt := range c.AllAttempts() {
+			switch {
+			case attempt.AtFault():
+				s.faults++
+			case attempt.Status.Ended() && attempt.Clock.Started:
+				s.add(attempt, run.Now)
+			}
 		}
 	}
 	return all
 }
 
-func (s *standing) add(c *state.Case, now time.Duration) {
-	if s.cases++; c.Passed() {
+func (s *agentTotals) add(c *state.Case, now time.Duration) {
+	if s.attempts++; c.Passed() {
 		s.passed++
 	}
 	tally := c.Tally()
 	tally.Gaps = !tally.Known && !tally.Priced
 	s.tally = s.tally.Plus(tally)
-	s.worked += c.Clock.At(now) - c.Waited.At(now)
+	s.worked += c.Worked(now)
 
 	var metrics map[string]drivers.JSON
 	_ = json.Unmarshal(c.Metrics, &metrics, lenient) // what is no object has no columns
@@ -91,13 +93,12 @@ func (s *standing) add(c *state.Case, now time.Duration) {
 	}
 }
 
-func (s *standing) cells(unknown string) []string {
+func (s *agentTotals) cells(unknown string) []string {
 	rate, worked, each := unknown, unknown, state.Tally{}
-	if s.cases > 0 {
-		rate = fmt.Sprintf("%d/%d (%d%%)", s.passed, s.cases, 100*s.passed/s.cases)
-		worked = text.Span(s.worked / time.Duration(s.cases))
-		each = s.tally
-		each.Usage, each.USD = drivers.Usage{Input: each.Usage.Total() / int64(s.cases)}, each.USD/float64(s.cases)
+	if s.attempts > 0 {
+		rate = fmt.Sprintf("%d/%d (%d%%)", s.passed, s.attempts, 100*s.passed/s.attempts)
+		worked = text.Span(s.worked / time.Duration(s.attempts))
+		each = meanTally(s.tally, s.attempts)
 	}
 	if s.faults > 0 {
 		rate += ", " + text.Count(s.faults, "fault")

@@ -1,5 +1,5 @@
 // Package report writes a run as text: progress lines, summaries, JSON, JUnit
-// and Markdown. All of it comes from the same fold as the screen, so none can
+// and Markdown. All of it comes from the same state as the screen, so none can
 // disagree with it. What is unknown is never written as zero, and nothing that
 // an agent printed can act on a terminal or break out of the format.
 package report

@@ -30,8 +30,18 @@ type runJSON struct {
 	Passed     bool      `json:"passed"`
 	DurationMs int64     `json:"durationMs"`
 	spendJSON
+	// Succeeded is what the exit status says. It differs from Passed only by PassRates.
+	Succeeded    bool       `json:"succeeded"`
+	PassRates    []gateJSON `json:"passRates"`
 	DamagedLines int        `json:"damagedLines"`
 	Cases        []caseJSON `json:"cases"`
+}
+
+type gateJSON struct {
+	Agent    *string `json:"agent"`
+	Required float64 `json:"required"`
+	rateJSON
+	Met bool `json:"met"`
 }
 
 type spendJSON struct {
@@ -67,6 +77,9 @@ type caseJSON struct {
 	Checks        []journal.CheckResult `json:"checks"`
 	Metrics       drivers.JSON          `json:"metrics"`
 	Artifacts     []workspace.Artifact  `json:"artifacts"`
+	Judge         *spendJSON            `json:"judge"`
+	// Earlier are the attempts that a rerun replaced, oldest first.
+	Earlier []caseJSON `json:"earlier"`
 }
 
 type agentJSON struct {
@@ -100,10 +113,14 @@ var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDu
 
 // JSON writes the document of the run that is stored in dir.
 func JSON(w io.Writer, run *state.Run, dir string) error {
+	complete := (run.Ended || run.Conversation) && run.Events > 0
 	document := runJSON{
 		Run: run.ID, Dir: dir, File: orNull(run.File), Started: run.Started.UTC().Truncate(time.Millisecond),
-		Ended: run.Ended, Passed: (run.Ended || run.Conversation) && run.Events > 0 && run.Passed(), DurationMs: run.Now.Milliseconds(),
-		spendJSON: spendOf(run.Tally()), DamagedLines: run.Damaged,
+		Ended: run.Ended, Passed: complete && run.Passed(), DurationMs: run.Now.Milliseconds(),
+		Succeeded: complete && run.Succeeded(), spendJSON: spendOf(run.Tally()), DamagedLines: run.Damaged,
+	}
+	for _, gate := range run.Gates() {
+		document.PassRates = append(document.PassRates, gateJSON{orNull(gate.Agent), gate.Required, rateJSON{gate.Passed, gate.Attempts}, gate.Met()})
 	}
 	for _, c := range run.Cases {
 		document.Cases = append(document.Cases, caseOf(c, run.Now))
@@ -123,7 +140,7 @@ func writeJSON(w io.Writer, document any) error {
 func caseOf(c *state.Case, now time.Duration) caseJSON {
 	out := caseJSON{
 		ID: c.ID, Group: c.Group, Agent: c.Agent, Driver: c.Driver,
-		Status: c.Status, Reason: c.Reason, Stderr: c.Stderr, Passed: c.Passed(), Fault: atFault(c), Attempts: c.Attempts,
+		Status: c.Status, Reason: c.Reason, Stderr: c.Stderr, Passed: c.Passed(), Fault: c.AtFault(), Attempts: c.Attempts,
 		DurationMs: c.Clock.At(now).Milliseconds(), WaitingMs: c.Waited.At(now).Milliseconds(), spendJSON: spendOf(c.Tally()),
 		Workspace: orNull(c.Workspace.Dir), Branch: orNull(c.Workspace.Branch),
 		Session: orNull(c.Session), ResumeCommand: c.ResumeCommand,
@@ -131,6 +148,12 @@ func caseOf(c *state.Case, now time.Duration) caseJSON {
 	}
 	if c.Persona.Known {
 		out.Persona = new(spendOf(c.Persona))
+	}
+	if c.Judge.Known {
+		out.Judge = new(spendOf(c.Judge))
+	}
+	for _, attempt := range c.Earlier {
+		out.Earlier = append(out.Earlier, caseOf(attempt, now))
 	}
 	for i := range c.Decisions.Len() {
 		d := c.Decisions.At(i)

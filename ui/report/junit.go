@@ -5,6 +5,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -14,14 +15,20 @@ import (
 )
 
 type junitSuite struct {
-	Name      string      `xml:"name,attr"`
-	Tests     int         `xml:"tests,attr"`
-	Failures  int         `xml:"failures,attr"`
-	Errors    int         `xml:"errors,attr"`
-	Skipped   int         `xml:"skipped,attr"`
-	Time      string      `xml:"time,attr"`
-	Timestamp string      `xml:"timestamp,attr"`
-	Cases     []junitCase `xml:"testcase"`
+	Name      string        `xml:"name,attr"`
+	Tests     int           `xml:"tests,attr"`
+	Failures  int           `xml:"failures,attr"`
+	Errors    int           `xml:"errors,attr"`
+	Skipped   int           `xml:"skipped,attr"`
+	Time      string        `xml:"time,attr"`
+	Timestamp string        `xml:"timestamp,attr"`
+	Run       junitProperty `xml:"properties>property"`
+	Cases     []junitCase   `xml:"testcase"`
+}
+
+type junitProperty struct {
+	Name  string `xml:"name,attr"`
+	Value string `xml:"value,attr"`
 }
 
 type junitCase struct {
@@ -43,20 +50,20 @@ type junitCause struct {
 // failure, a case that never started is skipped, and the rest are errors.
 func JUnit(w io.Writer, run *state.Run) error {
 	suite := junitSuite{
-		Name: "fanloft " + text.Line(run.ID), Tests: len(run.Cases), Time: seconds(run.Now),
+		Name: suiteName(run), Run: junitProperty{"run", text.Line(run.ID)}, Tests: len(run.Cases), Time: seconds(run.Now),
 		Timestamp: run.Started.UTC().Format("2006-01-02T15:04:05"),
 	}
 	for _, c := range run.Cases {
 		test := junitCase{
 			Name: text.Line(c.ID), Class: text.Line(cmp.Or(c.Agent, "fanloft")), Time: seconds(c.Clock.At(run.Now)),
-			Output: spending(c.Tally()),
+			Output: strings.TrimSpace(spending(c.Tally()) + "\n" + strings.Join(passedByJudges(c), "\n")),
 		}
 		switch {
 		case c.Passed():
-		case !atFault(c) && !c.Clock.Started:
+		case !c.AtFault() && !c.Clock.Started:
 			test.Skipped = causeOf(c)
 			suite.Skipped++
-		case !atFault(c) && (c.Status == journal.Done || c.Status == journal.Failed):
+		case !c.AtFault() && (c.Status == journal.Done || c.Status == journal.Idle || c.Status == journal.Failed):
 			test.Failure = causeOf(c)
 			suite.Failures++
 		default:
@@ -74,6 +81,15 @@ func JUnit(w io.Writer, run *state.Run) error {
 	}
 	_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, data)
 	return err
+}
+
+// suiteName is the same in every run, on any machine, since CI servers follow a
+// test from build to build by it.
+func suiteName(run *state.Run) string {
+	if run.File == "" {
+		return "fanloft"
+	}
+	return "fanloft " + text.Line(strings.TrimSuffix(filepath.Base(run.File), filepath.Ext(run.File)))
 }
 
 func causeOf(c *state.Case) *junitCause {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -13,19 +14,48 @@ import (
 
 // A page is Markdown being written. Whatever text it is given stays inside the
 // block that it is given for. The first error sticks, until Flush.
-type page struct{ *bufio.Writer }
+type page struct {
+	*bufio.Writer
+	// depth is how many block quotes it is in, and midLine whether their marks are written.
+	depth   int
+	midLine bool
+}
 
-func newPage(w io.Writer) page { return page{bufio.NewWriterSize(w, 64<<10)} }
+func newPage(w io.Writer) *page { return &page{Writer: bufio.NewWriterSize(w, 64<<10)} }
+
+// maxDepth is how deep block quotes are nested before they just go on.
+const maxDepth = 8
+
+func (p *page) Write(data []byte) (int, error) {
+	for line := range bytes.Lines(data) {
+		if marks := strings.Repeat("> ", min(p.depth, maxDepth)); !p.midLine && line[0] == '\n' {
+			p.WriteString(strings.TrimSpace(marks))
+		} else if !p.midLine {
+			p.WriteString(marks)
+		}
+		p.Writer.Write(line)
+		p.midLine = line[len(line)-1] != '\n'
+	}
+	return len(data), nil
+}
+
+// nested puts all that write writes into a block quote.
+func (p *page) nested(write func()) {
+	p.depth++
+	write()
+	p.depth--
+	fmt.Fprintln(p)
+}
 
 // block writes a block that is Markdown already.
-func (p page) block(format string, args ...any) {
+func (p *page) block(format string, args ...any) {
 	fmt.Fprintf(p, format+"\n\n", args...)
 }
 
 var backticks = regexp.MustCompile("`{3,}")
 
 // code fences text with more backticks than any run inside it.
-func (p page) code(language, s string) {
+func (p *page) code(language, s string) {
 	if s = strings.TrimRight(text.Clean(s), "\n"); s == "" {
 		return
 	}
@@ -43,7 +73,7 @@ var (
 
 // quote sets Markdown of someone else's in a block quote, whose end closes
 // whatever it leaves open. Its tags are shown rather than obeyed.
-func (p page) quote(s string) {
+func (p *page) quote(s string) {
 	if s = strings.TrimSpace(text.Clean(s)); s == "" {
 		return
 	}
@@ -71,7 +101,7 @@ func (p page) quote(s string) {
 	fmt.Fprintln(p)
 }
 
-func (p page) table(header []string, rows [][]string) {
+func (p *page) table(header []string, rows [][]string) {
 	line := func(cells []string) {
 		for _, cell := range cells {
 			fmt.Fprintf(p, "| %s ", inline(cmp.Or(cell, " ")))

@@ -71,7 +71,7 @@ func (p *Progress) Close() {
 // Say adds a line of the caller's own.
 func (p *Progress) Say(line string) { p.queue(text.Line(line), true) }
 
-// Observe takes the records of a run in order, each once it is folded in.
+// Observe takes the records of a run in order, each once it has been applied to run.
 func (p *Progress) Observe(run *state.Run, record *journal.Record) {
 	c := run.Case(record.Case)
 	event := p.describe(c, record)
@@ -90,6 +90,8 @@ func (p *Progress) describe(c *state.Case, record *journal.Record) string {
 	switch b := record.Body.(type) {
 	case *journal.CaseStarted:
 		return "started on " + text.Line(c.Agent)
+	case *journal.TurnEnded:
+		return "waits for a message"
 	case *journal.SetupCommand:
 		return b.Phase + ": " + brief(b.Command, subjectWidth)
 	case *drivers.Spawn:

@@ -18,6 +18,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/compare"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/runner/store"
@@ -43,6 +44,7 @@ func reports(t rapid.TB, dir string) map[string]string {
 		"details.txt":   func(w io.Writer) error { return Details(w, run, "/runs/"+run.ID) },
 		"run.json":      func(w io.Writer) error { return JSON(w, run, "/runs/"+run.ID) },
 		"junit.xml":     func(w io.Writer) error { return JUnit(w, run) },
+		"changes.md":    Changes{run, state.New(), compare.Runs(run, state.New(), 0)}.Markdown,
 		"transcript.md": func(w io.Writer) error { return Markdown(w, run, stored.Reader) },
 		"progress.txt": func(w io.Writer) (err error) {
 			progress, live := NewProgress(w, func(broken error) { err = broken }), state.New()
@@ -175,7 +177,7 @@ func TestQuotedTagsAreShownAndCodeIsLeftAlone(t *testing.T) {
 	}
 }
 
-// runOf folds cases that each take a second, and consist of these bodies.
+// runOf makes a run of cases that each take a second, and consist of these bodies.
 func runOf(cases ...[]drivers.Body) *state.Run {
 	run := state.New()
 	for i, bodies := range cases {
@@ -269,5 +271,58 @@ func TestAStuckReaderHoldsNothingUpAndMissesNoEnding(t *testing.T) {
 		if !bytes.Contains(out, []byte(want)) {
 			t.Errorf("%d bytes of progress do not say %q", len(out), want)
 		}
+	}
+}
+
+func TestEveryAttemptIsShownAndCounted(t *testing.T) {
+	again := func(ending drivers.Body) []drivers.Body {
+		return []drivers.Body{failed, &journal.CaseQueued{}, &journal.CaseStarted{}, ending}
+	}
+	run := runOf(caseFor("a", again(done)...), caseFor("a", again(failed)...), caseFor("b", &journal.CaseEnded{Status: journal.Idle}))
+	run.PassRates = map[string]float64{"a": 0.25}
+	run.Cases[1].Group = "other"
+	var out bytes.Buffer
+	if err := Details(&out, run, ""); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{
+		"failed  task/a (attempt 1 of 2)", "done    task/a (attempt 2 of 2)", "a      1/4 (25%)", "other   0/2  –",
+		"2 of 3 cases passed (2 of 5 attempts)", "Pass rate of a met: 1 of 4 attempts (25%), and 25% is required",
+	} {
+		if !strings.Contains(out.String(), want) {
+			t.Errorf("no %q in\n%s", want, &out)
+		}
+	}
+}
+
+func TestSubagentsStandUnderTheirCalls(t *testing.T) {
+	w, run := journal.Create(t.TempDir()), state.New()
+	defer w.Close()
+	for _, record := range []journal.Record{
+		{Body: &journal.CaseStarted{}},
+		{Body: &drivers.ToolCall{ID: "1", Name: "first"}}, {Body: &drivers.ToolCall{ID: "2", Name: "second"}},
+		{Agent: "b", Body: &drivers.Spawn{CallID: "2"}}, {Agent: "a", Body: &drivers.Spawn{CallID: "1"}},
+		{Agent: "c", Body: &drivers.Spawn{Parent: "b"}}, {Body: &drivers.Notice{Text: "meanwhile"}},
+		{Agent: "b", Body: &drivers.Notice{Text: "late"}}, {Agent: "a", Body: &drivers.Notice{Text: "later"}},
+	} {
+		record.Case = 1
+		w.Append(&record)
+		run.Apply(&record)
+	}
+	var out bytes.Buffer
+	if err := Markdown(&out, run, w.Reader); err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for line := range strings.Lines(out.String()) {
+		if strings.Contains(line, "**") {
+			got = append(got, strings.NewReplacer("`0:00` ", "", "**", "", " (running):", "", "\n", "").Replace(line))
+		}
+	}
+	if want := []string{
+		"main called first", "> a started.", "> a notice: later",
+		"main called second", "> b started.", "> > c started.", "> b notice: late", "main notice: meanwhile",
+	}; !slices.Equal(got, want) {
+		t.Errorf("the transcript is\n%s", &out)
 	}
 }

@@ -29,7 +29,7 @@ func Summary(w io.Writer, run *state.Run, name string) error {
 		cases = cases[:min(len(cases), shortCases)]
 	}
 	lines := caseTable(run, cases, func(c *state.Case) []string {
-		all := causes(c)
+		all := append(causes(c), passedByJudges(c)...)
 		if len(all) > shortCauses {
 			all = append(all[:shortCauses], "…")
 		}
@@ -41,15 +41,15 @@ func Summary(w io.Writer, run *state.Run, name string) error {
 	if more := len(run.Cases) - len(cases); more > 0 && len(cases) > 0 {
 		lines = append(lines, "and "+text.Count(more, "other case"))
 	}
-	lines = append(lines, comparisonTable(run)...)
-	lines = append(lines, "", totals(run))
+	lines = append(lines, comparisonTables(run, shortCases)...)
+	lines = append(append(lines, "", totals(run)), gates(run)...)
 	if name != "" {
 		lines = append(lines, "More: "+ShellLine("fanloft", "show", name))
 	}
 	return writeLines(w, lines)
 }
 
-// Details writes every case of a run, with all that explains its outcome and
+// Details writes every attempt of a run, with all that explains its outcome and
 // the way back to its session.
 func Details(w io.Writer, run *state.Run, dir string) error {
 	lines := []string{fmt.Sprintf("Run %s, started %s", text.Line(run.ID), run.Started.Local().Format("2006-01-02 15:04:05"))}
@@ -61,9 +61,25 @@ func Details(w io.Writer, run *state.Run, dir string) error {
 	} else {
 		lines = append(lines, "Title: "+text.Line(run.Title), fmt.Sprintf("Started elsewhere: %s, in %s", run.Source, text.Line(run.Folder)), "")
 	}
-	lines = append(lines, caseTable(run, run.Cases, func(c *state.Case) []string { return append(causes(c), facts(c)...) })...)
-	lines = append(lines, comparisonTable(run)...)
-	return writeLines(w, append(lines, "", totals(run)))
+	var attempts []*state.Case
+	for _, c := range run.Cases {
+		attempts = append(attempts, numbered(c)...)
+	}
+	lines = append(lines, caseTable(run, attempts, func(c *state.Case) []string { return slices.Concat(causes(c), passedByJudges(c), facts(c)) })...)
+	lines = append(lines, comparisonTables(run, len(run.Cases))...)
+	return writeLines(w, append(append(lines, "", totals(run)), gates(run)...))
+}
+
+// numbered returns the attempts of a case. If there are several, their ids say which is which.
+func numbered(c *state.Case) []*state.Case {
+	all := c.AllAttempts()
+	for i, attempt := range all {
+		if len(all) > 1 {
+			all[i] = new(*attempt)
+			all[i].ID += fmt.Sprintf(" (attempt %d of %d)", i+1, len(all))
+		}
+	}
+	return all
 }
 
 func caseTable(run *state.Run, cases []*state.Case, notes func(*state.Case) []string) []string {
@@ -92,6 +108,14 @@ func facts(c *state.Case) []string {
 	}
 	if c.Persona.Known {
 		lines = append(lines, "persona: "+spending(c.Persona))
+	}
+	if spent := spending(c.Judge); spent != "" {
+		lines = append(lines, "judge: "+spent)
+	}
+	for _, result := range c.Checks {
+		if result.Judge != nil && result.Judge.Shown != "" {
+			lines = append(lines, "shown to the judge: "+text.Line(result.Judge.Shown))
+		}
 	}
 	if c.Workspace.Dir != "" && c.Workspace.Kind != workspace.Here {
 		lines = append(lines, "workspace: "+text.Line(c.Workspace.Dir))
@@ -124,26 +148,43 @@ func compares(run *state.Run) bool {
 	return slices.ContainsFunc(run.Cases, func(c *state.Case) bool {
 		again := seen[c.Group]
 		seen[c.Group] = c.Group != ""
-		return again
+		return again || len(c.Earlier) > 0
 	})
 }
 
-func comparisonTable(run *state.Run) []string {
+// comparisonTables sets cases against agents, in at most so many rows, and then the agents against each other.
+func comparisonTables(run *state.Run, most int) (lines []string) {
 	if !compares(run) {
 		return nil
 	}
+	// With one entry, the second table says it all.
+	if header, rows := Matrix(run, Unknown); len(rows) > 1 {
+		lines = append([]string{""}, Table(append([][]string{header}, rows[:min(len(rows), most)]...))...)
+		if len(rows) > most {
+			lines = append(lines, "and "+text.Count(len(rows)-most, "other case"))
+		}
+	}
 	header, rows := Comparison(run, Unknown)
-	return append([]string{""}, Table(append([][]string{header}, rows...))...)
+	return append(append(lines, ""), Table(append([][]string{header}, rows...))...)
 }
 
 func totals(run *state.Run) string {
-	passed := 0
+	var passed, reruns, passedEarlier int
+	var judges state.Tally
 	for _, c := range run.Cases {
-		if c.Passed() {
+		if judges = judges.Plus(c.Judge); c.Passed() {
 			passed++
+		}
+		for _, attempt := range c.Earlier {
+			if reruns, judges = reruns+1, judges.Plus(attempt.Judge); attempt.Passed() {
+				passedEarlier++
+			}
 		}
 	}
 	parts := []string{fmt.Sprintf("%d of %s passed", passed, text.Count(len(run.Cases), "case"))}
+	if reruns > 0 {
+		parts[0] += fmt.Sprintf(" (%d of %d attempts)", passed+passedEarlier, len(run.Cases)+reruns)
+	}
 	counts := run.Counts()
 	for _, status := range []journal.Status{journal.Running, journal.Waiting, journal.Queued, journal.Stopped, journal.Interrupted} {
 		if counts[status] > 0 {
@@ -152,6 +193,9 @@ func totals(run *state.Run) string {
 	}
 	if spent := spending(run.Tally()); spent != "" {
 		parts = append(parts, spent)
+	}
+	if spent := spending(judges); spent != "" {
+		parts = append(parts, "judged with another "+spent)
 	}
 	return strings.Join(append(parts, text.Span(run.Now)), ", ")
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -15,49 +17,82 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/text"
 )
 
-// Markdown writes the transcript of a run: every case's latest attempt, whole
-// and in order. It holds one row in memory at a time.
+// Markdown writes the transcript of a run: every attempt, whole, with each
+// subagent's part under the call that started it. It holds one row in memory at a time.
 func Markdown(w io.Writer, run *state.Run, reader journal.Reader) error {
 	p := newPage(w)
 	p.block("# Run %s", inline(run.ID))
-	p.block("%s.", inline(totals(run)))
+	p.block("%s.", inline(strings.Join(append([]string{totals(run)}, gates(run)...), ". ")))
 	if compares(run) {
+		if header, rows := Matrix(run, Unknown); len(rows) > 1 {
+			p.table(header, rows)
+		}
 		p.table(Comparison(run, Unknown))
 	}
 	if run.Own.Rows.Len() > 0 {
 		p.block("## The run's own setup and notices")
 		p.rows(run.Own, reader)
 	}
-	for _, c := range run.Cases {
-		p.block("## %s", inline(c.ID))
-		about := []string{verdict(c), c.Agent, c.Main().Model, spending(c.Tally()), text.Span(c.Clock.At(run.Now))}
-		p.block("%s.", inline(strings.Join(slices.DeleteFunc(about, func(s string) bool { return s == "" }), ", ")))
-		p.rows(c, reader)
-		if command := ResumeCommand(c); command != "" {
-			p.block("To resume the session:")
-			p.code("sh", command)
+	for _, latest := range run.Cases {
+		for _, c := range numbered(latest) {
+			p.block("## %s", inline(c.ID))
+			about := []string{verdict(c), c.Agent, c.Main().Model, spending(c.Tally()), text.Span(c.Clock.At(run.Now))}
+			p.block("%s.", inline(strings.Join(slices.DeleteFunc(about, func(s string) bool { return s == "" }), ", ")))
+			p.rows(c, reader)
+			if command := ResumeCommand(c); command != "" {
+				p.block("To resume the session:")
+				p.code("sh", command)
+			}
 		}
 	}
 	return p.Flush()
 }
 
-func (p page) rows(c *state.Case, reader journal.Reader) {
-	for i := range c.Rows.Len() {
-		entry := c.Entry(i, reader)
-		name := c.Agents[entry.Agent].Name
-		if _, said := entry.Start.Body.(*journal.UserMessage); said {
-			name = "user"
+func (p *page) rows(c *state.Case, reader journal.Reader) {
+	starts := c.StartingCalls(reader)
+	// follows is the row that a subagent's part comes after: its call, or else its own first.
+	follows := func(a *state.Agent) int32 {
+		if row, known := starts[a]; known || len(a.Rows) == 0 {
+			return row
 		}
-		p.entry(entry, func(format string, args ...any) {
-			p.block("`%s` **%s** %s", text.Clock(entry.At), inline(name), fmt.Sprintf(format, args...))
-		})
+		return slices.Min(a.Rows)
 	}
+	var part func(a *state.Agent)
+	part = func(a *state.Agent) {
+		children, after := slices.Clone(a.Children), map[*state.Agent]int32{}
+		for _, child := range children {
+			after[child] = follows(child)
+		}
+		slices.SortStableFunc(children, func(x, y *state.Agent) int { return cmp.Compare(after[x], after[y]) })
+		subagentsBefore := func(row int32) {
+			for ; len(children) > 0 && after[children[0]] < row; children = children[1:] {
+				p.nested(func() { part(children[0]) })
+			}
+		}
+		for i, row := range a.Rows {
+			if i > 0 { // the first is a subagent's task, even if that came late
+				subagentsBefore(row)
+			}
+			p.row(c.Entry(int(row), reader), a.Name)
+		}
+		subagentsBefore(math.MaxInt32)
+	}
+	part(c.Main())
+}
+
+func (p *page) row(entry state.Entry, name string) {
+	if _, byUser := entry.Start.Body.(*journal.UserMessage); byUser {
+		name = "user"
+	}
+	p.entry(entry, func(format string, args ...any) {
+		p.block("`%s` **%s** %s", text.Clock(entry.At), inline(name), fmt.Sprintf(format, args...))
+	})
 }
 
 // A heading starts an entry with its time, its agent and what that did.
 type heading func(format string, args ...any)
 
-func (p page) entry(e state.Entry, head heading) {
+func (p *page) entry(e state.Entry, head heading) {
 	switch b := e.Start.Body.(type) {
 	case *journal.UserMessage:
 		head("said:")
@@ -89,7 +124,7 @@ func (p page) entry(e state.Entry, head heading) {
 	}
 }
 
-func (p page) note(body drivers.Body, head heading) {
+func (p *page) note(body drivers.Body, head heading) {
 	switch b := body.(type) {
 	case *drivers.Spawn:
 		head("started.")
@@ -130,6 +165,13 @@ func checkbox(ticked bool) string {
 }
 
 func callEnding(e state.Entry) string {
+	if e.Waited() >= time.Second {
+		return callOutcome(e) + ", and " + text.Span(e.Waited()) + " waiting for approval"
+	}
+	return callOutcome(e)
+}
+
+func callOutcome(e state.Entry) string {
 	switch e.State {
 	case state.Open:
 		return "running"
@@ -141,7 +183,7 @@ func callEnding(e state.Entry) string {
 	return text.Span(e.Took())
 }
 
-func (p page) call(call *drivers.ToolCall) {
+func (p *page) call(call *drivers.ToolCall) {
 	switch action := call.Action; {
 	case action.Command != "":
 		p.code("sh", text.Exact(action.Command))
@@ -167,7 +209,7 @@ func diffOf(change drivers.Change) string {
 	return fmt.Sprintf("--- %s\n+++ %s\n%s", change.Path, to, change.Diff)
 }
 
-func (p page) output(e state.Entry) {
+func (p *page) output(e state.Entry) {
 	output := e.Partial
 	if result, ok := e.Closing.Body.(*drivers.ToolResult); ok {
 		output = cmp.Or(result.Text, output)
@@ -175,7 +217,7 @@ func (p page) output(e state.Entry) {
 	p.code("", output)
 }
 
-func (p page) prompt(prompt *drivers.Prompt) {
+func (p *page) prompt(prompt *drivers.Prompt) {
 	p.quote(prompt.Text)
 	if prompt.Call != nil {
 		p.call(prompt.Call)
@@ -192,7 +234,7 @@ func (p page) prompt(prompt *drivers.Prompt) {
 	}
 }
 
-func (p page) answer(closing drivers.Body) {
+func (p *page) answer(closing drivers.Body) {
 	settled, ok := closing.(*journal.Settled)
 	if !ok {
 		p.block("*No answer.*")

@@ -12,20 +12,14 @@ import (
 // verdict is a case's outcome in a word or two.
 func verdict(c *state.Case) string {
 	switch {
-	case atFault(c):
+	case c.AtFault():
 		return "fault"
 	case c.Status == journal.Done && len(c.Checks) > 0 && c.Passed():
 		return "passed"
-	case c.Status == journal.Done && !c.Passed():
+	case (c.Status == journal.Done || c.Status == journal.Idle) && !c.Passed():
 		return "failed checks"
 	}
 	return string(c.Status)
-}
-
-// atFault reports whether it was the harness that kept a case from passing.
-func atFault(c *state.Case) bool {
-	failed := failedChecks(c)
-	return c.Fault || len(failed) > 0 && !slices.ContainsFunc(failed, func(r journal.CheckResult) bool { return !r.Fault })
 }
 
 func failedChecks(c *state.Case) []journal.CheckResult {
@@ -48,4 +42,14 @@ func causes(c *state.Case) []string {
 		add("  ", "actual:   "+result.Actual)
 	}
 	return all
+}
+
+// passedByJudges has a line for each pass that rests on a model's opinion.
+func passedByJudges(c *state.Case) (lines []string) {
+	for _, result := range c.Checks {
+		if result.Judge != nil && result.Passed {
+			lines = append(lines, brief(result.Name, subjectWidth)+": "+brief(result.Actual, causeWidth))
+		}
+	}
+	return lines
 }

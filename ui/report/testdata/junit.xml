@@ -1,6 +1,9 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <testsuites>
-  <testsuite name="fanloft 20261225-115553-kdzq" tests="5" failures="2" errors="1" skipped="0" time="0.545" timestamp="2026-12-25T11:55:53">
+  <testsuite name="fanloft fanloft" tests="5" failures="2" errors="1" skipped="0" time="0.545" timestamp="2026-12-25T11:55:53">
+    <properties>
+      <property name="run" value="20261225-115553-kdzq"></property>
+    </properties>
     <testcase name="tree" classname="mine" time="0.301">
       <failure message="check failed: final message">check failed: final message&#xA;  expected: contains &#34;spotless&#34;&#xA;  actual:   &#34;All **done**.&#34;</failure>
       <system-out>235 tokens, $0.25</system-out>

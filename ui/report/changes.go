@@ -1,0 +1,171 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/compare"
+	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/ui/internal/text"
+)
+
+// Changes is what became of the cases of run A in run B.
+type Changes struct {
+	A, B  *state.Run
+	Cases []compare.Case
+}
+
+// Text writes a table of the cases, each with those of its checks that changed.
+func (c Changes) Text(w io.Writer) error {
+	header, rows := c.table("  ")
+	lines := append([]string{c.title(), ""}, Table(append([][]string{header}, rows...))...)
+	return writeLines(w, append(lines, "", c.totals()))
+}
+
+// Markdown writes the same for a pull request.
+func (c Changes) Markdown(w io.Writer) error {
+	p := newPage(w)
+	p.block("### %s", inline(c.title()))
+	p.block("**%s.**", inline(c.totals()))
+	p.table(c.table("↳ "))
+	return p.Flush()
+}
+
+func (c Changes) title() string {
+	return fmt.Sprintf("From run %s to run %s", text.Line(c.A.ID), text.Line(c.B.ID))
+}
+
+func (c Changes) table(indent string) (header []string, rows [][]string) {
+	for _, one := range c.Cases {
+		a, b := perAttempt(one.CostA, one.A), perAttempt(one.CostB, one.B)
+		rows = append(rows, []string{
+			string(one.Change), text.Line(one.ID), passes(one.Trend) + faults(one),
+			a[0] + " → " + b[0], a[1] + " → " + b[1], a[2] + " → " + b[2],
+		})
+		for _, check := range one.Checks {
+			name := indent + brief(check.Name, 56)
+			if check.ModelJudged {
+				name += " (model-judged)"
+			}
+			if check.Change != compare.Unchanged {
+				rows = append(rows, []string{string(check.Change), name, passes(check.Trend), "", "", ""})
+			}
+		}
+	}
+	return []string{"change", "case", "passed", "tokens/attempt", "cost/attempt", "time/attempt"}, rows
+}
+
+func passes(t compare.Trend) string {
+	words := fraction(t.A, Unknown) + " → " + fraction(t.B, Unknown)
+	if t.Interval != nil {
+		words += fmt.Sprintf(" (%+.0f to %+.0f points)", 100*t.Interval[0], 100*t.Interval[1])
+	}
+	return words
+}
+
+func faults(c compare.Case) string {
+	if c.CostA.Faults+c.CostB.Faults == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", faults %d → %d", c.CostA.Faults, c.CostB.Faults)
+}
+
+// perAttempt returns the mean tokens, cost and time.
+func perAttempt(cost compare.Cost, rate compare.Rate) [3]string {
+	if rate.Attempts == 0 {
+		return [3]string{Unknown, Unknown, Unknown}
+	}
+	each := meanTally(cost.Tally, rate.Attempts)
+	return [3]string{Tokens(each, Unknown), Cost(each, Unknown), text.Span(cost.Time / time.Duration(rate.Attempts))}
+}
+
+func meanTally(t state.Tally, n int) state.Tally {
+	t.Usage, t.USD = drivers.Usage{Input: t.Usage.Total() / int64(n)}, t.USD/float64(n)
+	return t
+}
+
+func (c Changes) totals() string {
+	counts := map[compare.Change]int{}
+	for _, one := range c.Cases {
+		counts[one.Change]++
+	}
+	var parts []string
+	for _, change := range []compare.Change{compare.Regressed, compare.Removed, compare.Improved, compare.Added, compare.Unchanged} {
+		if counts[change] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[change], change))
+		}
+	}
+	return text.Count(len(c.Cases), "case") + ": " + strings.Join(parts, ", ")
+}
+
+// The fields of these types are a contract: add to them, and change none.
+
+type changesJSON struct {
+	A         string           `json:"a"`
+	B         string           `json:"b"`
+	Regressed bool             `json:"regressed"`
+	Cases     []caseChangeJSON `json:"cases"`
+}
+
+type caseChangeJSON struct {
+	ID       string            `json:"id"`
+	Change   compare.Change    `json:"change"`
+	A        *sideJSON         `json:"a"`
+	B        *sideJSON         `json:"b"`
+	Interval *[2]float64       `json:"interval"`
+	Checks   []checkChangeJSON `json:"checks"`
+}
+
+type sideJSON struct {
+	rateJSON
+	Faults     int   `json:"faults"`
+	DurationMs int64 `json:"durationMs"`
+	spendJSON
+}
+
+type rateJSON struct {
+	Passed   int `json:"passed"`
+	Attempts int `json:"attempts"`
+}
+
+type checkChangeJSON struct {
+	Name        string         `json:"name"`
+	Change      compare.Change `json:"change"`
+	ModelJudged bool           `json:"modelJudged"`
+	A           rateJSON       `json:"a"`
+	B           rateJSON       `json:"b"`
+	Interval    *[2]float64    `json:"interval"`
+}
+
+// JSON writes every case and every check.
+func (c Changes) JSON(w io.Writer) error {
+	document := changesJSON{A: c.A.ID, B: c.B.ID, Regressed: compare.Worse(c.Cases)}
+	for _, one := range c.Cases {
+		out := caseChangeJSON{ID: one.ID, Change: one.Change, A: sideOf(one.A, one.CostA), B: sideOf(one.B, one.CostB), Interval: rounded(one.Interval)}
+		for _, check := range one.Checks {
+			out.Checks = append(out.Checks, checkChangeJSON{
+				check.Name, check.Change, check.ModelJudged, rateJSON(check.A), rateJSON(check.B), rounded(check.Interval),
+			})
+		}
+		document.Cases = append(document.Cases, out)
+	}
+	return writeJSON(w, document)
+}
+
+func sideOf(rate compare.Rate, cost compare.Cost) *sideJSON {
+	if rate.Attempts == 0 {
+		return nil
+	}
+	return &sideJSON{rateJSON(rate), cost.Faults, cost.Time.Milliseconds(), spendOf(cost.Tally)}
+}
+
+func rounded(interval *[2]float64) *[2]float64 {
+	if interval == nil {
+		return nil
+	}
+	return &[2]float64{math.Round(interval[0]*1e4) / 1e4, math.Round(interval[1]*1e4) / 1e4}
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
@@ -57,6 +58,8 @@ type notifier struct {
 	queue  chan []string
 	done   chan struct{}
 	giveUp context.CancelFunc
+	// unfinished counts the alerts in the queue, and the one being told.
+	unfinished atomic.Int32
 }
 
 func startNotifier(r *Runner) *notifier {
@@ -70,6 +73,7 @@ func startNotifier(r *Runner) *notifier {
 				warned = true
 				r.note(0, &drivers.Notice{Warning: true, Text: "the notify command failed: " + failure})
 			}
+			n.unfinished.Add(-1)
 		}
 	}()
 	return n
@@ -80,9 +84,11 @@ func (n *notifier) add(env []string) {
 	if len(n.queue) == cap(n.queue) {
 		select {
 		case <-n.queue:
+			n.unfinished.Add(-1)
 		default:
 		}
 	}
+	n.unfinished.Add(1)
 	n.queue <- env
 }
 

@@ -22,12 +22,16 @@ import (
 func (r *Runner) add(c suite.Case) *job {
 	j := &job{Case: c, index: len(r.jobs) + 1}
 	r.jobs, r.queue = append(r.jobs, j), append(r.queue, j)
-	r.record(j.index, &journal.CaseAdded{
-		ID: c.ID, Group: c.Group, Agent: c.Agent.Name, Driver: c.Agent.Driver.Describe().Name, Model: c.Agent.Config.Model,
-		Prompt: c.Prompt, Turns: c.Turns, Remote: c.Host.Kind != host.Local, Spec: c.Store(),
-	})
+	r.record(j.index, caseAdded(c))
 	r.putInForce(c.Rules, journal.FromFile, j.index)
 	return j
+}
+
+func caseAdded(c suite.Case) *journal.CaseAdded {
+	return &journal.CaseAdded{
+		ID: c.ID, Group: c.Group, Agent: c.Agent.Name, Driver: c.Agent.Driver.Describe().Name, Model: c.Agent.Config.Model,
+		Prompt: c.Prompt, Turns: c.Turns, Remote: c.Host.Kind != host.Local, Spec: c.Store(),
+	}
 }
 
 // mayStart says why no more work can be taken on, if none can.

@@ -8,7 +8,7 @@ import (
 
 // The bodies that the runner adds to those of the drivers.
 
-// RunStarted is the first record.
+// RunStarted is the first record. It comes again when the case file is read again.
 type RunStarted struct {
 	ID      string    `json:"id"`
 	Started time.Time `json:"started"`
@@ -34,7 +34,7 @@ type RunStarted struct {
 // RunEnded says that nothing is left to do. A rerun may still follow.
 type RunEnded struct{}
 
-// CaseAdded queues a new case.
+// CaseAdded queues a new case, or defines the attempt that has just been queued.
 type CaseAdded struct {
 	ID     string `json:"id"`
 	Group  string `json:"group,omitempty"`

@@ -22,6 +22,7 @@ import (
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/client"
 	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/rerun"
 	"github.com/fanloft/fanloft/runner/server"
 	"github.com/fanloft/fanloft/runner/settings"
 	"github.com/fanloft/fanloft/runner/socket"
@@ -61,6 +62,8 @@ type engineSpec struct {
 	Owned, Detached bool
 	FailFast        bool
 	JUnit           string
+	// RerunOn has the globs of the files whose changes restart the run.
+	RerunOn []string
 	// NameByPath is set if other commands will not find the run by its id.
 	NameByPath bool
 }
@@ -75,6 +78,8 @@ type engine struct {
 	// unreachable says why the engine has no socket, if it has none.
 	unreachable error
 	cleanUp     func()
+	// loop is nil without RerunOn.
+	loop *rerun.Loop
 }
 
 // startEngine begins a run in this process. Its errors are the user's mistakes.
@@ -122,11 +127,17 @@ func (a *app) startRun(e *engine, options runner.Options) (*runner.Runner, error
 	if e.spec.Only != nil {
 		plan.Cases = slices.DeleteFunc(plan.Cases, func(c suite.Case) bool { return !e.spec.Only[c.ID] })
 	}
-	return runner.Start(plan, options)
+	if len(e.spec.RerunOn) == 0 {
+		return runner.Start(plan, options)
+	}
+	var r *runner.Runner
+	r, e.loop, err = rerun.Start(plan, options, rerun.Config{Globs: e.spec.RerunOn, Source: e.spec.Source, Only: e.spec.Only, Drivers: a.drivers()})
+	return r, err
 }
 
 // close returns once no process of the run is left, and its files are written.
 func (e *engine) close() (*state.Run, api.Ending) {
+	e.loop.Stop()
 	run := e.Close()
 	e.watchdog.Close()
 	e.cleanUp()
@@ -219,6 +230,7 @@ func (a *app) serveEngine([]string) error {
 			return exitStatus(1)
 		}
 	}
+	e.loop.Stop()
 	e.Retire()
 	e.close()
 	return nil

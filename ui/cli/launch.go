@@ -57,6 +57,8 @@ func (l *launch) check(flags *pflag.FlagSet) error {
 	switch {
 	case l.detach && (l.headless || l.json):
 		return usageErrorf("--detach goes with neither --headless nor --json; fanloft wait --json has the result")
+	case len(l.spec.RerunOn) > 0 && (l.detach || l.exitWhenDone):
+		return usageErrorf("--rerun-on lasts until you end the command, so it goes with neither --detach nor --exit-when-done")
 	case l.spec.JUnit == standardOutput:
 		return usageErrorf("a run's --junit needs a file; fanloft show --junit - prints the report")
 	}
@@ -158,7 +160,11 @@ func newProgress(out io.Writer) *report.Progress {
 func attend(e *engine, progress *report.Progress) {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
-	for idle := e.Idle(); ; {
+	idle := e.Idle()
+	if e.loop != nil {
+		idle = nil
+	}
+	for {
 		select {
 		case <-idle:
 			return

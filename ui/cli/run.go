@@ -37,7 +37,9 @@ func (a *app) runCommand() *cobra.Command {
 			if dash := c.ArgsLenAtDash(); dash >= 0 {
 				operands, source.Program = operands[:dash], operands[dash:]
 			}
-			if len(operands) > 1 {
+			if len(operands) > 1 && len(r.spec.RerunOn) > 0 {
+				return usageErrorf("unexpected argument %q; the glob of --rerun-on needs quotes, or the shell expands it", operands[1])
+			} else if len(operands) > 1 {
 				return usageErrorf("unexpected argument %q; a prompt goes in quotes after -p, and a program after --", operands[1])
 			}
 			r.file = first(operands)
@@ -53,6 +55,7 @@ func (a *app) runCommand() *cobra.Command {
 	declareOverrides(flags, &source.Overrides)
 	flags.StringVar(&r.rerun, "rerun-failed", "", "run only the cases that did not pass last time, or in that `RUN`")
 	flags.Lookup("rerun-failed").NoOptDefVal = latestRun
+	flags.StringArrayVar(&r.spec.RerunOn, "rerun-on", nil, "run again when the case file or a file that matches this `GLOB` changes; repeatable")
 	r.declare(flags)
 	return c
 }

@@ -68,6 +68,15 @@ type Sink interface {
 	Wire(direction Direction, line []byte)
 }
 
+// A QuotedSink can also take a text as the JSON string that it arrived in, and
+// store it so. That spares a flood of output being unescaped and escaped again.
+type QuotedSink interface {
+	Sink
+	// EmitQuoted is Emit for a [Message] or a [ToolResult] whose Text is left empty.
+	// The text must be a valid JSON string, and is only used during the call.
+	EmitQuoted(agentID string, body Body, text JSON)
+}
+
 // Main is the agent id of the root of every tree.
 const Main = ""
 

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/redact"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
 )
@@ -26,9 +25,8 @@ type attempt struct {
 	woken   chan struct{}
 	// lastWire is the offset of the agent's latest raw message.
 	lastWire atomic.Int64
-	// sink is what the driver gets. It keeps a secret answer out of the wire log.
-	sink redact.Sink
-	exec execEnv
+	sink     sink
+	exec     execEnv
 
 	// The rest needs the runner's lock.
 
@@ -69,7 +67,7 @@ func newAttempt(r *Runner, j *job) *attempt {
 	r.record(j.index, &journal.CaseStarted{})
 	a.exec.locate(r.dir, j, a.c)
 	a.spending.last = a.c.Tally()
-	a.sink.Sink = a
+	a.sink.Sink.Sink, a.sink.attempt = a, a
 	return a
 }
 

@@ -57,9 +57,12 @@ type Runner struct {
 	// started is the run's start on the wall clock, and opened this engine's on
 	// the monotonic one, which stands still while the machine sleeps.
 	started, opened time.Time
-	journal         *journal.Writer
-	local           drivers.Host
-	workspaces      *workspace.Maker
+	// wallMs is the latest time of a record, and wallReadAt the uptime at which it was read.
+	wallMs, wallReadAt atomic.Int64
+
+	journal    *journal.Writer
+	local      drivers.Host
+	workspaces *workspace.Maker
 
 	// workers are all the goroutines that Close waits for, but the notifier.
 	workers       sync.WaitGroup
@@ -172,8 +175,16 @@ func Start(plan *suite.Suite, options Options) (*Runner, error) {
 
 // now is the time of a record: that since the run started, on the wall clock,
 // so that followers and later engines agree on it.
-func (r *Runner) now() time.Duration {
-	return max(time.Since(r.started), 0).Truncate(time.Millisecond)
+func (r *Runner) now() time.Duration { return r.timeAt(r.uptime()) }
+
+// timeAt is now, for a caller that has just read the uptime. The wall clock is
+// read once a millisecond, since a flood would spend a tenth of its time on it.
+func (r *Runner) timeAt(uptime time.Duration) time.Duration {
+	if tick := uptime.Milliseconds() + 1; r.wallReadAt.Load() != tick {
+		r.wallMs.Store(max(time.Since(r.started), 0).Milliseconds())
+		r.wallReadAt.Store(tick)
+	}
+	return time.Duration(r.wallMs.Load()) * time.Millisecond
 }
 
 // uptime is the time by which limits are kept.
@@ -254,6 +265,7 @@ func (r *Runner) recordAside(index int, body drivers.Body) {
 
 func (r *Runner) commit(record journal.Record) {
 	r.scratch = record // or each event would allocate one
+	r.scratch.At = max(record.At, r.state.Now)
 	r.journal.Append(&r.scratch)
 	r.state.Apply(&r.scratch)
 	if r.options.Observe != nil {

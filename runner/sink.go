@@ -1,11 +1,11 @@
 package runner
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/redact"
 	"github.com/fanloft/fanloft/runner/journal"
 )
 
@@ -19,6 +19,17 @@ const (
 	tailSize = 2000
 )
 
+// A sink is an attempt as its driver sees it. It keeps a secret answer out of the wire log.
+type sink struct {
+	redact.Sink
+	attempt *attempt
+}
+
+// EmitQuoted implements [drivers.QuotedSink].
+func (s *sink) EmitQuoted(agentID string, body drivers.Body, text drivers.JSON) {
+	s.attempt.emit(agentID, body, text)
+}
+
 // Wire implements [drivers.Sink].
 func (a *attempt) Wire(direction drivers.Direction, line []byte) {
 	offset := a.r.journal.AppendWire(a.r.now(), a.index, direction, line)
@@ -27,17 +38,22 @@ func (a *attempt) Wire(direction drivers.Direction, line []byte) {
 	}
 }
 
-// Emit implements [drivers.Sink]. It is where the order of the protocol is enforced.
-func (a *attempt) Emit(agentID string, body drivers.Body) {
+// Emit implements [drivers.Sink].
+func (a *attempt) Emit(agentID string, body drivers.Body) { a.emit(agentID, body, nil) }
+
+// emit is where the order of the protocol is enforced.
+func (a *attempt) emit(agentID string, body drivers.Body, text drivers.JSON) {
 	body = a.exec.situated(body) // it reads files, so not under the lock
-	encoded := journal.EncodeIfLarge(body)
+	record := journal.Record{Case: a.index, Agent: agentID, Body: body, Quoted: text}
+	record.Prepare()
 	a.r.journal.Throttle()
 	a.r.mu.Lock()
 	defer a.r.mu.Unlock()
 	if a.attempt != a {
 		return // the case is over, or another attempt's by now
 	}
-	record := journal.Record{At: a.r.now(), Case: a.index, Agent: agentID, Wire: a.lastWire.Load(), Body: body, Encoded: encoded}
+	uptime := a.r.uptime()
+	record.At, record.Wire = a.r.timeAt(uptime), a.lastWire.Load()
 
 	// These still count while the agent is being closed.
 	switch b := body.(type) {
@@ -45,14 +61,14 @@ func (a *attempt) Emit(agentID string, body drivers.Body) {
 		a.log(record, b)
 		return
 	case *drivers.Spend, *drivers.Totals:
-		a.lastActive = a.r.uptime()
+		a.lastActive = uptime
 		a.spend(record)
 		return
 	}
 	if a.ending != nil {
 		return
 	}
-	a.lastActive = a.r.uptime()
+	a.lastActive = uptime
 
 	if a.idle && agentID == drivers.Main && isWork(body) {
 		a.startTurn() // the agent has begun one by itself
@@ -83,7 +99,9 @@ func (a *attempt) Emit(agentID string, body drivers.Body) {
 		a.end(&journal.CaseEnded{Status: journal.Failed, Reason: b.Reason, Stderr: b.Stderr})
 	case *drivers.ToolResult:
 		// With the output in its result, memory need not go on holding it.
-		b.Text = cmp.Or(b.Text, a.c.OutputOf(agentID, b.ID))
+		if b.Text == "" && record.Quoted == nil {
+			b.Text = a.c.OutputOf(agentID, b.ID)
+		}
 		a.r.commit(record)
 	case *drivers.ToolCall:
 		if a.r.commit(record); b.Unasked {

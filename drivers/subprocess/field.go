@@ -26,6 +26,14 @@ func (f field) isOdd() bool { return len(f) > 0 && f.kind() != 'n' && !f.isStrin
 // text is empty unless the value is a string.
 func (f field) text() string { return jsonx.String(drivers.JSON(f)) }
 
+// shown is a string's content, and any other value as it stands.
+func (f field) shown() string {
+	if f.isString() {
+		return f.text()
+	}
+	return jsonx.Text(drivers.JSON(f))
+}
+
 // word is text that is only to be compared, which seldom needs a copy.
 func (f field) word() []byte {
 	if f.isString() && bytes.IndexByte(f, '\\') < 0 {

@@ -71,7 +71,8 @@ func (t *Translator) progress(e *envelope) error {
 func (t *Translator) emitKnown(agent, kind string, p *payload) bool {
 	switch id := p.toolUseID.text(); {
 	case (kind == "agent-message" || kind == "reasoning") && p.text.isString():
-		t.sink.Emit(agent, &drivers.Message{Text: p.text.text(), Thinking: kind == "reasoning"})
+		message := &drivers.Message{Thinking: kind == "reasoning"}
+		t.emitWithText(agent, message, &message.Text, p.text)
 	case kind == "tool-call" && id != "":
 		call := toolCall(id, p.name.text(), p.input)
 		if call.Name == "" {
@@ -81,8 +82,8 @@ func (t *Translator) emitKnown(agent, kind string, p *payload) bool {
 		t.tree.called(agent, call)
 	case kind == "tool-result" && id != "":
 		result := p.result(id)
-		t.sink.Emit(agent, result)
-		t.tree.returned(agent, result)
+		t.emitWithText(agent, result, &result.Text, p.resultText())
+		t.tree.returned(agent, result, p.resultText())
 	case kind == "usage":
 		usage, ok := p.usage()
 		if ok {
@@ -106,11 +107,28 @@ func (t *Translator) emitKnown(agent, kind string, p *payload) bool {
 
 func (p *payload) result(id string) *drivers.ToolResult {
 	took, _ := p.durationMs.amount()
-	result := &drivers.ToolResult{ID: id, Name: p.name.text(), Failed: p.isError.isTrue(), DurationMs: int64(min(took, 1e12)), Text: p.text.text()}
-	if result.Text == "" && string(p.content) != "[]" {
-		result.Text = jsonx.Text(drivers.JSON(p.content))
+	return &drivers.ToolResult{ID: id, Name: p.name.text(), Failed: p.isError.isTrue(), DurationMs: int64(min(took, 1e12))}
+}
+
+// resultText returns the member that has a result's text, if any has.
+func (p *payload) resultText() field {
+	switch {
+	case p.text.isString() && string(p.text) != `""`:
+		return p.text
+	case string(p.content) != "[]":
+		return p.content
 	}
-	return result
+	return nil
+}
+
+// emitWithText emits a body whose Text is to be that of a member.
+func (t *Translator) emitWithText(agent string, body drivers.Body, text *string, member field) {
+	if sink, ok := t.sink.(drivers.QuotedSink); ok && member.isString() {
+		sink.EmitQuoted(agent, body, drivers.JSON(member))
+		return
+	}
+	*text = member.shown()
+	t.sink.Emit(agent, body)
 }
 
 // usage holds only if all four counts do.

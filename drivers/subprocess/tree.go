@@ -157,7 +157,7 @@ func (t *tree) called(owner string, call *drivers.ToolCall) {
 	}
 }
 
-func (t *tree) returned(owner string, result *drivers.ToolResult) {
+func (t *tree) returned(owner string, result *drivers.ToolResult, text field) {
 	call, ok := t.calls[result.ID]
 	if ok && call.owner != owner {
 		return
@@ -170,7 +170,7 @@ func (t *tree) returned(owner string, result *drivers.ToolResult) {
 		if result.Failed {
 			status = drivers.AgentFailed
 		}
-		t.sink.Emit(result.ID, &drivers.Completed{Status: status, Result: result.Text})
+		t.sink.Emit(result.ID, &drivers.Completed{Status: status, Result: text.shown()})
 	}
 }
 

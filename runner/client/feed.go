@@ -36,7 +36,7 @@ func (f *feed) follow(ctx context.Context, run api.Run) {
 	for offset := int64(0); ; {
 		// Asked first, so that a run which was found dead is read to its true end.
 		next := batch{reader: reader, live: run.Summary().Live}
-		for record := range reader.From(offset) {
+		for record := range reader.Skim(offset) {
 			if next.records, offset = append(next.records, record), record.Next; len(next.records) == batchSize {
 				if !f.send(ctx, next) {
 					return

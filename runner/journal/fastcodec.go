@@ -22,19 +22,22 @@ type fastCodec struct {
 	// opening is set before an object's first member.
 	opening bool
 	gaveUp  bool
+	// While skimming, a message's or a result's text is that in quotedText.
+	skimming   bool
+	quotedText drivers.JSON
 }
 
-func appendFast(line []byte, body drivers.Body) ([]byte, bool) {
-	s := fastCodec{line: line}
+func appendFast(line []byte, body drivers.Body, quoted drivers.JSON) ([]byte, bool) {
+	s := fastCodec{line: line, skimming: quoted != nil, quotedText: quoted}
 	s.body(body)
 	return s.line, !s.gaveUp
 }
 
 // parseFast may leave body half filled if it fails.
-func parseFast(data []byte, body drivers.Body) bool {
-	s := fastCodec{line: data, reading: true}
+func parseFast(data []byte, body drivers.Body, skim bool) (quoted drivers.JSON, ok bool) {
+	s := fastCodec{line: data, reading: true, skimming: skim}
 	s.body(body)
-	return !s.gaveUp && len(s.line) == 0
+	return s.quotedText, !s.gaveUp && len(s.line) == 0
 }
 
 // Whether a member is written when it is empty.
@@ -50,7 +53,7 @@ func (s *fastCodec) body(body drivers.Body) {
 		s.text(`"id":`, &b.ID, optional)
 		s.flag(`"thinking":`, &b.Thinking)
 		s.flag(`"delta":`, &b.Delta)
-		s.text(`"text":`, &b.Text, always)
+		s.longText(&b.Text, always)
 	case *drivers.ToolCall:
 		s.text(`"id":`, &b.ID, optional)
 		s.text(`"name":`, &b.Name, always)
@@ -62,7 +65,7 @@ func (s *fastCodec) body(body drivers.Body) {
 		s.text(`"name":`, &b.Name, optional)
 		s.flag(`"failed":`, &b.Failed)
 		s.number(`"durationMs":`, &b.DurationMs, optional)
-		s.text(`"text":`, &b.Text, optional)
+		s.longText(&b.Text, optional)
 	case *drivers.Spend:
 		s.usage(&b.Usage)
 		s.text(`"model":`, &b.Model, optional)
@@ -157,6 +160,21 @@ func (s *fastCodec) number(name string, n *int64, evenZero bool) {
 func (s *fastCodec) text(name string, text *string, evenEmpty bool) {
 	if s.member(name, evenEmpty || *text != "") {
 		s.quoted(text)
+	}
+}
+
+// longText is the text that can be skimmed.
+func (s *fastCodec) longText(text *string, evenEmpty bool) {
+	switch {
+	case !s.skimming:
+		s.text(`"text":`, text, evenEmpty)
+	case !s.member(`"text":`, always):
+	case s.reading:
+		end := endOfString(s.line)
+		s.need(end > 0 && s.line[0] == '"')
+		s.quotedText, s.line = s.line[:end], s.line[end:]
+	default:
+		s.line = append(s.line, s.quotedText...)
 	}
 }
 

@@ -2,6 +2,8 @@ package journal
 
 import (
 	"reflect"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -24,8 +26,8 @@ func emptyLike(body drivers.Body) drivers.Body {
 
 func TestFastTakesTheUsualBodies(t *testing.T) {
 	for _, body := range usualBodies {
-		line, written := appendFast(nil, body)
-		if read := emptyLike(body); !written || !parseFast(line, read) || !reflect.DeepEqual(read, body) {
+		line, written := appendFast(nil, body, nil)
+		if read := emptyLike(body); !written || !parsesFast(line, read) || !reflect.DeepEqual(read, body) {
 			t.Errorf("%+v became %s, and then %+v", body, line, read)
 		}
 	}
@@ -65,7 +67,7 @@ func TestFastWritesWhatTheLibraryWould(t *testing.T) {
 			body := emptyLike(like)
 			scatter(t, reflect.ValueOf(body).Elem())
 			want, err := json.Marshal(body, options)
-			if got, ok := appendFast(nil, body); ok && (err != nil || string(got) != string(want)) {
+			if got, ok := appendFast(nil, body, nil); ok && (err != nil || string(got) != string(want)) {
 				t.Fatalf("wrote %s, and the library %s (%v)", got, want, err)
 			}
 			readsAsTheLibrary(t, want)
@@ -75,7 +77,7 @@ func TestFastWritesWhatTheLibraryWould(t *testing.T) {
 
 func FuzzFast(f *testing.F) {
 	for _, body := range usualBodies {
-		line, _ := appendFast(nil, body)
+		line, _ := appendFast(nil, body, nil)
 		f.Add(line)
 	}
 	for _, odd := range []string{`{"id":"c","durationMs":01}`, `{"text":"\ud83d"}`, `{"input":1,"x":2}`, `{"input":null}`, `{,"text":""}`, `{"text":"\"}`} {
@@ -87,8 +89,39 @@ func FuzzFast(f *testing.F) {
 func readsAsTheLibrary(t rapid.TB, data []byte) {
 	for _, like := range usualBodies {
 		got, want := emptyLike(like), emptyLike(like)
-		if err := json.Unmarshal(data, want, options); parseFast(data, got) && (err != nil || !reflect.DeepEqual(got, want)) {
+		if err := json.Unmarshal(data, want, options); parsesFast(data, got) && (err != nil || !reflect.DeepEqual(got, want)) {
 			t.Fatalf("read %q as %+v, and the library as %+v (%v)", data, got, want, err)
+		}
+	}
+}
+
+func parsesFast(data []byte, body drivers.Body) bool {
+	_, ok := parseFast(data, body, false)
+	return ok
+}
+
+// However an agent spells a string, it reads back as the library would read it.
+func TestQuotedTextIsStoredAndSkimmedAsAnyOther(t *testing.T) {
+	texts := []string{`""`, `"plain"`, `"a\"b\\"`, `"\u00e9\/\n設"`, `"half \ud83d"`, "\"bad \xff\"", `"` + strings.Repeat("x", largeText) + `"`}
+	for _, quoted := range texts {
+		var want string
+		if err := json.Unmarshal([]byte(quoted), &want, options); err != nil {
+			t.Fatal(err)
+		}
+		w := Create(t.TempDir())
+		for _, body := range []drivers.Body{&drivers.Message{}, &drivers.ToolResult{ID: "c"}} {
+			record := Record{Body: body, Quoted: drivers.JSON(quoted)}
+			record.Prepare()
+			w.Append(&record)
+		}
+		records := slices.AppendSeq(slices.Collect(w.From(0)), w.Skim(0))
+		if w.Close(); len(records) != 4 {
+			t.Fatalf("%.20s: got %d records, want 4", quoted, len(records))
+		}
+		for _, record := range records {
+			if record.Unquote(); *textOf(record.Body) != want {
+				t.Errorf("got %.20q, want %.20q", *textOf(record.Body), want)
+			}
 		}
 	}
 }

@@ -99,11 +99,11 @@ func lineAt(file io.ReaderAt, offset int64) []byte {
 // At returns the record at offset. Its body is [Damaged] if it cannot be read.
 func (r Reader) At(offset int64) Record {
 	line := lineAt(r.records, offset)
-	return recordOf(line, offset)
+	return recordOf(line, offset, false)
 }
 
-func recordOf(line []byte, offset int64) Record {
-	record, err := parseRecord(line)
+func recordOf(line []byte, offset int64, skim bool) Record {
+	record, err := parseRecord(line, skim)
 	if err != nil {
 		record = Record{Body: &Damaged{}}
 	}
@@ -155,16 +155,25 @@ func (r Reader) blocks(offset int64) iter.Seq2[int64, []byte] {
 	}
 }
 
-// From yields the records from offset on; 0 is the first. Decoding is most of
-// the time it takes to open a run, so each block is shared between two cores.
-func (r Reader) From(offset int64) iter.Seq[Record] {
+// From yields the records from offset on; 0 is the first.
+func (r Reader) From(offset int64) iter.Seq[Record] { return r.decoded(offset, false) }
+
+// Skim is From for a reader that builds a state. It leaves texts Quoted.
+func (r Reader) Skim(offset int64) iter.Seq[Record] { return r.decoded(offset, true) }
+
+// decoded shares each block between two cores, since decoding is most of the time
+// that it takes to open a run.
+func (r Reader) decoded(offset int64, skim bool) iter.Seq[Record] {
 	return func(yield func(Record) bool) {
 		var halves [2][]Record
 		for offset, block := range r.blocks(offset) {
+			if skim {
+				block = bytes.Clone(block) // the records keep parts of it
+			}
 			middle := bytes.LastIndexByte(block[:len(block)/2], '\n') + 1
 			var second sync.WaitGroup
-			second.Go(func() { halves[1] = decode(halves[1][:0], block[middle:], offset+int64(middle)) })
-			halves[0] = decode(halves[0][:0], block[:middle], offset)
+			second.Go(func() { halves[1] = decode(halves[1][:0], block[middle:], offset+int64(middle), skim) })
+			halves[0] = decode(halves[0][:0], block[:middle], offset, skim)
 			second.Wait()
 			for _, records := range halves {
 				for _, record := range records {
@@ -177,10 +186,10 @@ func (r Reader) From(offset int64) iter.Seq[Record] {
 	}
 }
 
-func decode(records []Record, block []byte, offset int64) []Record {
+func decode(records []Record, block []byte, offset int64, skim bool) []Record {
 	for line := range bytes.Lines(block) {
 		if len(bytes.TrimSpace(line)) > 0 {
-			records = append(records, recordOf(line[:len(line)-1], offset))
+			records = append(records, recordOf(line[:len(line)-1], offset, skim))
 		}
 		offset += int64(len(line))
 	}

@@ -32,8 +32,27 @@ type Record struct {
 	// Wire is the offset in the wire log of the case's latest raw message, or 0.
 	Wire int64
 	Body drivers.Body
-	// Encoded, if set, is what [EncodeIfLarge] made of Body.
-	Encoded []byte
+	// Quoted, if set, stands for the Text of a message or a result, as a JSON
+	// string. Most text goes from an agent to the disk, and is never looked at.
+	Quoted drivers.JSON
+	// encoded, if set, is what Prepare made of Body.
+	encoded []byte
+}
+
+// Unquote moves the record's Quoted text, if it has one, into its body.
+func (r *Record) Unquote() {
+	if r.Quoted != nil {
+		text, _ := jsontext.AppendUnquote(nil, r.Quoted) // bad UTF-8 is replaced
+		*textOf(r.Body), r.Quoted = string(text), nil
+	}
+}
+
+// textOf returns the text of a body that can be Quoted.
+func textOf(body drivers.Body) *string {
+	if result, ok := body.(*drivers.ToolResult); ok {
+		return &result.Text
+	}
+	return &body.(*drivers.Message).Text
 }
 
 // Damaged stands in for a line that cannot be read.
@@ -74,8 +93,9 @@ func appendRecord(line []byte, r *Record, body []byte) []byte {
 
 var errDamaged = errors.New("the journal line is damaged")
 
-// parseRecord reads a line without its line break.
-func parseRecord(line []byte) (Record, error) {
+// parseRecord reads a line without its line break. If it is to skim, the record
+// may be left with a Quoted text, which is part of the line.
+func parseRecord(line []byte, skim bool) (Record, error) {
 	at, line, ok1 := cutNumber(line, `{"t":`)
 	index, line, ok2 := cutNumber(line, `,"c":`)
 	wire, line, ok3 := cutNumber(line, `,"w":`)
@@ -96,7 +116,9 @@ func parseRecord(line []byte) (Record, error) {
 		return r, nil
 	}
 	fresh := reflect.New(bodyType)
-	if r.Body = fresh.Interface().(drivers.Body); parseFast(body, r.Body) {
+	r.Body = fresh.Interface().(drivers.Body)
+	if quoted, ok := parseFast(body, r.Body, skim); ok {
+		r.Quoted = quoted
 		return r, nil
 	}
 	fresh.Elem().SetZero()

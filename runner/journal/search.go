@@ -25,7 +25,7 @@ func (r Reader) Search(ctx context.Context, query string, end int64) iter.Seq[Re
 					return
 				}
 				if bytes.Contains(bytes.ToLower(line), needle) {
-					record := recordOf(line[:len(line)-1], offset)
+					record := recordOf(line[:len(line)-1], offset, false)
 					if strings.Contains(strings.ToLower(strings.Join(textsOf(record.Body), "\n")), query) && !yield(record) {
 						return
 					}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -65,9 +66,16 @@ func newWriter(journal, wire *logFile) *Writer {
 // largeText is the size from which encoding a text takes long enough to matter.
 const largeText = 64 << 10
 
-// EncodeIfLarge encodes a body that holds a large text, so that whoever appends it
-// under a lock need not. It returns nil for any other.
-func EncodeIfLarge(body drivers.Body) []byte {
+// Prepare does what would be slow for whoever appends the record under a lock.
+func (r *Record) Prepare() {
+	if len(r.Quoted) >= largeText || len(r.Quoted) <= len(`""`) || !utf8.Valid(r.Quoted) {
+		r.Unquote()
+	}
+	r.encoded = encodeIfLarge(r.Body)
+}
+
+// encodeIfLarge returns nil unless the body holds a large text.
+func encodeIfLarge(body drivers.Body) []byte {
 	var size int
 	switch b := body.(type) {
 	case *drivers.Message:
@@ -92,15 +100,15 @@ func EncodeIfLarge(body drivers.Body) []byte {
 // Append records r and fills in its offsets. Calls must not overlap. It never
 // waits for the disk, so a caller with much to append also calls Throttle.
 func (w *Writer) Append(r *Record) {
-	if encoded := r.Encoded; encoded != nil {
-		r.Encoded = nil
+	if encoded := r.encoded; encoded != nil {
+		r.encoded = nil
 		r.Offset, r.Next = w.journal.append(func(b []byte) []byte { return appendRecord(slices.Grow(b, len(encoded)+flushSize), r, encoded) })
 		return
 	}
 	stored := r
-	if !w.encode(r.Body, options) && !w.encode(r.Body, repairing) {
+	if !w.encode(r, options) && !w.encode(r, repairing) {
 		stored = &Record{At: r.At, Case: r.Case, Agent: r.Agent, Wire: r.Wire, Body: &Damaged{}}
-		w.encode(stored.Body, options)
+		w.encode(stored, options)
 	}
 	r.Offset, r.Next = w.journal.append(func(b []byte) []byte { return appendRecord(b, stored, w.body.Bytes()) })
 	if w.body.Cap() > flushSize {
@@ -108,13 +116,13 @@ func (w *Writer) Append(r *Record) {
 	}
 }
 
-func (w *Writer) encode(body drivers.Body, how json.Options) bool {
+func (w *Writer) encode(r *Record, how json.Options) bool {
 	w.body.Reset()
-	if short, ok := appendFast(w.body.AvailableBuffer(), body); ok {
+	if short, ok := appendFast(w.body.AvailableBuffer(), r.Body, r.Quoted); ok {
 		w.body.Write(short)
 		return true
 	}
-	return json.MarshalWrite(&w.body, body, how) == nil
+	return json.MarshalWrite(&w.body, r.Body, how) == nil
 }
 
 // repairing keeps a record, which may be a prompt, that has one value which

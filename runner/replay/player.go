@@ -184,7 +184,7 @@ func (p *Player) moveTo(position int) {
 		p.show(from.Snapshot())
 	}
 	if p.shown.Events < position {
-		for record := range p.reader.From(p.shown.Offset) {
+		for record := range p.reader.Skim(p.shown.Offset) {
 			if p.shown.Apply(&record); p.shown.Events == position {
 				break
 			}

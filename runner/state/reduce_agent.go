@@ -72,6 +72,15 @@ func (f *reducer) agentEvent(id string, body drivers.Body) bool {
 	return true
 }
 
+// keepsText reports whether the state depends on the text of a message or a
+// result. For most, it holds only where the journal has it.
+func (f *reducer) keepsText(record *journal.Record) bool {
+	if message, ok := record.Body.(*drivers.Message); ok {
+		return message.Delta || f.c.AgentByID(record.Agent) == f.c.Main()
+	}
+	return len(f.c.partial) > 0
+}
+
 // newer returns the next list, unless it is empty.
 func newer[T any](last, next []T) []T {
 	if len(next) > 0 {

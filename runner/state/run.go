@@ -97,6 +97,9 @@ func (r *Run) Apply(record *journal.Record) {
 		r.Cases = append(r.Cases, newCase(index, journal.CaseAdded{ID: fmt.Sprintf("case-%d", index)}))
 	}
 	f := reducer{run: r, c: r.Case(record.Case), offset: record.Offset, now: r.Now}
+	if record.Quoted != nil && f.keepsText(record) {
+		record.Unquote()
+	}
 	if !f.agentEvent(record.Agent, record.Body) {
 		f.runnerEvent(record.Agent, record.Body)
 		r.Shape++

@@ -28,7 +28,7 @@ func Load(dir string) (*Stored, error) {
 // was found dead is read to its true end.
 func reduce(file *journal.File, live bool) *state.Run {
 	run := state.New()
-	for record := range file.From(0) {
+	for record := range file.Skim(0) {
 		run.Apply(&record)
 	}
 	if !live {

@@ -32,6 +32,8 @@ type Prompt struct {
 	Since time.Time `json:"since"`
 	// Row is its place in the stream of its case.
 	Row int `json:"row"`
+	// Said is the end of what the asker last said.
+	Said string `json:"said,omitempty"`
 
 	Workspace string `json:"workspace,omitempty"`
 	Remote    bool   `json:"remote,omitzero"`
@@ -49,7 +51,7 @@ func promptOf(run *state.Run, open *state.Prompt) *Prompt {
 	c := run.Case(open.Case)
 	p := &Prompt{
 		Prompt: open.Prompt, Run: run.ID, N: open.N, Case: c.ID, Agent: c.Agent, MainID: c.Main().ID, Since: run.Started.Add(open.Since), Row: int(open.Row),
-		Workspace: c.Workspace.Dir, Remote: c.Remote, DenyReason: c.Capabilities.DenyReason, Why: open.Why, ReadOnly: open.ReadOnly,
+		Workspace: c.Workspace.Dir, Remote: c.Remote, DenyReason: c.Capabilities.DenyReason, Why: open.Why, ReadOnly: open.ReadOnly, Said: open.Said,
 	}
 	for _, agent := range c.Agents[open.Agent].Path() {
 		p.AgentID, p.Path = agent.ID, append(p.Path, agent.Name)

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 	"sort"
+	"strings"
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
@@ -46,6 +47,28 @@ type Agent struct {
 	inInbox   int
 	lastFail  uint32
 	phases    []phaseChange
+	said      said
+}
+
+// said is an agent's latest message of the turn. While that streams, its text is its row's.
+type said struct {
+	text      string
+	row       int32
+	streaming bool
+}
+
+// lastSaid returns the end of that message, from the start of a line if there is one.
+func (c *Case) lastSaid(a *Agent) string {
+	const limit = 1000
+	text := a.said.text
+	if a.said.streaming {
+		text = string(c.partial[a.said.row])
+	}
+	if text = strings.TrimSpace(text); len(text) > limit {
+		text = text[len(text)-limit:]
+		text = strings.ToValidUTF8(text[strings.IndexByte(text, '\n')+1:], "")
+	}
+	return text
 }
 
 // A call is one that has no result yet, or a result that has no call yet.

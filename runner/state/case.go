@@ -182,6 +182,8 @@ type Prompt struct {
 	Row   int32
 	// Why and ReadOnly are those of [journal.Asked].
 	Why, ReadOnly string
+	// Said is the end of what its agent had last said, if it is for the operator.
+	Said string
 
 	forOperator bool
 	decision    int

@@ -61,7 +61,7 @@ func (f *reducer) runnerEvent(id string, body drivers.Body) {
 		if b.WasTurn && len(c.TurnsLeft) > 0 {
 			c.TurnsLeft = c.TurnsLeft[1:]
 		}
-		main.LastActive, c.Unread = f.now, false
+		main.LastActive, main.said, c.Unread = f.now, said{}, false
 		f.addRow(main, MessageRow, Closed)
 	case *journal.Asked:
 		f.ask(f.agent(id), b)
@@ -182,7 +182,7 @@ func (f *reducer) ask(a *Agent, asked *journal.Asked) {
 	f.run.open[prompt.N], f.run.LastPrompt = prompt, max(f.run.LastPrompt, prompt.N)
 	f.run.countHits(asked.RuleIDs)
 	if prompt.forOperator {
-		f.run.Inbox = append(f.run.Inbox, prompt)
+		f.run.Inbox, prompt.Said = append(f.run.Inbox, prompt), f.c.lastSaid(a)
 	}
 	f.countPrompt(prompt, 1)
 }

@@ -32,6 +32,8 @@ type Session struct {
 	// dialogHeld is set while a hook holds a request that the terminal shows too.
 	dialogHeld  bool
 	dialogFreed time.Time
+	// edits has the waiting calls that change files, by the number of their prompt.
+	edits map[int]*drivers.ToolCall
 
 	mu    sync.Mutex
 	shown bool

@@ -11,6 +11,7 @@ import (
 	"github.com/fanloft/fanloft/drivers/host"
 	"github.com/fanloft/fanloft/drivers/native"
 	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/internal/edits"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/watch/hook"
 	"github.com/fanloft/fanloft/runner/workspace"
@@ -42,6 +43,8 @@ type request struct {
 	n int
 	// offer is set if a hook holds it.
 	offer *hook.Offer
+	// said is the end of what its agent last said.
+	said string
 }
 
 // A project is what a folder belongs to.
@@ -176,6 +179,7 @@ func (s *source) view(root *thread, opens []native.Open) *view {
 		v.status, summary.Ended, summary.Passed = journal.Done, true, 1
 	}
 	summary.Counts = map[journal.Status]int{v.status: 1}
+	root.session.addEditContext(v.requests, summary.Folder)
 	for _, r := range v.requests {
 		summary.Prompts = append(summary.Prompts, r.prompt(summary))
 	}
@@ -207,12 +211,35 @@ func (s *source) requests(root *thread, opens []native.Open) []request {
 		if r.n = numberOf(r.Prompt); r.Agent == root.id {
 			r.Agent = drivers.Main
 		}
+		if asker := s.threads[cmp.Or(r.Agent, root.id)]; asker != nil && len(asker.files) > 0 {
+			r.said = asker.files[len(asker.files)-1].LastText
+		}
 		if t := s.threads[r.Agent]; len(r.Path) == 0 && t != nil {
 			r.Path = t.path()
 		}
 	}
 	slices.SortStableFunc(requests, func(a, b request) int { return a.Since.Compare(b.Since) })
 	return requests
+}
+
+// addEditContext shows edits as whole lines. It reads each file once, before the
+// agent can have changed it.
+func (s *Session) addEditContext(requests []request, folder string) {
+	known := s.edits
+	s.edits = nil
+	for i, r := range requests {
+		if r.Prompt.Call == nil || len(r.Prompt.Call.Action.Changes) == 0 {
+			continue
+		}
+		prompt := *r.Prompt
+		if prompt.Call = known[r.n]; prompt.Call == nil || prompt.Call.ID != r.Prompt.Call.ID {
+			prompt.Call = edits.InWorkspace(r.Prompt.Call, folder, true)
+		}
+		if s.edits == nil {
+			s.edits = map[int]*drivers.ToolCall{}
+		}
+		s.edits[r.n], requests[i].Prompt = prompt.Call, &prompt
+	}
 }
 
 // hookMayCome reports whether it is too soon to say that no hook holds a dialog.
@@ -253,7 +280,7 @@ func numberOf(prompt *drivers.Prompt) int {
 func (r request) prompt(in *api.Summary) *api.Prompt {
 	p := &api.Prompt{
 		Prompt: r.Prompt, Run: in.ID, N: r.n, Case: caseID, AgentID: r.Agent, Path: r.Path, Agent: in.Agent, Since: r.Since,
-		Workspace: in.Folder, DenyReason: r.DenyReason, ReadOnly: r.ReadOnly,
+		Workspace: in.Folder, DenyReason: r.DenyReason, ReadOnly: r.ReadOnly, Said: r.said,
 	}
 	if r.offer != nil {
 		p.Deadline = r.offer.Deadline

@@ -77,6 +77,10 @@ func (m *model) formKey(msg tea.KeyMsg, p guard.Press) {
 		if f.Prompt == nil || m.reading.Shows(f.Prompt.Key()) {
 			m.decide(p, "", func() { m.submit(f) }, f.LineBreak)
 		}
+	case form.PageUp:
+		m.panes.stream.Move(&m.vc, keys.PageUp)
+	case form.PageDown:
+		m.panes.stream.Move(&m.vc, keys.PageDown)
 	case form.OpenEditor:
 		m.openOutside(tty.Editor(), f.Value(), func(value string) {
 			if f.FromEditor == nil {
@@ -90,9 +94,12 @@ func (m *model) formKey(msg tea.KeyMsg, p guard.Press) {
 }
 
 func (m *model) submit(f *form.Form) {
+	restore := f.Restorer()
 	if request, accepted := f.Finish(&m.vc); accepted {
-		m.form = nil
-		m.carryOut(request, origin{refused: f.KeepDraft})
+		if !f.Stays {
+			m.form = nil
+		}
+		m.carryOut(request, origin{refused: restore})
 	}
 }
 
@@ -119,7 +126,7 @@ func (m *model) confirmationKey(p guard.Press, action keys.Action) {
 	// The key that asked may be tapped twice to confirm.
 	doubleTap := p.Again && p.Second && !p.Held && !p.Burst && p.Name != "enter"
 	switch {
-	case p.Name != "enter" && action != question.Action:
+	case p.Name != "enter" && (action != question.Action || question.Grants):
 		m.confirmation = nil
 		m.footer.Refuse("Cancelled. It takes enter to " + question.Verb + ".")
 	case p.Name == "ctrl+c":

@@ -23,6 +23,7 @@ var (
 	exceptions = map[string][]string{
 		"view":   {"runner/replay"},         // the type of a position
 		"form":   {"ui/internal/tty/guard"}, // the type of a key press
+		"steer":  {"runner/workspace"},      // listing files, to complete a path
 		"review": {"runner/workspace"},      // reading a diff
 	}
 )

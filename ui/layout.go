@@ -55,7 +55,7 @@ func (m *model) layOut() (lines []string, cardKey string) {
 	bottom := m.footer.Draw(vc, footer.Content{Pending: m.guard.Pending(), Quitting: m.quitting, Hints: m.hints()}, w, m.height/6)
 	room := m.height - len(top) - len(bottom)
 
-	foot := card.Foot{Busy: m.form != nil || m.confirmation != nil}
+	foot := card.Foot{Busy: m.form != nil || m.confirmation != nil, FieldStays: m.confirmation == nil && m.form != nil && m.form.Stays}
 	if m.form != nil && m.form.Prompt != nil {
 		foot.Form = func(w, most int) []string { return m.form.Lines(vc, w, most) }
 	}

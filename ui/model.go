@@ -158,6 +158,9 @@ func (m *model) catchUp() {
 	if v, ok := m.top().(view.Updater); ok {
 		m.carryOut(v.Update(&m.vc), origin{})
 	}
+	if m.form != nil {
+		m.carryOut(m.form.Refresh(&m.vc), origin{})
+	}
 	working := slices.ContainsFunc(m.vc.Runs, func(run *view.Run) bool { return !run.Summary.Ended })
 	if len(m.vc.Runs) > 0 && !working && (m.quitting || m.options.ExitWhenDone) {
 		m.command(tea.Quit)

@@ -93,7 +93,7 @@ func TestAReasonThatIsPartOfTheCallShowsOnce(t *testing.T) {
 		"tool": object{"name": "Bash", "input": object{"command": "make", "description": "Build it"}},
 	}})
 
-	op.See("$ make", "description: Build it", "y approve").SeeNo("│ Build it")
+	op.See("$ make", "│ Build it", "y approve").SeeNo("description")
 }
 
 func TestOnlyCommandsCanBeEdited(t *testing.T) {

@@ -28,10 +28,14 @@ func (c *Card) Answer(key string, action keys.Action) func() view.Request {
 		return c.answer("deny", deny)
 	case action == keys.Reason:
 		return c.askReason
+	case action == keys.HandBack:
+		return c.handBack
 	case c.prompt.Type != drivers.Approve:
 		return c.answerQuestion(key, action)
 	case action == keys.Approve:
 		return c.answer("approve", approve)
+	case action == keys.AcceptEdits:
+		return c.acceptEdits
 	case action == keys.ApproveAlike && edited == "":
 		return c.answer("approve", approve, c.alike...)
 	case action == keys.DenyAlike:
@@ -60,6 +64,32 @@ func (c *Card) answer(verb string, answer drivers.Answer, others ...*api.Prompt)
 
 func send(prompt *api.Prompt, answer drivers.Answer) view.Request {
 	return view.Do{Run: prompt.Run, Command: api.Answer{Prompt: prompt.N, Answer: answer}}
+}
+
+func (c *Card) acceptEdits() view.Request {
+	if !c.prompt.AcceptEdits {
+		return view.Warn("This approval cannot accept further edits.")
+	}
+	return view.Confirm{
+		Action: keys.AcceptEdits, Verb: "approve and accept edits", Grants: true,
+		Then: send(c.prompt, drivers.Answer{Outcome: drivers.Approved, AcceptEdits: true}),
+		Lines: []string{
+			"Approve this, and accept edits in " + cmp.Or(c.prompt.Workspace, "the workspace") + "?",
+			"For the rest of its session, the agent then changes files there without asking you or a rule.",
+		},
+	}
+}
+
+func (c *Card) handBack() view.Request {
+	switch {
+	case !c.elsewhere:
+		return view.Tell("This agent has no terminal of its own to hand the prompt back to.")
+	case c.prompt.Deadline.IsZero():
+		return view.Tell("The session's own terminal shows this prompt too.")
+	}
+	return view.Do{Run: c.prompt.Run, Command: api.HandBack{Prompt: c.prompt.N}, Then: func(*view.Context, api.Result) view.Request {
+		return view.Tell("Handed the prompt back to the session's own terminal.")
+	}}
 }
 
 // onCard places a form on the card, with a draft for this prompt and question.
@@ -111,6 +141,9 @@ func (c *Card) edit() view.Request {
 
 func (c *Card) askRule() view.Request {
 	prompt := c.prompt
+	if c.elsewhere {
+		return view.Warn("Rules do not apply to a session that was started elsewhere.")
+	}
 	narrowest, err := rules.Narrowest(prompt.Request())
 	if err != nil {
 		return view.Warn(err.Error())

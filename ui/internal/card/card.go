@@ -23,6 +23,8 @@ type Card struct {
 	Full bool
 
 	prompt *api.Prompt
+	// elsewhere is set if its session was not started by fanloft.
+	elsewhere bool
 	// alike are the identical requests that were last counted on screen.
 	alike []*api.Prompt
 	// drafts are by the key of their prompt. They outlast a look at other
@@ -31,7 +33,8 @@ type Card struct {
 
 	window view.Window
 	layout layout
-	lines  []string
+	// lines are the request, and quote what the asker last said.
+	lines, quote []string
 }
 
 // A draft is what the operator has done about a prompt without answering it yet.
@@ -47,7 +50,7 @@ type layout struct {
 	theme           *theme.Theme
 	prompt          string
 	question, width int
-	edited          string
+	edited, said    string
 }
 
 // New returns a card with no prompt.
@@ -58,15 +61,20 @@ func New() *Card { return &Card{drafts: map[string]*draft{}} }
 func (c *Card) Follow(vc *view.Context) *api.Prompt {
 	if i := vc.InboxIndex(c.prompt); i >= 0 {
 		c.prompt = vc.Inbox[i]
-		return c.prompt
+	} else {
+		c.moveOn(vc)
 	}
+	c.elsewhere = c.prompt != nil && vc.RunByID(c.prompt.Run).Summary.Source != ""
+	return c.prompt
+}
+
+func (c *Card) moveOn(vc *view.Context) {
 	if c.prompt != nil {
 		maps.DeleteFunc(c.drafts, func(key string, _ *draft) bool { return !waits(vc, key) })
 	}
 	if *c = (Card{drafts: c.drafts, Full: c.Full && len(vc.Inbox) > 0}); len(vc.Inbox) > 0 {
 		c.prompt = vc.Inbox[0]
 	}
-	return c.prompt
 }
 
 func waits(vc *view.Context, key string) bool {
@@ -100,6 +108,10 @@ func (c *Card) Act(vc *view.Context, action keys.Action) view.Request {
 		c.Show(vc.Inbox[(vc.InboxIndex(c.prompt)+1)%n])
 	case action == keys.PreviousPrompt && !vc.Replay:
 		c.Show(vc.Inbox[(vc.InboxIndex(c.prompt)+n-1)%n])
+	case action == keys.GoToPrompt:
+		return c.goToPrompt(vc)
+	case action == keys.GoToSession && c.offersTerminal():
+		return view.Do{Run: c.prompt.Run, Command: api.GoTo{}}
 	case action == keys.FullCard, action == keys.Back && c.Full:
 		c.Full = !c.Full
 	case action == keys.CardDown:
@@ -110,6 +122,24 @@ func (c *Card) Act(vc *view.Context, action keys.Action) view.Request {
 		return view.HandledIf(c.Full && c.window.ScrollBy(action))
 	}
 	return view.Handled
+}
+
+// offersTerminal reports whether the prompt can only be answered in its session's own terminal.
+func (c *Card) offersTerminal() bool { return c.elsewhere && c.prompt.ReadOnly != "" }
+
+// goToPrompt asks the journal for the row, which a session started elsewhere does not push.
+func (c *Card) goToPrompt(vc *view.Context) view.Request {
+	to := view.ShowRow{Case: view.NodeID{Run: c.prompt.Run, Case: c.prompt.Case}, Row: c.prompt.Row}
+	if !c.elsewhere {
+		return to
+	}
+	for _, open := range vc.RunByID(c.prompt.Run).State.Inbox {
+		if open.N == c.prompt.N {
+			to.Row = int(open.Row)
+			return to
+		}
+	}
+	return view.Reveal{Run: c.prompt.Run, Case: c.prompt.Case, Agent: c.prompt.AgentID, IsAgent: true}
 }
 
 // Scroll moves the request by so many lines.

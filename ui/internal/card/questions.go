@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/ui/internal/describe"
 	"github.com/fanloft/fanloft/ui/internal/keys"
 	"github.com/fanloft/fanloft/ui/internal/render"
@@ -168,7 +167,7 @@ func (c *Card) askText() view.Request {
 		case strings.TrimSpace(reply) == "":
 			return nil, errors.New("the answer is empty")
 		case prompt.Type == drivers.Custom:
-			return send(prompt, drivers.Answer{Outcome: drivers.Answered, Payload: asJSON(reply)}), nil
+			return send(prompt, drivers.Answer{Outcome: drivers.Answered, Payload: api.CustomAnswer(reply)}), nil
 		case qs.onLast(prompt.Prompt):
 			return send(prompt, qs.answer([]string{reply})), nil
 		}
@@ -179,12 +178,4 @@ func (c *Card) askText() view.Request {
 		f.Note = "JSON is sent as it is, and anything else as a string."
 	}
 	return c.onCard(f)
-}
-
-func asJSON(reply string) drivers.JSON {
-	if value := drivers.JSON(reply); value.Compact() == nil {
-		return value
-	}
-	quoted, _ := jsontext.AppendQuote(nil, reply) // bad UTF-8 is replaced
-	return quoted
 }

@@ -15,7 +15,11 @@ func Draw(vc *view.Context, c *view.Confirm, w, maxHeight int) []string {
 	if room := max(maxHeight-3, 1); len(body) > room {
 		body = append(body[:room-1], vc.MoreLines(len(body)-room+1))
 	}
-	body = append(body, vc.HintLine([]view.Hint{{Key: "enter or " + vc.Keys.Key(c.Action), Does: c.Verb}, {Key: "any other key", Does: "cancel"}}, w-view.BoxMargin))
+	accept := "enter"
+	if !c.Grants {
+		accept += " or " + vc.Keys.Key(c.Action)
+	}
+	body = append(body, vc.HintLine([]view.Hint{{Key: accept, Does: c.Verb}, {Key: "any other key", Does: "cancel"}}, w-view.BoxMargin))
 	title := vc.Theme.Warning.Paint(vc.Theme.Glyphs.Warning + " Are you sure?")
 	return view.Box{Title: title, Edge: vc.Theme.Warning}.Draw(vc, body, w, len(body)+2)
 }

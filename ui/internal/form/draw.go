@@ -9,14 +9,17 @@ import (
 
 // Lines lays the form out in at most so many lines. The field comes first.
 func (f *Form) Lines(vc *view.Context, w, most int) []string {
+	if f.NoField {
+		return f.choiceList(vc, w, most)
+	}
 	var below []string
 	if len(f.Choices) > 0 {
 		below = append(below, f.choiceLine(vc, w))
 	}
-	if f.problem != "" {
-		below = append(below, text.Wrap(vc.Theme.Failed.Paint(vc.Theme.Glyphs.Warning+" "+text.Short(f.problem)), w)...)
-	} else if f.Note != "" {
-		below = append(below, text.Cut(vc.Theme.Dim.Paint(f.Note), w, vc.Theme.Glyphs.Ellipsis))
+	if f.listShows() && f.problem == "" {
+		below = append(below, f.listLines(vc, w, most-2-len(below))...)
+	} else {
+		below = append(below, f.remark(vc, w)...)
 	}
 	below = below[:view.Clamp(most-2, 0, len(below))]
 
@@ -29,19 +32,53 @@ func (f *Form) Lines(vc *view.Context, w, most int) []string {
 	more := ""
 	if hidden > 0 {
 		more = vc.MoreLines(hidden)
+	} else if f.listShows() {
+		more = vc.Theme.Dim.Over(f.list.window.Hidden(vc))
 	}
 	lines = append(append(lines, below...), vc.Spread(vc.HintLine(f.hints(vc), w-text.Width(more)-1), more, w))
 	return lines[:min(len(lines), max(most, 1))]
+}
+
+// remark is what has gone wrong, or else the note.
+func (f *Form) remark(vc *view.Context, w int) []string {
+	switch {
+	case f.problem != "":
+		return text.Wrap(vc.Theme.Failed.Paint(vc.Theme.Glyphs.Warning+" "+text.Short(f.problem)), w)
+	case f.Note != "":
+		return text.Wrap(vc.Theme.Dim.Paint(f.Note), w)
+	}
+	return nil
+}
+
+func (f *Form) choice(vc *view.Context, i int) string {
+	if i == f.Chosen {
+		return vc.Theme.Strong.Paint(vc.Theme.Glyphs.RadioOn + " " + text.Short(f.Choices[i]))
+	}
+	return vc.Theme.Dim.Paint(vc.Theme.Glyphs.RadioOff + " " + text.Short(f.Choices[i]))
+}
+
+// choiceList is the whole of a form that has no field.
+func (f *Form) choiceList(vc *view.Context, w, most int) []string {
+	var lines []string
+	window := view.Window{Cursor: f.Chosen}
+	for i, to := window.FitCursor(len(f.Choices), max(most-1, 1)); i < to; i++ {
+		lines = append(lines, text.Cut(f.choice(vc, i), w, vc.Theme.Glyphs.Ellipsis))
+	}
+	remark := f.remark(vc, w)
+	lines = append(lines, remark[:view.Clamp(most-1-len(lines), 0, len(remark))]...)
+	return append(lines, vc.HintLine([]view.Hint{arrows(vc), {Key: "enter", Does: f.Verb}, {Key: "esc", Does: "cancel"}}, w))
+}
+
+func arrows(vc *view.Context) view.Hint {
+	return view.Hint{Key: vc.Theme.Glyphs.Up + vc.Theme.Glyphs.Down, Does: "choose"}
 }
 
 // choiceLine starts late enough for the chosen one to show.
 func (f *Form) choiceLine(vc *view.Context, w int) string {
 	g := &vc.Theme.Glyphs
 	parts := make([]string, len(f.Choices))
-	for i, choice := range f.Choices {
-		if parts[i] = vc.Theme.Dim.Paint(g.RadioOff + " " + text.Short(choice)); i == f.Chosen {
-			parts[i] = vc.Theme.Strong.Paint(g.RadioOn + " " + text.Short(choice))
-		}
+	for i := range parts {
+		parts[i] = f.choice(vc, i)
 	}
 	label, from := vc.Theme.Accent.Paint(f.Choosing+" "+g.Separator+" "), 0
 	for from < f.Chosen && text.Width(label+strings.Join(parts[from:f.Chosen+1], "  ")) >= w {
@@ -52,10 +89,15 @@ func (f *Form) choiceLine(vc *view.Context, w int) string {
 
 func (f *Form) hints(vc *view.Context) []view.Hint {
 	hints := []view.Hint{{Key: "enter", Does: f.Verb}, {Key: "esc", Does: "cancel"}}
-	if len(f.Choices) > 0 {
+	if f.listShows() {
+		return []view.Hint{{Key: "tab", Does: "complete"}, arrows(vc), {Key: "esc", Does: "hide these"}}
+	} else if f.Stays {
+		hints[1].Does = "close"
+	}
+	if hints = append(hints, f.Hints...); len(f.Choices) > 0 {
 		hints = append(hints, view.Hint{Key: "tab", Does: "choose"})
 	}
-	if len(f.history) > 0 {
+	if len(f.Earlier)+len(f.memory.histories[f.History]) > 0 {
 		hints = append(hints, view.Hint{Key: vc.Theme.Glyphs.Up, Does: "earlier"})
 	}
 	if !f.OneLine && !f.Secret {
@@ -67,5 +109,7 @@ func (f *Form) hints(vc *view.Context) []view.Hint {
 // Draw returns the form in a box of its own.
 func (f *Form) Draw(vc *view.Context, w, maxHeight int) []string {
 	body := f.Lines(vc, w-view.BoxMargin, max(maxHeight-2, 2))
-	return vc.PaneBox(f.Title, true).Draw(vc, body, w, len(body)+2)
+	box := vc.PaneBox(f.Title, true)
+	box.Status = vc.Theme.Dim.Paint(text.Short(f.Status))
+	return box.Draw(vc, body, w, len(body)+2)
 }

@@ -42,6 +42,20 @@ func Holds(s string) bool {
 
 func (f *field) value() string { return f.area.Value() }
 
+func (f *field) beforeCursor() string {
+	lines, info := strings.Split(f.value(), "\n")[:f.area.Line()+1], f.area.LineInfo()
+	last := []rune(lines[len(lines)-1])
+	lines[len(lines)-1] = string(last[:min(info.StartColumn+info.ColumnOffset, len(last))])
+	return strings.Join(lines, "\n")
+}
+
+func (f *field) onFirstRow() bool { return f.area.Line() == 0 && f.area.LineInfo().RowOffset == 0 }
+
+func (f *field) onLastRow() bool {
+	info := f.area.LineInfo()
+	return f.area.Line() == f.area.LineCount()-1 && info.RowOffset >= info.Height-1
+}
+
 func (f *field) insert(s string) error {
 	s = strings.ReplaceAll(s, "\r\n", "\n")
 	if len(f.value())+len(s) > fieldBytes || f.area.LineCount()+strings.Count(s, "\n")+strings.Count(s, "\r") > fieldLines {

@@ -3,7 +3,6 @@ package form
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,24 +12,15 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
-// A Memory keeps drafts and histories from one form to the next, by their names.
-type Memory struct {
-	drafts    map[string]string
-	histories map[string][]string
-}
-
-// NewMemory returns an empty one.
-func NewMemory() *Memory { return &Memory{map[string]string{}, map[string][]string{}} }
-
 // A Form is a [view.Form] that is open.
 type Form struct {
 	*view.Form
 	memory *Memory
 
-	field    *field
-	history  []string
-	recalled int
-	problem  string
+	field   *field
+	history history
+	list    list
+	problem string
 	// apart is set once a key has come apart from the one that opened the form,
 	// and pasting while the lines of a paste come in as plain keys.
 	apart, pasting bool
@@ -45,8 +35,8 @@ type Form struct {
 
 // Open starts a form on its draft, if it has one. by is the key that opened it, or nil.
 func (m *Memory) Open(spec *view.Form, by *guard.Press) *Form {
-	f := &Form{Form: spec, memory: m, field: newField(cmp.Or(m.drafts[spec.Draft], spec.Start)), history: slices.Clip(m.histories[spec.History])}
-	if f.recalled = len(f.history); by != nil {
+	f := &Form{Form: spec, memory: m, field: newField(cmp.Or(m.drafts[spec.Draft], spec.Start))}
+	if m.latest = f; by != nil {
 		f.openedAt, f.doubted = by.At, by.Typing
 	}
 	return f
@@ -54,6 +44,14 @@ func (m *Memory) Open(spec *view.Form, by *guard.Press) *Form {
 
 // Value returns the text in the field.
 func (f *Form) Value() string { return f.field.value() }
+
+// Refresh lets the form's owner bring it up to date, before a frame.
+func (f *Form) Refresh(vc *view.Context) view.Request {
+	if f.Update == nil {
+		return nil
+	}
+	return f.Update(vc, f.field.beforeCursor())
+}
 
 // Orphan keeps a form open after its prompt has gone. Closing it would hand
 // the rest of what is being typed to the next card.
@@ -74,6 +72,9 @@ const (
 	// Send is an Enter. It still has to pass the guard, and else is a [Form.LineBreak].
 	Send
 	OpenEditor
+	// PageUp and PageDown are for what shows behind the form.
+	PageUp
+	PageDown
 )
 
 // Key takes a key or a paste.
@@ -86,6 +87,9 @@ func (f *Form) Key(msg tea.KeyMsg, p guard.Press) Outcome {
 		f.apart, f.pasting, f.problem = true, false, ""
 	}
 	switch choices := len(f.Choices); {
+	case f.NoField && p.Name != "esc" && p.Name != "enter":
+		f.choose(p.Name)
+	case f.listKey(p):
 	case msg.Type == tea.KeyRunes && !msg.Alt, msg.Type == tea.KeySpace:
 		f.insert(string(msg.Runes))
 	case p.Name == "esc":
@@ -104,10 +108,12 @@ func (f *Form) Key(msg tea.KeyMsg, p guard.Press) Outcome {
 		f.Chosen = (f.Chosen + 1) % choices
 	case p.Name == "shift+tab" && choices > 0:
 		f.Chosen = (f.Chosen + choices - 1) % choices
-	case p.Name == "up" && f.recalled > 0 && f.field.area.Line() == 0:
-		f.recall(f.recalled - 1)
-	case p.Name == "down" && f.recalled < len(f.history):
-		f.recall(f.recalled + 1)
+	case p.Name == "up" && f.field.onFirstRow() && f.recall(-1):
+	case p.Name == "down" && f.field.onLastRow() && f.recall(1):
+	case p.Name == "pgup":
+		return PageUp
+	case p.Name == "pgdown":
+		return PageDown
 	case p.Name == "ctrl+g" && !f.Secret && !f.OneLine:
 		return OpenEditor
 	default:
@@ -128,13 +134,11 @@ func (f *Form) insert(s string) {
 	}
 }
 
-// recall shows an earlier text. What was being written is kept, one past them.
-func (f *Form) recall(i int) {
-	if f.recalled == len(f.history) {
-		f.history = append(slices.Clip(f.history), f.field.value())
-	}
-	if i < len(f.history) {
-		f.recalled, f.field = i, newField(f.history[i])
+// choose moves through the choices of a form that has no field.
+func (f *Form) choose(key string) {
+	step := map[string]int{"up": -1, "k": -1, "shift+tab": -1, "down": 1, "j": 1, "tab": 1}[key]
+	if n := len(f.Choices); n > 0 {
+		f.Chosen = (f.Chosen + n + step) % n
 	}
 }
 
@@ -144,6 +148,8 @@ func (f *Form) enter(p guard.Press) Outcome {
 	switch {
 	case p.AmidLines, p.Burst && f.Grants, p.Chained && (f.pasting || !f.apart):
 		f.LineBreak()
+	case f.enterCompletes():
+		f.complete()
 	case f.doubted && !f.Harmless && (!f.askedAgain || p.Again):
 		f.askedAgain, f.problem = true, "That looked like typing meant for another window. If you do mean it, press Enter again."
 	case !p.Held:
@@ -154,11 +160,12 @@ func (f *Form) enter(p guard.Press) Outcome {
 
 // LineBreak takes an Enter that has turned out to be part of a paste.
 func (f *Form) LineBreak() {
-	f.pasting = true
-	f.insert("\n")
+	if f.pasting = true; !f.NoField {
+		f.insert("\n")
+	}
 }
 
-// Finish submits the text. If that is not accepted, the form says why and stays open.
+// Finish submits the text, and empties the field. If that is not accepted, the form says why and stays open.
 func (f *Form) Finish(vc *view.Context) (request view.Request, accepted bool) {
 	if f.Submit != nil {
 		var err error
@@ -168,18 +175,28 @@ func (f *Form) Finish(vc *view.Context) (request view.Request, accepted bool) {
 		}
 	}
 	delete(f.memory.drafts, f.Draft)
-	if value := strings.TrimSpace(f.Value()); f.History != "" && value != "" {
-		const remembered = 100
-		history := slices.DeleteFunc(f.memory.histories[f.History], func(earlier string) bool { return earlier == value })
-		f.memory.histories[f.History] = append(history[max(len(history)-remembered, 0):], value)
-	}
+	f.memory.remember(f.History, f.Value())
+	f.field, f.history, f.doubted = newField(""), history{}, false
 	return request, true
 }
 
 // KeepDraft keeps the text for the next form of the same draft.
 func (f *Form) KeepDraft() {
-	if f.Draft != "" && !f.Secret && !f.Grants {
+	if f.keepsDraft() {
 		f.memory.drafts[f.Draft] = f.Value()
+	}
+}
+
+func (f *Form) keepsDraft() bool { return f.Draft != "" && !f.Secret && !f.Grants }
+
+// Restorer returns what brings back the text that is in the field now, should
+// it be submitted and then refused.
+func (f *Form) Restorer() func() {
+	sent := f.Value()
+	return func() {
+		if f.keepsDraft() {
+			f.memory.restore(f.Draft, sent)
+		}
 	}
 }
 

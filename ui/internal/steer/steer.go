@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/ui/internal/keys"
 	"github.com/fanloft/fanloft/ui/internal/text"
@@ -21,38 +22,69 @@ type Steering struct{ lastAgent string }
 func (s *Steering) Act(vc *view.Context, action keys.Action) view.Request {
 	onRun := map[keys.Action]func(*view.Context) view.Request{keys.NewCase: s.newCase, keys.StopAll: stopAll, keys.RerunFailed: rerunFailed}[action]
 	onCase := map[keys.Action]func(*view.Context, *state.Case) view.Request{
-		keys.Message: message, keys.Interrupt: interrupt, keys.Stop: stop, keys.Rerun: rerun,
+		keys.Mode: chooseMode, keys.Interrupt: interrupt, keys.Stop: stop, keys.Rerun: rerun,
 	}[action]
 	switch {
 	case action == keys.Quit:
 		return quit(vc)
 	case action == keys.CopyResume:
 		return copyResumeCommand(vc.Selected.Case)
-	case onRun == nil && onCase == nil:
+	case onRun == nil && onCase == nil && action != keys.Message:
 		return nil
 	case vc.Run.ReadOnly != "":
 		return view.Tell(vc.Run.ReadOnly)
 	case onRun != nil:
 		return onRun(vc)
-	case vc.Selected.ID.Case == "":
-		return view.Tell("Select a case first.")
+	case action == keys.Message:
+		return openMessage(vc)
+	case selectedCase(vc) == nil:
+		return selectFirst
 	}
-	return onCase(vc, vc.Selected.Case)
+	return onCase(vc, selectedCase(vc))
+}
+
+const selectFirst = view.Tell("Select a case first.")
+
+// selectedCase returns the case under the cursor, or nil. A conversation stands
+// for its one case.
+func selectedCase(vc *view.Context) *state.Case {
+	if vc.Selected.ID.Case != "" {
+		return vc.Selected.Case
+	}
+	return onlyCase(vc.Run)
+}
+
+// onlyCase returns that of a conversation, once it has been loaded.
+func onlyCase(run *view.Run) *state.Case {
+	if run.Summary.Conversation && len(run.State.Cases) == 1 {
+		return run.State.Cases[0]
+	}
+	return nil
+}
+
+// nameOf is what the operator knows a case by, as raw text.
+func nameOf(run *view.Run, caseID string) string {
+	if run.Summary.Conversation {
+		return run.Summary.Title
+	}
+	return caseID
 }
 
 // Hints offers what the selected case can take now.
 func Hints(vc *view.Context) []view.Hint {
-	switch c := vc.Selected.Case; {
+	switch c := selectedCase(vc); {
 	case vc.Run.ReadOnly != "":
 		return nil
-	case vc.Selected.ID.Case == "":
+	case c == nil:
 		return []view.Hint{vc.Hint(keys.NewCase)}
+	case c.Status == journal.Idle:
+		return append([]view.Hint{vc.Hint(keys.Message, "reply")}, modeHints(vc, c)...)
 	case c.Status.Ended() && c.CanContinue():
 		return []view.Hint{vc.Hint(keys.Message, "continue"), vc.Hint(keys.Rerun)}
 	case c.Status.Ended():
 		return []view.Hint{vc.Hint(keys.Rerun)}
 	}
-	return []view.Hint{vc.Hint(keys.Message), vc.Hint(keys.Stop)}
+	return append([]view.Hint{vc.Hint(keys.Message), vc.Hint(keys.Stop)}, modeHints(vc, selectedCase(vc))...)
 }
 
 // do sends a command to the selected run.
@@ -61,27 +93,6 @@ func do(vc *view.Context, command api.Command) view.Do {
 }
 
 var errEmpty = errors.New("there is nothing to send")
-
-func message(vc *view.Context, c *state.Case) view.Request {
-	run, id, note := vc.Run.Summary.ID, c.ID, "It is queued until the agent is ready for another turn."
-	switch {
-	case c.Status.Ended() && !c.CanContinue():
-		return view.Warn("This agent cannot continue a finished session. " + vc.Keys.Key(keys.Rerun) + " runs the case again.")
-	case c.Status.Ended():
-		note = "The case continues in its own session."
-	case c.Capabilities.Steer:
-		note = "It goes into the running turn."
-	}
-	return &view.Form{
-		Title: "Message to " + text.Short(id), Label: "Say", Verb: "send", Note: note, Draft: "message " + run + " " + id,
-		Submit: func(_ *view.Context, message string) (view.Request, error) {
-			if strings.TrimSpace(message) == "" {
-				return nil, errEmpty
-			}
-			return view.Do{Run: run, Command: api.Send{Case: id, Text: message}}, nil
-		},
-	}
-}
 
 // newCase opens its form before the agents are known, so that what is typed
 // meanwhile goes into the field.

@@ -1,7 +1,9 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -130,9 +132,28 @@ func (vc *Context) PathOf(c *state.Case, a *state.Agent, w int) string {
 	return vc.agentPath(c.ID, names, w)
 }
 
-// Asker names the agent that raised a prompt, within w cells.
+// Asker names the agent that raised a prompt, within w cells. Among several
+// runs, its repository and its run come first as far as they fit.
 func (vc *Context) Asker(prompt *api.Prompt, w int) string {
-	return vc.agentPath(prompt.Case, prompt.Path, w)
+	const titleWidth = 40
+	run, g := vc.RunByID(prompt.Run).Summary, &vc.Theme.Glyphs
+	name, title := prompt.Case, text.Cut(text.Short(run.Title), titleWidth, g.Ellipsis)
+	var outer []string
+	if folder := cmp.Or(run.Repo, run.Folder); folder != "" {
+		outer = append(outer, text.Short(filepath.Base(folder)))
+	}
+	if run.Conversation {
+		name = title
+	} else {
+		outer = append(outer, title)
+	}
+	who := vc.agentPath(name, prompt.Path, w)
+	for ; len(vc.Runs) > 1 && len(outer) > 0; outer = outer[:len(outer)-1] {
+		if whole := strings.Join(append(slices.Clip(outer), who), " "+g.Separator+" "); text.Width(whole) <= w {
+			return whole
+		}
+	}
+	return who
 }
 
 func (vc *Context) agentPath(caseID string, subagents []string, w int) string {

@@ -118,6 +118,8 @@ type Confirm struct {
 	// Lines are raw text.
 	Lines []string
 	Then  Request
+	// One that Grants something takes Enter alone, so a double tap cannot confirm it.
+	Grants bool
 }
 
 // A Form is a text field with a purpose. While one is open it has the keys. Its
@@ -128,11 +130,17 @@ type Form struct {
 	Title  string
 	// Label goes before the field, Verb says what Enter does, and Note what else to know.
 	Label, Verb, Note string
+	// Status is raw text for the edge of the box, and Hints are for further keys.
+	Status string
+	Hints  []Hint
 	// Start is the text at first, unless there is a draft.
 	Start string
 	// Draft is the name under which the text is kept if the form is left, or if
 	// its command is refused. History is that of the list which Up goes through.
 	Draft, History string
+	// Earlier, oldest first, comes before that list.
+	Earlier    []string
+	Completion Completion
 	// Tab goes through the Choices, which Choosing labels.
 	Choosing string
 	Choices  []string
@@ -141,6 +149,9 @@ type Form struct {
 	// one sends nothing to a run, so its Enter never asks again.
 	Grants, Harmless bool
 	Secret, OneLine  bool
+	// A form that Stays is emptied by Submit, not closed. One with NoField is a
+	// list of its Choices.
+	Stays, NoField bool
 
 	// Submit closes the form unless it returns an error.
 	Submit func(vc *Context, value string) (Request, error)
@@ -148,7 +159,20 @@ type Form struct {
 	FromEditor func(value string)
 	// OnChange is given the text after each key, and "" if the form is left.
 	OnChange func(value string)
+	// Update is called before each frame, with the text before the cursor.
+	Update func(vc *Context, typed string) Request
 }
+
+// A Completion offers replacements for the Word that ends at a form's cursor.
+type Completion struct {
+	Word        string
+	Suggestions []Suggestion
+	// If one is Required, Enter takes a suggestion as Tab does, unless Word is one.
+	Required bool
+}
+
+// A Suggestion is raw text. A space goes behind Text, unless that names a folder.
+type Suggestion struct{ Text, Note string }
 
 func (All) request()        {}
 func (Do) request()         {}

@@ -108,6 +108,21 @@ func TestAnswersReachTheHook(t *testing.T) {
 	}
 }
 
+func TestAPromptBeforeItsCallIsOnDisk(t *testing.T) {
+	m := newMachine(t)
+	s := m.asking(main)
+	output := m.hook(s, main, "touch b")
+	first := m.awaitPrompt(false)
+	s.Write(main, ct.Runs("c2", 1, "touch b"))
+	m.await("the prompt to name its call", func() bool { return m.screen.Inbox()[0].Call.ID == "c2" })
+	m.awaitStatus("s", journal.Waiting)
+	if err := m.do(api.Answer{Prompt: first.N, Answer: approved, From: "here"}); err != nil || output() == "" {
+		t.Fatalf("%v; the hook printed %s", err, output())
+	}
+	s.Write(main, ct.Decided("c2", "accept", "hook"))
+	m.awaitDecision("approved by the operator (here)")
+}
+
 func TestTheHookPasses(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {

@@ -15,6 +15,10 @@ import (
 // journal, for the agent to record what became of it.
 const outcomeDelay = 2 * time.Second
 
+// callDelay is how long a prompt that is in the inbox stays out of the journal, for
+// the agent to record the call that it is about.
+const callDelay = time.Second
+
 const fromTerminal = "its own terminal"
 
 // prompts joins the requests that were seen waiting with the outcomes that the
@@ -30,9 +34,9 @@ type prompts struct {
 
 type seenRequest struct {
 	request
-	// left is when it stopped waiting. closed is set once the journal says so.
-	left   time.Time
-	closed bool
+	// left is when it stopped waiting. opened and closed say what the journal has of it.
+	left           time.Time
+	opened, closed bool
 	// given is the operator's answer from here, if there was one.
 	given *journal.Settled
 }
@@ -41,11 +45,8 @@ type seenRequest struct {
 // without an outcome.
 func (t *translation) syncPrompts(v *view) {
 	for _, r := range v.requests {
-		if !slices.ContainsFunc(t.seen, func(seen *seenRequest) bool { return seen.n == r.n }) && !t.decidedCalls[callID(r.Prompt)] {
-			t.startTurn()
-			t.advance(r.Since)
-			t.seen = append(t.seen, &seenRequest{request: r})
-			t.record(r.Agent, &journal.Asked{N: r.n, For: journal.ByOperator, Prompt: r.Prompt, ReadOnly: r.ReadOnly})
+		if !t.decidedCalls[callID(r.Prompt)] {
+			t.see(r)
 		}
 	}
 	for _, seen := range t.seen {
@@ -62,12 +63,36 @@ func (t *translation) syncPrompts(v *view) {
 	}
 }
 
+// see takes in a request that waits.
+func (t *translation) see(r request) {
+	early := r.offer != nil && callID(r.Prompt) == "" && time.Since(r.Since) < callDelay && t.later != nil
+	i := slices.IndexFunc(t.seen, func(seen *seenRequest) bool { return seen.n == r.n })
+	if i < 0 {
+		if i, t.seen = len(t.seen), append(t.seen, new(seenRequest)); early {
+			time.AfterFunc(callDelay, t.later)
+		}
+	}
+	if t.seen[i].request = r; !early {
+		t.open(t.seen[i])
+	}
+}
+
+func (t *translation) open(seen *seenRequest) {
+	if !seen.opened {
+		seen.opened = true
+		t.startTurn()
+		t.advance(seen.Since)
+		t.record(seen.Agent, &journal.Asked{N: seen.n, For: journal.ByOperator, Prompt: seen.Prompt, ReadOnly: seen.ReadOnly})
+	}
+}
+
 // askedAgain reports whether a request has only changed hands.
 func (seen *seenRequest) askedAgain(v *view) bool {
 	return slices.ContainsFunc(v.requests, func(r request) bool { return r.Since.After(seen.Since) && seen.isFor(r.Agent, r.Prompt) })
 }
 
 func (t *translation) close(seen *seenRequest, settled *journal.Settled) {
+	t.open(seen)
 	settled.N, seen.closed = seen.n, true
 	t.record(seen.Agent, settled)
 }
@@ -120,6 +145,9 @@ func (t *translation) decided(agent string, decided *native.Decided) {
 	t.seen = slices.DeleteFunc(t.seen, func(seen *seenRequest) bool {
 		if !seen.isFor(agent, decided.Prompt) || known && callID(seen.Prompt) == "" {
 			return false
+		}
+		if !seen.opened {
+			seen.Prompt = decided.Prompt
 		}
 		agreed := seen.given != nil && seen.given.Answer.Outcome == decided.Answer.Outcome && !decided.InTerminal
 		switch {

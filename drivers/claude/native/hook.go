@@ -96,6 +96,9 @@ func (h *Hook) Prompt(id string) *drivers.Prompt {
 	return prompt
 }
 
+// CallID is that of the call which is asked about, once Waits has found it.
+func (h *Hook) CallID() string { return h.request.Call.ID }
+
 // claim takes a call for the one that is asked about, if it is the first to match.
 func (h *Hook) claim(call translate.Block) {
 	if asked := h.request.Call; asked.ID == "" && call.Name == asked.Name && sameInput(call.Input, asked.Input) {

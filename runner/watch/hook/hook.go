@@ -101,23 +101,24 @@ func (h *Holder) wait(ctx context.Context, out io.Writer) error {
 	}
 }
 
-// wanted reports whether the request should still be held, and moves its deadline.
+// wanted reports whether the request should still be held, and brings its offer up to date.
 func (h *Holder) wanted() bool {
 	used, open := Screens(h.Home)
 	if !open || !h.request.Waits() {
 		return false
 	}
-	if !h.request.HidesDialog {
-		return true
+	var deadline time.Time
+	if h.request.HidesDialog {
+		deadline = used.Add(HoldTime)
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if deadline := used.Add(HoldTime); !deadline.Equal(h.offer.Deadline) {
+	if prompt := h.offer.Request.Prompt; !deadline.Equal(h.offer.Deadline) || prompt.Call.ID != h.request.CallID() {
 		close(h.changed)
-		h.offer.Deadline, h.changed = deadline, make(chan struct{})
+		h.offer.Request.Prompt, h.offer.Deadline, h.changed = h.request.Prompt(prompt.ID), deadline, make(chan struct{})
 	}
 	// A use that lies ahead means that the clock was put back.
-	return time.Now().Before(h.offer.Deadline) && time.Until(used) < HoldTime
+	return deadline.IsZero() || time.Now().Before(deadline) && time.Until(used) < HoldTime
 }
 
 // serve sends the offer as it changes, until the other side replies.

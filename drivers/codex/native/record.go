@@ -214,3 +214,21 @@ func (r *record) userText() string {
 	}
 	return ""
 }
+
+// agentText is what the agent says in the record, if it says anything.
+func (r *record) agentText() string {
+	switch string(r.name()) {
+	case "agent_message":
+		if r.is("event_msg") {
+			return r.text("message")
+		}
+	case "item_completed":
+		// Most items are calls, whose output is too long to walk through for nothing.
+		if bytes.Contains(r.line, []byte(`"type":"AgentMessage"`)) {
+			if item := r.member("item"); jsonx.String(dig(item, "type")) == "AgentMessage" {
+				return protocol.ResultText(dig(item, "content"))
+			}
+		}
+	}
+	return ""
+}

@@ -61,10 +61,13 @@ func (s *scanner) scan(line []byte) {
 	case "turn_context":
 		s.file.Model = cmp.Or(r.text("model"), s.file.Model)
 	case "task_started":
-		s.MidTurn = true
+		s.MidTurn, s.LastText = true, ""
 	case "task_complete", "turn_aborted":
 		s.MidTurn, s.LastText = false, native.Tail(cmp.Or(r.failure(), r.text("last_agent_message")))
 	default:
+		if said := r.agentText(); said != "" {
+			s.LastText = native.Tail(said)
+		}
 		if s.Prompt != "" || s.Title != "" {
 			return
 		}

@@ -75,7 +75,7 @@ func (c *Card) acceptEdits() view.Request {
 		Then: send(c.prompt, drivers.Answer{Outcome: drivers.Approved, AcceptEdits: true}),
 		Lines: []string{
 			"Approve this, and accept edits in " + cmp.Or(c.prompt.Workspace, "the workspace") + "?",
-			"For the rest of its session, the agent then changes files there without asking you or a rule.",
+			"For the rest of its session, the agent then changes files there without asking you or a rule. Some agents count commands such as mv and rm as edits.",
 		},
 	}
 }

@@ -33,7 +33,7 @@ type Card struct {
 
 	window view.Window
 	layout layout
-	// lines are the request, and quote what the asker last said.
+	// lines are the request, and quote the words that the asker last said.
 	lines, quote []string
 }
 

@@ -13,9 +13,10 @@ import (
 )
 
 // Draw takes what the request needs of the room, up to three fifths, or returns
-// nothing. The choices always show, and the request scrolls above them.
+// nothing. The choices always show, and the request scrolls above them. What the
+// asker last said comes on top of that share.
 func (c *Card) Draw(vc *view.Context, w, room int, foot Foot) []string {
-	const edges, leastBody = 2, 3
+	const edges, leastBody, mostQuoted = 2, 3, 3
 	if c.prompt == nil || room < edges+2 {
 		return nil
 	}
@@ -27,12 +28,9 @@ func (c *Card) Draw(vc *view.Context, w, room int, foot Foot) []string {
 		}
 	}
 	bottom := c.foot(vc, foot, w-view.BoxMargin, room-edges-min(len(c.lines), 1))
-	most := min(max(room*3/5, edges+leastBody+len(bottom)), room)
-	if c.Full {
-		most = room
-	}
-	said := c.said(vc, most-edges-len(bottom))
-	height := min(edges+len(said)+len(c.lines)+len(bottom), most)
+	height := min(edges+len(c.lines)+len(bottom), max(room*3/5, edges+leastBody+len(bottom)))
+	said := c.said(vc, w-view.BoxMargin, min(room/9, room-height, mostQuoted))
+	height += len(said)
 	if c.Full || room-height < 3 {
 		height = room
 	}

@@ -11,33 +11,42 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
-// quoteOf lays out what the asker last said, unless the request repeats it.
+const quoteEdge = 2
+
+// quoteOf returns the words that the asker last said, unless the request repeats it.
 func quoteOf(r render.Renderer, prompt *api.Prompt, w int) []string {
-	const edge = 2
 	repeats := func(words string) bool { return strings.HasSuffix(strings.TrimSpace(words), prompt.Said) }
 	if prompt.EndOfTurn || repeats(prompt.Text) || prompt.Call != nil && repeats(prompt.Call.Action.Text) ||
 		slices.ContainsFunc(prompt.Questions, func(q drivers.Question) bool { return repeats(q.Text) }) {
 		return nil
 	}
-	return slices.DeleteFunc(r.Markdown(prompt.Said, w-edge), func(line string) bool { return strings.TrimSpace(text.Clean(line)) == "" })
+	return strings.Fields(text.Clean(strings.Join(r.Markdown(prompt.Said, w-quoteEdge), " ")))
 }
 
-// said returns the end of the quote, for a body of at most so many lines. It
-// takes one at most from a request that needs them.
-func (c *Card) said(vc *view.Context, body int) []string {
-	const mostLines, leastRequest = 3, 6
-	n := min(body-len(c.lines), mostLines)
-	if body > leastRequest {
-		n = max(n, 1)
+// said lays out as much of the quote's end as fits in so many lines.
+func (c *Card) said(vc *view.Context, w, most int) []string {
+	w -= quoteEdge
+	from, used := len(c.quote), w
+	for taken := 0; from > 0; from-- {
+		width := text.Width(c.quote[from-1])
+		if used += 1 + width; used > w {
+			taken, used = taken+1, width
+		}
+		if taken > most {
+			break
+		}
 	}
-	lines := slices.Clone(c.quote[view.Clamp(len(c.quote)-n, 0, len(c.quote)):])
+	if from == len(c.quote) {
+		return nil
+	}
+	lines := text.Wrap(vc.Theme.Emphasis.Paint(strings.Join(c.quote[from:], " ")), w)
 	for i := range lines {
 		// The edge keeps the agent's words from passing for the request.
 		edge := vc.Theme.Glyphs.Quote
-		if i == 0 && len(lines) < len(c.quote) {
+		if i == 0 && from > 0 {
 			edge = vc.Theme.Glyphs.Ellipsis
 		}
 		lines[i] = vc.Theme.Dim.Paint(edge) + " " + lines[i]
 	}
-	return lines
+	return lines[max(len(lines)-most, 0):]
 }

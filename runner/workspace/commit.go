@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/fanloft/fanloft/drivers/host/environ"
@@ -21,31 +22,23 @@ import (
 // hooks, identity and signing. It may ask for a passphrase or open an editor,
 // so it is to be run in the foreground, on their terminal.
 type Command struct {
-	cmd *exec.Cmd
+	dir  string
+	args []string
 	// outcome is given why git failed, if it did, and tidies up after it.
 	outcome func(ctx context.Context, failure error) (string, error)
 }
 
-func userCommand(dir string, args ...string) *exec.Cmd {
-	cmd := exec.Command("git", args...) //nolint:noctx // The user ends it, from their terminal.
-	cmd.Dir, cmd.Env = dir, environ.Without(os.Environ(), locators...)
-	// A hook may leave a daemon that holds the output open.
-	cmd.WaitDelay = time.Second
-	return cmd
-}
-
-// Run runs the command once, and says in words for the operator how things are left.
+// Run runs the command once, and says in words for the operator how things are
+// left. Git and its hooks write to the terminal itself, since many look for one.
 func (c *Command) Run(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) (string, error) {
-	var said bytes.Buffer
-	c.cmd.Stdin, c.cmd.Stdout, c.cmd.Stderr = stdin, stdout, io.MultiWriter(&said, stderr)
-	err := c.cmd.Run()
-	if errors.Is(err, exec.ErrWaitDelay) {
-		err = nil
-	}
-	// The screen comes back at once, and hides what git printed.
-	if words := strings.Fields(said.String()); err != nil && len(words) > 0 {
-		const maxWords = 60
-		err = errors.New(strings.Join(words[max(len(words)-maxWords, 0):], " "))
+	cmd := exec.CommandContext(ctx, "git", c.args...)
+	cmd.Dir, cmd.Env = c.dir, environ.Without(os.Environ(), locators...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
+	// SIGTERM lets git remove its lock files.
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 2*time.Second
+	err := cmd.Run()
+	if err != nil {
+		err = fmt.Errorf("git failed (%w)", err)
 	}
 	return c.outcome(context.WithoutCancel(ctx), err)
 }
@@ -85,7 +78,7 @@ func (i Info) Commit(ctx context.Context, message string) (*Command, error) {
 	if message != "" {
 		args = append(args, "--message="+message)
 	}
-	return &Command{userCommand(i.Root, args...), func(ctx context.Context, failure error) (string, error) {
+	return &Command{i.Root, args, func(ctx context.Context, failure error) (string, error) {
 		now, err := i.worktree().run(ctx, "rev-parse", "HEAD")
 		if err != nil {
 			return "", errors.Join(failure, err)

@@ -48,8 +48,8 @@ func (i Info) Merge(ctx context.Context) (*Command, error) {
 	// The agent may have gone on to a branch of its own, or to none.
 	branch, _ := i.worktree().run(ctx, "symbolic-ref", "--quiet", "--short", "HEAD")
 	// The options undo settings under which git would stop half way, or stash the user's edits.
-	cmd := userCommand(i.Source, "merge", "--no-autostash", "--no-squash", "--commit", "--", cmp.Or(branch, tip))
-	return &Command{cmd, func(ctx context.Context, failure error) (string, error) {
+	args := []string{"merge", "--no-autostash", "--no-squash", "--commit", "--", cmp.Or(branch, tip)}
+	return &Command{i.Source, args, func(ctx context.Context, failure error) (string, error) {
 		if !merged(ctx) {
 			return "", i.abortMerge(ctx, gitDir, cmp.Or(failure, errors.New("git made no merge")))
 		}

@@ -2,7 +2,7 @@ package workspace
 
 import (
 	"context"
-	"io"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -107,12 +107,17 @@ func TestAnEditByHand(t *testing.T) {
 	})
 }
 
-// foreground runs what Commit or Merge has returned.
+// foreground runs what Commit or Merge has returned. An error ends in what git printed.
 func foreground(command *Command, err error) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return command.Run(context.Background(), nil, io.Discard, io.Discard)
+	var printed strings.Builder
+	text, err := command.Run(context.Background(), nil, &printed, &printed)
+	if err != nil {
+		err = fmt.Errorf("%w: %s", err, &printed)
+	}
+	return text, err
 }
 
 func commit(t *testing.T, info Info) string {
@@ -182,7 +187,7 @@ func TestAHookRefusesTheCommit(t *testing.T) {
 	info := prepare(t, m, Worktree, dir)
 	sh(t, info.Dir, "echo 21 >>a")
 	_, err := foreground(info.Commit(t.Context(), "The work"))
-	wantError(t, err, nil, "nothing was committed: lint failed")
+	wantError(t, err, nil, "nothing was committed: git failed (exit status 1): lint failed")
 }
 
 func TestAFailedMergeLeavesTheCheckoutAsItWas(t *testing.T) {
@@ -206,6 +211,26 @@ func TestAFailedMergeLeavesTheCheckoutAsItWas(t *testing.T) {
 			_, err := foreground(info.Merge(t.Context()))
 			wantError(t, err, nil, want)
 			equal(t, "the checkout", sh(t, dir, look), before)
+		})
+	}
+}
+
+func TestUncommittedChangesAreReadWithoutWriting(t *testing.T) {
+	for name, before := range map[string]string{"a commit": "echo 1 >a; git add a; git commit -qm start", "no commit": ""} {
+		t.Run(name, func(t *testing.T) {
+			dir, _ := project(t, "git init -q; "+before+"\necho 2 >>a; echo new >made")
+			const look = "find . -type f | sort | xargs cksum"
+			files := sh(t, dir, look)
+			diff, err := Uncommitted(t.Context(), dir)
+			if err != nil {
+				t.Fatal(err)
+			}
+			var added []string
+			for _, file := range diff.Files {
+				added = append(added, fmt.Sprint(file.Path, "+", file.Hunks[0].Added))
+			}
+			equal(t, "the diff", added, []string{"a+1", "made+1"})
+			equal(t, "the folder", sh(t, dir, look), files)
 		})
 	}
 }

@@ -18,7 +18,7 @@ import (
 // guard. This is the one place that decides it.
 func (m *model) needsGuard(request view.Request, action keys.Action) bool {
 	switch r := request.(type) {
-	case view.Deliberate, view.Copy, view.Page, view.Edit, view.Quit:
+	case view.Deliberate, view.Copy, view.Page, view.Edit, view.EditFile, view.Foreground, view.Quit:
 		return true
 	case view.Do:
 		return !r.Unguarded

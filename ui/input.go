@@ -59,7 +59,11 @@ func (m *model) key(msg tea.KeyMsg, p guard.Press) {
 		action = keys.Quit // whatever the user has done to the table
 	}
 	from := origin{press: &p, action: action}
-	switch answer := m.card.Answer(p.Name, action); {
+	answer := m.card.Answer(p.Name, action)
+	if _, menu := m.top().(view.Menu); menu && action == keys.Open && !m.card.Full {
+		answer = nil
+	}
+	switch {
 	case p.Cancelled && p.Name == "esc":
 	case m.confirmation != nil:
 		m.confirmationKey(p, action)
@@ -80,10 +84,7 @@ func (m *model) key(msg tea.KeyMsg, p guard.Press) {
 			m.footer.Refuse(p.Name + " is not a key here. Is the keyboard set to another layout?")
 		}
 	default:
-		request := m.card.Act(&m.vc, action)
-		if request == nil {
-			request = m.act(action)
-		}
+		request := m.act(action)
 		if request == nil && m.vc.Keys.Kind(action) == keys.Deliberate {
 			m.footer.Refuse("There is nothing here for " + p.Name + " (" + m.vc.Keys.Hint(action) + ") to act on.")
 		}

@@ -52,7 +52,7 @@ func (m *model) layOut() (lines []string, cardKey string) {
 		return text.Wrap(fmt.Sprintf("%s%d waiting. Enlarge the window.", vc.Theme.Glyphs.Waiting, m.waiting()), w), ""
 	}
 	top := header.Draw(vc, w)
-	bottom := m.footer.Draw(vc, footer.Content{Pending: m.guard.Pending(), Quitting: m.quitting, Hints: m.hints()}, w, m.height/6)
+	bottom := m.footer.Draw(vc, footer.Content{Pending: m.guard.Pending(), Quitting: m.quitting, Hints: m.hints(), CanGoBack: len(m.views) > 0 || m.card.Full}, w, m.height/6)
 	room := m.height - len(top) - len(bottom)
 
 	foot := card.Foot{Busy: m.form != nil || m.confirmation != nil, FieldStays: m.confirmation == nil && m.form != nil && m.form.Stays}
@@ -86,9 +86,9 @@ func (m *model) hints() []view.Hint {
 	case m.form != nil || m.confirmation != nil:
 		return nil
 	case m.card.Full:
-		return []view.Hint{vc.Pair(keys.Up, keys.Down, "scroll"), vc.Hint(keys.Bottom, "end"), vc.Hint(keys.Back)}
+		return []view.Hint{vc.Pair(keys.Up, keys.Down, "scroll"), vc.Hint(keys.Bottom, "end")}
 	case len(m.views) > 0:
-		return append(m.top().Hints(vc), vc.Hint(keys.Back))
+		return append([]view.Hint{}, m.top().Hints(vc)...)
 	default:
 		return slices.Concat(m.search.Hints(vc), transportHints(vc), m.panes.Hints(vc))
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/footer"
 	"github.com/fanloft/fanloft/ui/internal/form"
 	"github.com/fanloft/fanloft/ui/internal/keys"
+	"github.com/fanloft/fanloft/ui/internal/review"
 	"github.com/fanloft/fanloft/ui/internal/search"
 	"github.com/fanloft/fanloft/ui/internal/steer"
 	"github.com/fanloft/fanloft/ui/internal/tty"
@@ -48,6 +49,7 @@ type model struct {
 	confirmation *confirmation
 	footer       footer.Footer
 	search       search.Search
+	reviews      review.Reviews
 	steering     steer.Steering
 	// bodyTop and cardTop are the first lines of the view and the card, for the mouse.
 	bodyTop, cardTop int

@@ -45,7 +45,11 @@ func (m *model) carryOut(request view.Request, from origin) {
 		m.carryOut(r.Request, from)
 	case view.Perform:
 		from.action = keys.Action(r)
-		m.carryOut(m.act(from.action), from)
+		next := m.act(from.action)
+		if next == nil {
+			next = view.Tell("There is nothing here for " + m.vc.Keys.Hint(from.action) + " to act on.")
+		}
+		m.carryOut(next, from)
 	case view.Do:
 		m.do(r, from)
 	case view.Background:
@@ -79,6 +83,24 @@ func (m *model) carryOut(request view.Request, from origin) {
 		m.openOutside(tty.Pager(), text.Clean(string(r)), func(string) {})
 	case view.Edit:
 		m.openOutside(tty.Editor(), r.Text, r.Then)
+	case view.EditFile:
+		m.command(m.terminal.EditFile(m.ctx, r.Path, r.Line, func(err error) tea.Msg {
+			return task(func() {
+				m.resume(err, func() {})()
+				m.carryOut(r.Then, origin{})
+			})
+		}))
+	case view.Foreground:
+		m.command(m.terminal.Foreground(m.ctx, r.Run, func(outcome string, err error) tea.Msg {
+			return task(func() {
+				m.resume(err, func() { m.footer.Tell(outcome) })()
+				r.Then(err == nil)
+			})
+		}))
+	case view.Step:
+		m.carryOut(r(&m.vc), from)
+	case view.Close:
+		m.views = m.views[:max(len(m.views)-1, 0)]
 	case view.Quit:
 		if m.quitting = true; !r.AfterRuns {
 			m.command(tea.Quit)

@@ -38,6 +38,8 @@ type rig struct {
 	// frames counts the messages, and quit is set once the screen would have closed.
 	frames int
 	quit   atomic.Bool
+	// lent is set once a program would have been given the terminal.
+	lent atomic.Bool
 }
 
 func newRig(tb testing.TB, run interface {
@@ -91,6 +93,9 @@ func (r *rig) start(cmd tea.Cmd) {
 			case r.tasks <- msg:
 			case <-r.ctx.Done():
 			}
+		case nil:
+		default:
+			r.lent.Store(true)
 		}
 	})
 }
@@ -225,8 +230,14 @@ func startRun(tb testing.TB, cases int) (*rig, *stage) {
 
 func startStage(tb testing.TB, cases int) *stage {
 	tb.Helper()
-	s, file := &stage{answers: map[string]drivers.Answer{}}, filepath.Join(tb.TempDir(), "fanloft.yaml")
-	if err := os.WriteFile(file, []byte("cases:\n"+strings.Repeat("- {agent: stage, prompt: Act., idle_timeout: 0}\n", cases)), 0o600); err != nil {
+	return startStageIn(tb, tb.TempDir(), "here", cases)
+}
+
+func startStageIn(tb testing.TB, dir, workspace string, cases int) *stage {
+	tb.Helper()
+	s, file := &stage{answers: map[string]drivers.Answer{}}, filepath.Join(dir, "fanloft.yaml")
+	line := "- {agent: stage, prompt: Act., idle_timeout: 0, workspace: " + workspace + "}\n"
+	if err := os.WriteFile(file, []byte("cases:\n"+strings.Repeat(line, cases)), 0o600); err != nil {
 		tb.Fatal(err)
 	}
 	plan := must(suite.Load(file, []drivers.Driver{s}, suite.Overrides{}))

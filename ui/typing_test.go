@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -14,6 +15,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/runner"
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/ui/internal/card"
@@ -52,6 +54,45 @@ func (w watchedRun) Do(ctx context.Context, command api.Command) (api.Result, er
 	return api.Result{}, errors.New("dropped")
 }
 
+func watch(t *testing.T, s *stage) (*rig, watchedRun) {
+	t.Helper()
+	run := watchedRun{s.run, make(chan api.Command, 100)}
+	r := newRig(t, run, false)
+	r.send(tea.WindowSizeMsg{Width: 40, Height: 14})
+	return r, run
+}
+
+// typeStrayLines types each line at three speeds, into whatever open puts on the screen.
+func (r *rig) typeStrayLines(run watchedRun, open func()) {
+	r.tb.Helper()
+	random, comments := rand.New(rand.NewPCG(1, 2)), r.reviews.Unsent()
+	reset := func() {
+		r.form, r.confirmation, r.views, r.card = nil, nil, nil, card.New()
+		open()
+		r.send(nil)
+	}
+	defer reset()
+	for _, line := range strayLines() {
+		uneven := typed(line, 0)
+		for i := range uneven[1:] {
+			uneven[i+1].after = time.Duration(30+random.IntN(271)) * ms
+		}
+		for _, strokes := range [][]stroke{typed(line, 30*ms), typed(line, 300*ms), uneven} {
+			reset()
+			if r.play(0, strokes); len(run.commands) > 0 || r.quit.Load() || r.lent.Load() || r.reviews.Unsent() != comments {
+				r.tb.Fatalf("%v quit, sent a command, ran a program or made a comment:\n%s", strokes, r.frame)
+			}
+		}
+	}
+}
+
+// deliberately presses keys a second apart.
+func (r *rig) deliberately(names ...string) {
+	for _, name := range names {
+		r.play(0, []stroke{{time.Second, name}})
+	}
+}
+
 func TestALineTypedForAnotherWindowSetsNothingOff(t *testing.T) {
 	choices := []drivers.Choice{{Label: "one"}, {Label: "two"}}
 	for name, event := range map[string]drivers.Body{
@@ -64,22 +105,8 @@ func TestALineTypedForAnotherWindowSetsNothingOff(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				s := startStage(t, 1)
 				s.playing()[0].Emit(drivers.Main, event)
-				run := watchedRun{s.run, make(chan api.Command, 100)}
-				r, random := newRig(t, run, false), rand.New(rand.NewPCG(1, 2))
-				r.send(tea.WindowSizeMsg{Width: 40, Height: 14})
-				for _, line := range strayLines() {
-					uneven := typed(line, 0)
-					for i := range uneven[1:] {
-						uneven[i+1].after = time.Duration(30+random.IntN(271)) * ms
-					}
-					for _, strokes := range [][]stroke{typed(line, 30*ms), typed(line, 300*ms), uneven} {
-						if r.play(0, strokes); len(run.commands) > 0 || r.quit.Load() {
-							t.Fatalf("%v quit or sent a command:\n%s", strokes, r.frame)
-						}
-						r.form, r.confirmation, r.views, r.card = nil, nil, nil, card.New()
-						r.send(nil)
-					}
-				}
+				r, run := watch(t, s)
+				r.typeStrayLines(run, func() {})
 				// The same run does take a key that is meant.
 				if r.play(0, []stroke{{time.Second, "ctrl+r"}}); len(run.commands) != 1 {
 					t.Errorf("a deliberate key did nothing:\n%s", r.frame)
@@ -87,6 +114,56 @@ func TestALineTypedForAnotherWindowSetsNothingOff(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestALineTypedIntoTheHelpRunsNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := startStage(t, 1)
+		s.playing()[0].Emit(drivers.Main, askToRun("1", "make"))
+		r, run := watch(t, s)
+		r.send(tea.WindowSizeMsg{Width: 40, Height: 24})
+		r.typeStrayLines(run, func() { r.act(keys.Help) })
+		r.typeStrayLines(run, func() {
+			r.act(keys.Help)
+			r.act(keys.Search).(*view.Form).OnChange("rerun-failed")
+			r.send(nil)
+			r.act(keys.Down)
+		})
+		if r.deliberately("enter"); len(run.commands) != 1 {
+			t.Errorf("Enter did not run what was chosen:\n%s", r.frame)
+		}
+	})
+}
+
+func TestALineTypedIntoAReviewChangesNothing(t *testing.T) {
+	drivertest.Require(t, "git")
+	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		shell := func(dir, script string) {
+			cmd := exec.Command("sh", "-ec", script)
+			cmd.Dir = dir
+			must(cmd.Output())
+		}
+		const commit = "git add file; git -c user.name=t -c user.email=t@example.com commit -qm work"
+		shell(dir, "git init -q; echo old >file; "+commit)
+		s := startStageIn(t, dir, "worktree", 1)
+		r, run := watch(t, s)
+		r.wait(time.Second)
+		shell(r.vc.Selected.Case.Workspace.Dir, "echo new >file; "+commit)
+		s.playing()[0].Emit(drivers.Main, &drivers.Failure{Reason: "no luck"})
+		r.deliberately("d", "o", "x", "enter")
+		if !r.shows("+ new") || r.reviews.Unsent() != 1 {
+			t.Fatalf("there is no diff with a comment:\n%s", r.frame)
+		}
+
+		review := r.top()
+		r.typeStrayLines(run, func() { r.push(review, keys.Changes) })
+		r.deliberately("S", "enter", "W", "enter", "g", "U", "enter", "&", "enter")
+		if len(run.commands) != 3 || !r.lent.Load() {
+			t.Errorf("deliberate keys sent %d commands:\n%s", len(run.commands), r.frame)
+		}
+	})
 }
 
 // An eagerView sends a command for any key, and declares nothing.

@@ -11,7 +11,6 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/inbox"
 	"github.com/fanloft/fanloft/ui/internal/inspect"
 	"github.com/fanloft/fanloft/ui/internal/keys"
-	"github.com/fanloft/fanloft/ui/internal/review"
 	"github.com/fanloft/fanloft/ui/internal/rulelist"
 	"github.com/fanloft/fanloft/ui/internal/timeline"
 	"github.com/fanloft/fanloft/ui/internal/tty"
@@ -19,10 +18,9 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
-// openers has the view that each action opens. One returns nil if it needs a
-// case and none is selected.
+// openers has the view that each action opens, but for the review, which keeps
+// comments. One returns nil if it needs a case and none is selected.
 var openers = map[keys.Action]func(*view.Context) view.View{
-	keys.Changes:    review.Open,
 	keys.Comparison: comparison.Open,
 	keys.Help:       help.Open,
 	keys.Inbox:      inbox.Open,
@@ -35,9 +33,9 @@ var openers = map[keys.Action]func(*view.Context) view.View{
 // A handler returns nil for an action that is not its own.
 type handler func(*view.Context, keys.Action) view.Request
 
-// act offers an action to the view on top, and then to what works in any view.
+// act offers an action to the card, to the view on top, and then to what works in any view.
 func (m *model) act(action keys.Action) view.Request {
-	for _, handle := range []handler{m.top().Act, m.transport, m.search.Act, m.panes.actAnywhere, m.open, m.steering.Act, m.program} {
+	for _, handle := range []handler{m.card.Act, m.top().Act, m.transport, m.search.Act, m.panes.actAnywhere, m.open, m.steering.Act, m.program} {
 		if request := handle(&m.vc, action); request != nil {
 			return request
 		}
@@ -64,7 +62,9 @@ func (m *model) push(v view.View, by keys.Action) {
 
 func (m *model) open(vc *view.Context, action keys.Action) view.Request {
 	opener := openers[action]
-	if opener == nil {
+	if action == keys.Changes {
+		opener = m.reviews.Open
+	} else if opener == nil {
 		return nil
 	}
 	if n := len(m.views); n > 0 && m.views[n-1].action == action && !m.card.Full {

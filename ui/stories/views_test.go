@@ -3,8 +3,6 @@ package stories
 import (
 	"strings"
 	"testing"
-
-	"github.com/fanloft/fanloft/ui/internal/screentest"
 )
 
 func TestTheTimeline(t *testing.T) {
@@ -38,71 +36,4 @@ func TestChecksAndTheComparisonOfAgents(t *testing.T) {
 
 	op.See("1 done", "1 failed", "✓ fix/rival").SeeInOrder("0 of 1 check passed", "expected * fixed", "actual * I gave up.", "✗ ended, and its checks failed")
 	op.Press("C").SeeInOrder("Comparison", "puppet 0/1 * 100", "rival 1/1 * 300")
-}
-
-// inWorktree has an agent change a file and add one, and opens its changes.
-func inWorktree(t *testing.T) (*screentest.Operator, *screentest.Agent) {
-	t.Helper()
-	p := project(t, "cases: [{id: fix, workspace: worktree}]")
-	p.Write("retry.go", "attempts = 2\n")
-	p.Output("sh", "-c", "git init -q && git add . && git -c user.name=Tester -c user.email=tester@example.com commit -qm start")
-	op, agent := start(p)
-	agent.Shell(`echo "attempts = 3" >retry.go; echo why >NOTES; pwd >"$HOME/workspace"`).Says("Changed.")
-	op.See("Changed.").Press("d").SeeInOrder("Changes of fix: 2 files", "NOTES", "+ why", "retry.go", "- attempts = 2", "+ attempts = 3")
-	return op, agent
-}
-
-func finishAndLookAgain(op *screentest.Operator, agent *screentest.Agent) {
-	agent.Finishes()
-	op.See("1 done").Press("d").SeeNo("Changes of").Press("d").See("2 files")
-}
-
-func TestApplyTheChangesOfACase(t *testing.T) {
-	op, agent := inWorktree(t)
-	op.Press("W").See("The case has not ended")
-	finishAndLookAgain(op, agent)
-
-	op.Press("W").See("Write these changes to").Press("y").SeeNo("Are you sure?")
-	if op.Exists("NOTES") {
-		t.Fatal("y confirmed, which it must never do")
-	}
-	op.Press("W").See("Are you sure?").Press("enter").See("Applied.")
-	if got := op.Read("retry.go") + op.Read("NOTES"); got != "attempts = 3\nwhy\n" {
-		t.Errorf("the checkout holds %q", got)
-	}
-}
-
-func TestAConflictChangesNothing(t *testing.T) {
-	op, agent := inWorktree(t)
-	op.Write("retry.go", "attempts = 9\n")
-	finishAndLookAgain(op, agent)
-
-	op.Press("W").See("Are you sure?").Press("enter").See("▲ * retry.go")
-	if op.Exists("NOTES") || op.Read("retry.go") != "attempts = 9\n" {
-		t.Error("the checkout has changed")
-	}
-}
-
-func TestRemovingAWorkspaceNamesWhatIsLost(t *testing.T) {
-	op, agent := inWorktree(t)
-	notes := strings.TrimSpace(op.Read(op.Home+"/workspace")) + "/NOTES"
-	finishAndLookAgain(op, agent)
-
-	op.Press("D").SeeInOrder("Are you sure?", "NOTES", "retry.go").Press("esc").SeeNo("Are you sure?")
-	if !op.Exists(notes) {
-		t.Fatal("the workspace went without a confirmation")
-	}
-	op.Press("D").See("Are you sure?").Press("enter").See("The workspace is removed.")
-	if op.Exists(notes) {
-		t.Error("the workspace is still there")
-	}
-}
-
-func TestAnOpenDiffFollowsTheChanges(t *testing.T) {
-	op, agent := inWorktree(t)
-
-	agent.Shell("echo later >LATER")
-	op.See("3 files", "+ later")
-	agent.Shell("rm NOTES").Finishes()
-	op.See("1 done", "2 files").SeeNo("+ why")
 }

@@ -58,8 +58,26 @@ type Content struct {
 	// Pending is the verb of a decision that can still be cancelled.
 	Pending  string
 	Quitting bool
-	// Hints is nil while a field or a question has the keys.
-	Hints []view.Hint
+	// Hints has the most important first. It is nil while a field or a question has the keys.
+	Hints     []view.Hint
+	CanGoBack bool
+}
+
+const gap = "  "
+
+// hintLine has as many hints as fit, and at its right end the ways out and to help.
+func (c Content) hintLine(vc *view.Context, w int) string {
+	// Below these widths, a key gives way to those of the view.
+	const backFrom, quitFrom = 50, 100
+	var always []view.Hint
+	if c.CanGoBack && w >= backFrom {
+		always = append(always, vc.Hint(keys.Back))
+	}
+	if always = append(always, vc.Hint(keys.Help)); w >= quitFrom || !c.CanGoBack && w >= backFrom {
+		always = append(always, vc.Hint(keys.Quit))
+	}
+	right := vc.HintLine(always, w)
+	return vc.Spread(vc.HintLine(c.Hints, w-1-text.Width(right)-len(gap)), right, w-1)
 }
 
 // Draw returns one line, or up to most for a message.
@@ -78,10 +96,14 @@ func (f *Footer) Draw(vc *view.Context, c Content, width, most int) []string {
 	case c.Hints == nil:
 		lines = []string{""}
 	default:
-		always := vc.HintLine([]view.Hint{vc.Hint(keys.Help), vc.Hint(keys.Quit)}, w)
-		lines = []string{vc.HintLine(c.Hints, w-text.Width(always)-2) + "  " + always}
+		lines = []string{c.hintLine(vc, w)}
 	}
 	lines = lines[:min(len(lines), most)]
+	// A message leaves the way to help in sight, if there is room beside it.
+	if help, last := vc.HintLine([]view.Hint{vc.Hint(keys.Help)}, w), len(lines)-1; f.message != "" && c.Pending == "" && c.Hints != nil &&
+		last >= 0 && text.Width(lines[last])+len(gap)+text.Width(help) < w {
+		lines[last] = vc.Spread(lines[last], help, w-1)
+	}
 	for i, line := range lines {
 		lines[i] = " " + text.Cut(line, w, th.Glyphs.Ellipsis)
 	}

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -36,6 +37,13 @@ func (r Renderer) Preview(changes []drivers.Change, w int) []string {
 	}
 	rows := diffRows(changes[0])
 	return r.within(r.diff(rows, newHighlighter().classifyRows(changes[0].Path, rows), w), w)
+}
+
+// Hunk shows one hunk of a unified diff, from its @@ line on, which must have no
+// heading. It returns the lines for each line of the hunk apart.
+func (r Renderer) Hunk(path, hunk string, w int) [][]string {
+	rows := parseUnified(hunk, path)
+	return r.diffByRow(rows, newHighlighter().classifyRows(path, rows), w)
 }
 
 func (r Renderer) fileHeader(change drivers.Change, rows []row) string {
@@ -99,9 +107,13 @@ func (g gutter) numbers(r row) string {
 }
 
 func (r Renderer) diff(rows []row, classes [][]class, w int) []string {
+	return slices.Concat(r.diffByRow(rows, classes, w)...)
+}
+
+func (r Renderer) diffByRow(rows []row, classes [][]class, w int) [][]string {
 	th := r.Theme
 	gutter, partners := newGutter(rows, w), pairUp(rows)
-	lines := make([]string, 0, len(rows))
+	lines := make([][]string, len(rows))
 	for i, row := range rows {
 		sign, style, span, tint := string(rune(row.kind)), th.Text, th.Text, theme.Style{}
 		switch row.kind {
@@ -133,7 +145,7 @@ func (r Renderer) diff(rows []row, classes [][]class, w int) []string {
 			if tint.Open != "" {
 				line = tint.Over(line + text.Spaces(w-text.Width(line)))
 			}
-			lines = append(lines, line)
+			lines[i] = append(lines[i], line)
 		}
 	}
 	return lines

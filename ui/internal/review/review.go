@@ -1,159 +1,255 @@
-// Package review shows what a case did to its workspace, keeps that up to date,
-// and offers to apply the changes or remove the workspace.
+// Package review shows what a case did to its workspace, file by file and hunk
+// by hunk, and keeps that up to date. From there the operator comments on the
+// changes, edits or reverts them, and brings them into their own checkout.
 package review
 
 import (
 	"context"
-	"reflect"
-	"slices"
+	"errors"
+	"fmt"
 	"time"
 
-	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/journal"
-	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/runner/workspace"
-	"github.com/fanloft/fanloft/ui/internal/document"
 	"github.com/fanloft/fanloft/ui/internal/keys"
-	"github.com/fanloft/fanloft/ui/internal/render"
 	"github.com/fanloft/fanloft/ui/internal/text"
 	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
-// Files change with no word from the agent, so while a case is at work they are
-// compared again after a rest. That is longer where comparing is slow.
+// Files change with no word from the agent, so while a case is open they are
+// compared again after a rest. That is longer between turns, and where comparing is slow.
 const (
-	leastRest = time.Second
-	restRatio = 10
+	workingRest = time.Second
+	idleRest    = 3 * time.Second
+	restRatio   = 10
 )
 
-type review struct {
-	*document.Document
-	id    view.NodeID
-	title string
+// Reviews keeps what the operator has written in each review, which outlasts its view.
+type Reviews struct{ notes map[view.NodeID]*notes }
 
-	// shown is what the page was made from, and changes what it lists.
-	shown     source
-	changes   []drivers.Change
-	comparing bool
-	restUntil time.Time
+type notes struct {
+	comments []*comment
+	// commitMessage is that of a commit which has not been made.
+	commitMessage string
 }
 
-// A source is the state of a case that its changes depend on.
+// Open shows the changes of the selected case.
+func (all *Reviews) Open(vc *view.Context) view.View {
+	if vc.Selected.Case == nil {
+		return nil
+	}
+	id := vc.Selected.ID.WholeCase()
+	if all.notes == nil {
+		all.notes = map[view.NodeID]*notes{}
+	}
+	if all.notes[id] == nil {
+		all.notes[id] = &notes{}
+	}
+	return &review{notes: all.notes[id], id: id, notice: "Comparing" + vc.Theme.Glyphs.Ellipsis}
+}
+
+// Unsent counts the comments of all reviews.
+func (all *Reviews) Unsent() (comments int) {
+	for _, n := range all.notes {
+		comments += len(n.comments)
+	}
+	return comments
+}
+
+type review struct {
+	*notes
+	id    view.NodeID
+	scope workspace.Scope
+	// edits counts the operator's own changes to the workspace.
+	edits int
+
+	// shown is what diff was made from. Where that has no files, notice says why.
+	shown     source
+	diff      workspace.Diff
+	notice    string
+	comparing bool
+	restUntil time.Time
+
+	reader reader
+	list   fileList
+}
+
+// A source is all that a diff depends on, apart from the files themselves.
 type source struct {
 	workspace journal.Workspace
 	ended     bool
+	scope     workspace.Scope
+	edits     int
+	// uncommitted is set for a session started elsewhere. With no snapshot of its
+	// folder, the last commit is all that there is to compare with.
+	uncommitted bool
 }
 
-func sourceOf(c *state.Case) source { return source{c.Workspace, c.Status.Ended()} }
-
-// Open shows the changes of the selected case.
-func Open(vc *view.Context) view.View {
-	c := vc.Selected.Case
+// source returns what the diff should be made from now.
+func (r *review) source(vc *view.Context) source {
+	run, c, _ := vc.Find(r.id)
 	if c == nil {
-		return nil
+		return r.shown
 	}
-	r := &review{id: vc.Selected.ID.WholeCase(), title: "Changes of " + text.Short(c.ID)}
-	if r.Document = document.New(r.saying("Comparing" + vc.Theme.Glyphs.Ellipsis)); c.Workspace.Dir == "" {
-		r.SetPage(r.saying("This case has no workspace yet."))
-	}
-	return r
+	return source{c.Workspace, c.Status.Ended(), r.scope, r.edits, run.Summary.Source != "" && c.Workspace.Base == ""}
 }
 
-func (r *review) saying(words string) document.Page {
-	return document.Page{Title: r.title, Layout: func(vc *view.Context, w int) []string { return text.Wrap(vc.Theme.Dim.Paint(text.Clean(words)), w) }}
+func (s source) compare(ctx context.Context) (workspace.Diff, error) {
+	if !s.uncommitted {
+		return workspace.Info(s.workspace).Diff(ctx, s.scope)
+	}
+	diff, err := workspace.Uncommitted(ctx, s.workspace.Dir)
+	if err != nil {
+		err = fmt.Errorf("%w: %s, and %w", workspace.ErrNoDiff, s.workspace.NoDiff, err)
+	}
+	return diff, err
 }
 
 // Update implements [view.Updater].
 func (r *review) Update(vc *view.Context) view.Request {
 	run, c, _ := vc.Find(r.id)
-	if c == nil || c.Workspace.Dir == "" || r.comparing {
+	from := r.source(vc)
+	switch {
+	case c == nil || r.comparing:
 		return nil
+	case from.workspace.Dir == "":
+		r.show(from, workspace.Diff{}, errors.New("this case has no workspace yet"))
+		return nil
+	case from != r.shown:
+	case !run.Position.Following || !run.Live || from.workspace.End != "":
+		return nil
+	case time.Until(r.restUntil) > 0:
+		return view.Wake(time.Until(r.restUntil))
 	}
-	from := sourceOf(c)
-	if from == r.shown {
-		if !run.Position.Following || from.ended && c.Background == 0 {
-			return nil
-		} else if rest := time.Until(r.restUntil); rest > 0 {
-			return view.Wake(rest)
-		}
+	rest := workingRest
+	if from.ended && c.Background == 0 {
+		rest = idleRest
 	}
 	r.comparing = true
 	return view.Background(func(ctx context.Context) view.Step {
 		started := time.Now()
-		changes, err := workspace.Info(from.workspace).Changes(ctx)
-		restUntil := time.Now().Add(max(leastRest, restRatio*time.Since(started)))
+		diff, err := from.compare(ctx)
+		restUntil := time.Now().Add(max(rest, restRatio*time.Since(started)))
 		return func(*view.Context) view.Request {
 			r.comparing, r.restUntil = false, restUntil
-			r.show(from, changes, err)
+			r.show(from, diff, err)
 			return nil
 		}
 	})
 }
 
-func (r *review) show(from source, changes []drivers.Change, err error) {
-	switch info := from.workspace; {
+func (r *review) show(from source, diff workspace.Diff, err error) {
+	switch r.shown = from; {
 	case err != nil:
-		r.SetPage(r.saying(err.Error()))
-	case len(changes) == 0:
-		r.SetPage(r.saying("Nothing has changed in " + info.Dir + "."))
-	case from != r.shown || !reflect.DeepEqual(changes, r.changes):
-		r.SetPage(document.Page{Title: r.title + ": " + text.Count(len(changes), "file"), Layout: func(vc *view.Context, w int) []string {
-			where := vc.Dots(string(info.Kind), text.Line(info.Branch), text.Line(info.Dir))
-			return view.Sections(text.Wrap(vc.Theme.Dim.Over(where), w), render.Renderer{Theme: vc.Theme, Workspace: info.Dir}.Changes(changes, w))
-		}})
+		r.notice = text.Sentence(err.Error())
+	case from.uncommitted:
+		r.notice = "Nothing is uncommitted in " + from.workspace.Dir + "."
+	case from.scope == workspace.LastTurn:
+		r.notice = "The last turn has changed nothing."
+	default:
+		r.notice = "Nothing has changed in " + from.workspace.Dir + "."
 	}
-	r.shown, r.changes = from, changes
+	if diff.From != r.diff.From || diff.To != r.diff.To || r.reader.rows == nil {
+		r.diff = diff
+		r.arrange()
+	}
 }
 
-// separate reports whether the workspace is a folder apart from the user's own.
-func (r *review) separate() bool {
-	return r.shown.workspace.Dir != "" && r.shown.workspace.Kind != workspace.Here
-}
+// arrange lays the diff and the comments out anew, and keeps the reader's place.
+func (r *review) arrange() { r.reader.replace(withComments(rowsOf(r.diff), r.comments)) }
 
-// Act implements [view.View]. What is applied or removed must be what is on
-// show, and at rest.
+// Act implements [view.View].
 func (r *review) Act(vc *view.Context, action keys.Action) view.Request {
-	if action != keys.Apply && action != keys.Remove || !r.separate() {
-		return r.Document.Act(vc, action)
+	switch action {
+	case keys.FilterStream:
+		return r.switchScope()
+	case keys.Pane:
+		r.list.focused = !r.list.focused && len(r.diff.Files) > 0
+	case keys.Open:
+		if !r.list.focused {
+			return r.comment(vc)
+		}
+		r.list.focused = false
+	case keys.SendComments:
+		return r.sendComments(vc)
+	case keys.EditFile:
+		return r.editFile(vc)
+	case keys.Copy:
+		return view.Copy{Text: r.patch()}
+	case keys.Pager:
+		return view.Page(r.patch())
+	case keys.Revert, keys.Apply, keys.Commit, keys.Merge, keys.Remove:
+		return r.changeFiles(vc, action)
+	default:
+		return view.HandledIf(r.move(vc, action))
 	}
-	target := api.Target{Case: r.id.Case, Workspace: r.shown.workspace}
-	switch run, c, _ := vc.Find(r.id); {
-	case c == nil || !c.Status.Ended() || run.Live && run.ReadOnly != "":
-		return view.Warn("The case has not ended, or its run goes on elsewhere.")
-	case sourceOf(c) != r.shown:
-		return view.Warn("The case has gone on since. Its changes are being compared again.")
-	case action == keys.Remove:
-		return r.remove(target)
-	}
-	return view.Confirm{
-		Action: keys.Apply, Verb: "apply", Then: view.Do{Run: r.id.Run, Command: api.Apply{Target: target}},
-		Lines: []string{"Write these changes to " + target.Workspace.Source + "? If any of them conflicts, none is made."},
-	}
+	return view.Handled
 }
 
-func (r *review) remove(target api.Target) view.Request {
-	return view.Background(func(ctx context.Context) view.Step {
-		losses, err := workspace.Info(target.Workspace).Losses(ctx)
-		return func(*view.Context) view.Request {
-			if err != nil {
-				return view.Warn(err.Error())
-			}
-			lines := []string{"Remove " + target.Workspace.Root + "? It holds nothing that exists only there."}
-			if !losses.None() {
-				lines = slices.Concat([]string{"Remove " + target.Workspace.Root + "? These exist only there:"}, losses.Commits, losses.Files)
-			}
-			remove := view.Do{Run: r.id.Run, Command: api.Remove{Target: target, Agreed: losses}}
-			return view.Confirm{Action: keys.Remove, Verb: "remove", Lines: lines, Then: remove}
+func (r *review) move(vc *view.Context, action keys.Action) bool {
+	switch action {
+	case keys.NextFile:
+		r.reader.moveFiles(1)
+	case keys.PreviousFile:
+		r.reader.moveFiles(-1)
+	case keys.Left:
+		r.list.focused = false
+		r.reader.moveHunk(-1)
+	case keys.Right:
+		r.list.focused = false
+		r.reader.moveHunk(1)
+	case keys.FirstHit:
+		return r.reader.seek(vc.Query, -1, 1)
+	case keys.NextHit:
+		return r.reader.seek(vc.Query, r.reader.cursor, 1)
+	case keys.PreviousHit:
+		return r.reader.seek(vc.Query, r.reader.cursor, -1)
+	default:
+		if files, ok := view.Stride(action, r.list.window.Height); ok && r.list.focused {
+			r.reader.moveFiles(files)
+			return true
 		}
-	})
+		return r.reader.moveBy(action)
+	}
+	return true
+}
+
+func (r *review) switchScope() view.Request {
+	switch {
+	case r.shown.uncommitted:
+		return view.Tell("This session was started elsewhere, so its turns cannot be told apart.")
+	case r.scope == workspace.WholeCase:
+		r.scope = workspace.LastTurn
+	default:
+		r.scope = workspace.WholeCase
+	}
+	return view.Handled
 }
 
 // Hints implements [view.View].
 func (r *review) Hints(vc *view.Context) []view.Hint {
-	hints := r.Document.Hints(vc)
-	if r.separate() {
-		hints = slices.Insert(hints, 1, vc.Hint(keys.Apply), vc.Hint(keys.Remove))
+	var hints []view.Hint
+	add := func(applies bool, more ...view.Hint) {
+		if applies {
+			hints = append(hints, more...)
+		}
 	}
+	files, scope := len(r.diff.Files), "last turn"
+	if r.scope == workspace.LastTurn {
+		scope = "all turns"
+	}
+	atRest := r.atWork(vc) == nil && !r.shown.uncommitted
+	add(len(r.comments) > 0, vc.Hint(keys.SendComments, "send ", text.Count(len(r.comments), "comment")))
+	add(r.list.focused, vc.Pair(keys.Up, keys.Down, "file"), vc.Hint(keys.Pane, "diff"))
+	add(!r.list.focused && len(r.reader.rows) > 0, vc.Hint(keys.Open, "comment"))
+	add(!r.list.focused && files > 0, vc.Pair(keys.Left, keys.Right, "hunk"))
+	add(!r.list.focused && files > 1, vc.Pair(keys.PreviousFile, keys.NextFile, "file"))
+	add(atRest && files > 0 && r.separate(), vc.Hint(keys.Apply))
+	add(atRest && files > 0, vc.Hint(keys.Revert))
+	add(!r.shown.uncommitted, vc.Hint(keys.FilterStream, scope))
+	add(files > 0, vc.Hint(keys.EditFile))
+	add(atRest && r.shown.workspace.Kind == workspace.Worktree, vc.Hint(keys.Commit), vc.Hint(keys.Merge))
+	add(atRest && r.separate(), vc.Hint(keys.Remove))
+	add(!r.list.focused && files > 0, vc.Hint(keys.Pane, "files"), vc.Hint(keys.Search), vc.Hint(keys.Copy), vc.Hint(keys.Pager))
 	return hints
 }

@@ -9,12 +9,16 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 	"golang.org/x/sys/unix"
+
+	"github.com/fanloft/fanloft/ui/internal/text"
 )
 
 // borrowers counts the programs that have the process's terminal. One that a
@@ -25,6 +29,11 @@ const signalLag = 500 * time.Millisecond
 
 // Lent reports whether a pager or an editor has the terminal.
 func Lent() bool { return borrowers.Load() > 0 }
+
+func lend() (giveBack func()) {
+	borrowers.Add(1)
+	return func() { time.AfterFunc(signalLag, func() { borrowers.Add(-1) }) }
+}
 
 // Editor returns the shell line of the user's editor.
 func Editor() string { return cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi") }
@@ -53,6 +62,43 @@ func (t *Terminal) Open(ctx context.Context, program, content string, done func(
 	}, func(err error) tea.Msg { return done(string(after), err) })
 }
 
+// EditFile runs the user's editor on a file, whose path is absolute, at a line.
+func (t *Terminal) EditFile(ctx context.Context, path string, line int, done func(error) tea.Msg) tea.Cmd {
+	return t.release(func() error { return t.run(ctx, Editor(), atLine(Editor(), path, line)...) }, done)
+}
+
+// atLine returns the arguments with which an editor opens a file at a line.
+func atLine(editor, path string, line int) []string {
+	number := strconv.Itoa(line)
+	for word := range strings.FieldsSeq(editor) {
+		switch filepath.Base(strings.Trim(word, `"'`)) {
+		case "code", "code-insiders", "codium", "cursor", "windsurf":
+			return []string{"--goto", path + ":" + number}
+		case "subl", "zed", "hx", "helix":
+			return []string{path + ":" + number}
+		case "idea", "goland", "pycharm", "webstorm", "kate", "mate", "xed":
+			return []string{"--line", number, path}
+		}
+	}
+	return []string{"+" + number, path}
+}
+
+// Foreground lends the terminal to run. If that fails, it waits for Enter, since
+// the screen would hide what has been printed.
+func (t *Terminal) Foreground(
+	ctx context.Context, run func(context.Context, io.Reader, io.Writer, io.Writer) (string, error), done func(outcome string, err error) tea.Msg,
+) tea.Cmd {
+	var outcome string
+	return t.release(func() (err error) {
+		defer lend()()
+		if outcome, err = run(ctx, t.Keyboard.File, t.out, t.out); err != nil {
+			fmt.Fprintf(t.out, "\n%s\nPress Enter to go back to fanloft. ", text.Sentence(text.Line(err.Error())))
+			t.Keyboard.awaitLine(ctx)
+		}
+		return err
+	}, func(err error) tea.Msg { return done(outcome, err) })
+}
+
 // run starts a shell line with arguments that no shell reads.
 func (t *Terminal) run(ctx context.Context, program string, args ...string) error {
 	// A shell in between would take the signals that are meant for the program.
@@ -63,10 +109,8 @@ func (t *Terminal) run(ctx context.Context, program string, args ...string) erro
 	cmd := exec.CommandContext(ctx, "sh", append([]string{"-c", line + ` "$@"`, "sh"}, args...)...)
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(unix.SIGTERM) }, time.Second
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = t.Keyboard.File, t.out, os.Stderr
-	borrowers.Add(1)
-	err := cmd.Run()
-	time.AfterFunc(signalLag, func() { borrowers.Add(-1) })
-	if err != nil {
+	defer lend()()
+	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("%s: %w", program, err)
 	}
 	return nil

@@ -2,6 +2,7 @@ package tty
 
 import (
 	"bytes"
+	"context"
 	"os"
 	"regexp"
 	"sync"
@@ -68,6 +69,17 @@ func (k *Keyboard) awaitReceipts() {
 				return
 			}
 			owed -= len(statusReport.FindAllIndex(buffer[:n], -1))
+		}
+	}
+}
+
+// awaitLine reads a line from a terminal that has been given back.
+func (k *Keyboard) awaitLine(ctx context.Context) {
+	const pollMs = 200
+	for ctx.Err() == nil {
+		if ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(k.Fd()), Events: unix.POLLIN}}, pollMs); ready > 0 {
+			_, _ = k.File.Read(make([]byte, 4096)) // the end of the input will do as well
+			return
 		}
 	}
 }

@@ -141,6 +141,9 @@ func (vc *Context) Pair(first, second keys.Action, does string) Hint {
 	g := &vc.Theme.Glyphs
 	arrows := strings.NewReplacer("up", g.Up, "down", g.Down, "left", g.Left, "right", g.Right)
 	a, b := vc.Keys.Key(first), vc.Keys.Key(second)
+	if a == "" || b == "" {
+		return Hint{a + b, does}
+	}
 	if both := arrows.Replace(a + b); text.Width(both) == 2 && !strings.ContainsFunc(both, unicode.IsLetter) {
 		return Hint{both, does}
 	}
@@ -152,7 +155,7 @@ func (vc *Context) HintLines(hints []Hint, w int) []string {
 	const gap = "  "
 	lines, used := []string{""}, 0
 	for _, h := range hints {
-		if h.Key == "" || h.Key == "/" {
+		if h.Key == "" {
 			continue
 		}
 		label := text.Cut(vc.Theme.Accent.Paint(h.Key)+" "+vc.Theme.Dim.Paint(h.Does), w, vc.Theme.Glyphs.Ellipsis)

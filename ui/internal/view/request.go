@@ -2,6 +2,7 @@ package view
 
 import (
 	"context"
+	"io"
 	"time"
 
 	"github.com/fanloft/fanloft/runner/api"
@@ -10,14 +11,15 @@ import (
 
 // A Request is something that a view wants the root to do. Nil asks for nothing.
 //
-// When a key leads to a [Do], [Copy], [Page], [Edit] or [Quit], the request goes
-// through the stray-key guard: it is refused in the middle of typing, and else
+// When a key leads to a [Do], [Copy], [Page], [Edit], [EditFile] or [Quit], the request
+// goes through the stray-key guard: it is refused in the middle of typing, and else
 // shows as pending for a moment in which another key cancels it. So does the
 // [Background] of a deliberate action. A [Form] and a [Confirm] open at once,
 // and guard their own Enter. A view has nothing to call for any of this.
 type Request interface{ request() }
 
-// A Step goes on with something on the screen's goroutine, later.
+// A Step goes on with something on the screen's goroutine, later. As a request it
+// runs when it is carried out, as after a [Confirm].
 type Step func(vc *Context) Request
 
 // All is several requests, in order.
@@ -107,6 +109,25 @@ type Edit struct {
 	Then func(edited string)
 }
 
+// EditFile opens a file in the user's editor, at a line that counts from 1.
+type EditFile struct {
+	Path string
+	Line int
+	// Then follows once the editor has closed, however that went.
+	Then Request
+}
+
+// Foreground lends the terminal to work that may ask the user something, and
+// shows the text or the error that it returns. After an error, what it has
+// printed stays in sight until Enter.
+type Foreground struct {
+	Run  func(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) (string, error)
+	Then func(succeeded bool)
+}
+
+// Close closes the view on top.
+type Close struct{}
+
 // Quit closes the screen. With AfterRuns, it first waits for its runs to end.
 type Quit struct{ AfterRuns bool }
 
@@ -190,6 +211,10 @@ func (Highlight) request()  {}
 func (Copy) request()       {}
 func (Page) request()       {}
 func (Edit) request()       {}
+func (EditFile) request()   {}
+func (Foreground) request() {}
+func (Close) request()      {}
+func (Step) request()       {}
 func (Quit) request()       {}
 func (Confirm) request()    {}
 func (*Form) request()      {}

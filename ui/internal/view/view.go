@@ -34,6 +34,9 @@ type Updater interface {
 	Update(vc *Context) Request
 }
 
+// A Menu is a view that has Enter to itself, so that it never reaches a question's card.
+type Menu interface{ TakesEnter() }
+
 // A Pointer is a view that takes the mouse, at a place inside it. A wheel of 0 is a click.
 type Pointer interface {
 	Point(vc *Context, x, y, wheel int) Request

@@ -1,0 +1,129 @@
+package review
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fanloft/fanloft/runner/workspace"
+	"github.com/fanloft/fanloft/theme"
+	"github.com/fanloft/fanloft/ui/internal/render"
+	"github.com/fanloft/fanloft/ui/internal/text"
+	"github.com/fanloft/fanloft/ui/internal/view"
+)
+
+// A long hunk is highlighted in stretches of so many rows, as they come into sight.
+const stretch = 500
+
+// A painter turns rows into lines, and keeps the highlighted code of recent ones.
+type painter struct {
+	theme *theme.Theme
+	width int
+	code  map[int][]string
+}
+
+// lines returns those of a row and of its comment.
+func (p *painter) lines(vc *view.Context, rows []row, at, w int) []string {
+	th, r := vc.Theme, rows[at]
+	var lines []string
+	switch r.kind {
+	case fileRow:
+		lines = text.Wrap(fileHeading(vc, r.file), w)
+		if last, rule := len(lines)-1, w-text.Width(lines[len(lines)-1])-1; rule > 0 {
+			lines[last] += " " + th.Border.Paint(strings.Repeat(th.Glyphs.Horizontal, rule))
+		}
+	case remarkRow:
+		lines = text.Wrap(th.Dim.Paint(text.Line(r.text)), w)
+	case hunkRow:
+		lines = []string{text.Cut(th.Dim.Paint(th.Glyphs.Gap+" "+describeHunk(r.hunk)+"  "+text.Line(r.text)), w, th.Glyphs.Ellipsis)}
+	case lineRow:
+		lines = p.codeLines(th, rows, at, w)
+	case outdatedRow:
+		lines = text.Wrap(th.Strong.Paint(text.Line(r.comment.where))+th.Dim.Paint(" is not in this diff as you saw it"), w)
+	}
+	if r.comment == nil {
+		return lines
+	}
+	lines, margin := slices.Clip(lines), "  "+th.Waiting.Paint(th.Glyphs.Message)+" "
+	for paragraph := range strings.SplitSeq(text.Clean(r.comment.text), "\n") {
+		for _, line := range text.Wrap(th.Waiting.Paint(paragraph), max(w-text.Width(margin), 1)) {
+			lines = append(lines, margin+line)
+		}
+	}
+	return lines
+}
+
+func (p *painter) codeLines(th *theme.Theme, rows []row, at, w int) []string {
+	if lines, ok := p.code[at]; ok && p.theme == th && p.width == w {
+		return lines
+	} else if p.theme != th || p.width != w || len(p.code) > 10*stretch {
+		*p = painter{th, w, map[int][]string{}}
+	}
+	from := at
+	for from%stretch != 0 && rows[from-1].kind == lineRow {
+		from--
+	}
+	var hunk strings.Builder
+	fmt.Fprintf(&hunk, "@@ -%d +%d @@\n", rows[from].old, rows[from].new)
+	for i := from; i < len(rows) && rows[i].kind == lineRow && i/stretch == at/stretch; i++ {
+		hunk.WriteString(rows[i].text + "\n")
+	}
+	for i, lines := range (render.Renderer{Theme: th}).Hunk(rows[at].path(), hunk.String(), w) {
+		p.code[from+i] = lines
+	}
+	return p.code[at]
+}
+
+// describeHunk names the lines that a hunk covers now or, if there are none, used to.
+func describeHunk(hunk *workspace.Hunk) string {
+	if hunk.New.Count == 1 || hunk.New.Count == 0 && hunk.Old.Count == 1 {
+		return "line " + lineRange(hunk)
+	}
+	return "lines " + lineRange(hunk)
+}
+
+func lineRange(hunk *workspace.Hunk) string {
+	lines := hunk.New
+	if lines.Count == 0 {
+		lines = hunk.Old
+	}
+	if lines.Count == 1 {
+		return fmt.Sprint(lines.Start)
+	}
+	return fmt.Sprintf("%d-%d", lines.Start, lines.Start+lines.Count-1)
+}
+
+func fileHeading(vc *view.Context, file *workspace.FileDiff) string {
+	th := vc.Theme
+	name, fate := th.Strong.Paint(spell(file.Path)), ""
+	switch {
+	case file.MoveTo != "":
+		name += " " + th.Accent.Paint(th.Glyphs.Right) + " " + th.Strong.Paint(spell(file.MoveTo))
+	case file.Created:
+		fate = th.Dim.Paint("new")
+	case file.Delete:
+		fate = th.Removed.Paint("deleted")
+	}
+	return vc.Dots(strings.TrimSpace(name+" "+tally(th, *file)), fate)
+}
+
+// spell makes a path safe to show on one line, and hides none of its characters.
+func spell(path string) string { return strings.ReplaceAll(text.Exact(path), "\n", "^J") }
+
+// tally counts the lines that were added and removed.
+func tally(th *theme.Theme, files ...workspace.FileDiff) string {
+	var added, removed int
+	for _, file := range files {
+		for _, hunk := range file.Hunks {
+			added, removed = added+hunk.Added, removed+hunk.Removed
+		}
+	}
+	var parts []string
+	if added > 0 {
+		parts = append(parts, th.Added.Paint(fmt.Sprint("+", added)))
+	}
+	if removed > 0 {
+		parts = append(parts, th.Removed.Paint(fmt.Sprint("-", removed)))
+	}
+	return strings.Join(parts, " ")
+}

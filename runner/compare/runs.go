@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,18 +21,6 @@ const (
 	Added     Change = "added"
 	Removed   Change = "removed"
 )
-
-// A Rate counts the attempts that passed.
-type Rate struct{ Passed, Attempts int }
-
-// A Trend is how a pass rate moved.
-type Trend struct {
-	Change Change
-	A, B   Rate
-	// Interval holds the true change of the rate, from -1 to 1, with a confidence
-	// of 95%. It is nil unless both runs have the case, and one has it repeated.
-	Interval *[2]float64
-}
 
 // A Case is one entry for one agent, with all of its repeats and reruns.
 type Case struct {
@@ -58,46 +45,107 @@ type Check struct {
 	Trend
 }
 
+// A Result is what became of the cases of one run in another.
+type Result struct {
+	Cases []Case
+	// Together is the trend of all cases that both runs have. It is nil unless
+	// several of them have repeats with mixed outcomes.
+	Together *Trend
+}
+
 // Runs compares the cases of b with those of a. A fall in a pass rate is a
 // regression if it is more than tolerance, and more than chance explains.
-func Runs(a, b *state.Run, tolerance float64) []Case {
-	ids, before := attemptsByCase(a, nil)
-	ids, after := attemptsByCase(b, ids)
-	var cases []Case
-	for _, id := range unique(ids) {
-		c := Case{
-			ID: id, Trend: trend(rateOf(before[id]), rateOf(after[id]), tolerance),
-			CostA: costOf(before[id], a.Now), CostB: costOf(after[id], b.Now),
+func Runs(a, b *state.Run, tolerance float64) Result {
+	pairs, mixed := pairCases(a, b), 0
+	for _, p := range pairs {
+		if p.mixed() {
+			mixed++
 		}
+	}
+	var result Result
+	var shared []Trend
+	test := newRateTest(tolerance, mixed)
+	for _, p := range pairs {
+		c := Case{ID: p.id, Trend: test.trend(rateOf(p.a), rateOf(p.b)), CostA: costOf(p.a, a.Now), CostB: costOf(p.b, b.Now)}
 		if c.Change != Added && c.Change != Removed {
-			c.Checks = compareChecks(before[id], after[id], tolerance)
+			c.Checks, shared = p.compareChecks(test), append(shared, c.Trend)
 		}
 		// A case that failed one check before, and now fails another, has got worse.
 		if c.Change == Unchanged && slices.ContainsFunc(c.Checks, func(check Check) bool { return check.Change == Regressed }) {
 			c.Change = Regressed
 		}
-		cases = append(cases, c)
+		result.Cases = append(result.Cases, c)
 	}
-	return cases
+	if mixed > 1 {
+		result.Together = new(test.together(shared))
+	}
+	return result
 }
 
-// Worse reports whether any case has regressed or was removed.
-func Worse(cases []Case) bool {
-	return slices.ContainsFunc(cases, func(c Case) bool { return c.Change == Regressed || c.Change == Removed })
+// Worse reports whether any case has regressed or was removed, or all have regressed together.
+func (r Result) Worse() bool {
+	return r.Together != nil && r.Together.Change == Regressed ||
+		slices.ContainsFunc(r.Cases, func(c Case) bool { return c.Change == Regressed || c.Change == Removed })
 }
 
-func attemptsByCase(run *state.Run, ids []string) ([]string, map[string][]*state.Case) {
-	attempts := map[string][]*state.Case{}
-	for _, c := range run.Cases {
-		id := c.ID
-		if i := strings.LastIndexByte(id, '#'); c.Group != "" && i >= len(c.Group) {
-			if _, err := strconv.Atoi(id[i+1:]); err == nil {
-				id = id[:i]
+// A casePair has the attempts of one case in each run.
+type casePair struct {
+	id   string
+	a, b []*state.Case
+}
+
+// pairCases matches by id, and else by entry and agent, since an id gains the
+// agent's name when its entry gains a second agent.
+func pairCases(a, b *state.Run) []*casePair {
+	var pairs []*casePair
+	byID := map[string]*casePair{}
+	pairOf := func(c *state.Case) *casePair {
+		id := withoutRepeat(c)
+		if byID[id] == nil {
+			byID[id] = &casePair{id: id}
+			pairs = append(pairs, byID[id])
+		}
+		return byID[id]
+	}
+	for _, c := range a.Cases {
+		p := pairOf(c)
+		p.a = append(p.a, c.AllAttempts()...)
+	}
+	for _, c := range b.Cases {
+		p := pairOf(c)
+		p.b = append(p.b, c.AllAttempts()...)
+	}
+	unmatched := map[[2]string]*casePair{}
+	return slices.DeleteFunc(pairs, func(p *casePair) bool {
+		if p.b == nil && p.a[0].Group != "" {
+			unmatched[[2]string{p.a[0].Group, p.a[0].Agent}] = p
+		} else if p.a == nil {
+			if former := unmatched[[2]string{p.b[0].Group, p.b[0].Agent}]; former != nil && former.b == nil {
+				former.id, former.b = p.id, p.b
+				return true
 			}
 		}
-		ids, attempts[id] = append(ids, id), append(attempts[id], c.AllAttempts()...)
+		return false
+	})
+}
+
+func withoutRepeat(c *state.Case) string {
+	if i := strings.LastIndexByte(c.ID, '#'); c.Group != "" && i >= len(c.Group) {
+		if _, err := strconv.Atoi(c.ID[i+1:]); err == nil {
+			return c.ID[:i]
+		}
 	}
-	return ids, attempts
+	return c.ID
+}
+
+// mixed reports whether the case has repeats that differ, so that chance could feign a change.
+func (p *casePair) mixed() bool { return p.a != nil && p.b != nil && (differ(p.a) || differ(p.b)) }
+
+func differ(attempts []*state.Case) bool {
+	alike := func(x, y journal.CheckResult) bool { return x.Passed == y.Passed }
+	return slices.ContainsFunc(attempts, func(c *state.Case) bool {
+		return c.Passed() != attempts[0].Passed() || !slices.EqualFunc(c.Checks, attempts[0].Checks, alike)
+	})
 }
 
 func unique(names []string) []string {
@@ -130,14 +178,14 @@ func costOf(attempts []*state.Case, now time.Duration) (cost Cost) {
 	return cost
 }
 
-func compareChecks(before, after []*state.Case, tolerance float64) []Check {
+func (p *casePair) compareChecks(test rateTest) []Check {
 	var names []string
-	judged := map[string]bool{}
+	judged, shared := map[string]bool{}, sharedNames(slices.Concat(p.a, p.b))
 	rates := func(attempts []*state.Case) (rate func(name string) Rate) {
 		made, passed, checked := map[string]bool{}, map[string]int{}, false
 		for _, attempt := range attempts {
 			checked = checked || attempt.Status == journal.Done || attempt.Status == journal.Idle
-			for i, name := range checkNames(attempt.Checks) {
+			for i, name := range checkNames(attempt.Checks, shared) {
 				names, judged[name] = append(names, name), attempt.Checks[i].Judge != nil
 				if made[name] = true; attempt.Checks[i].Passed {
 					passed[name]++
@@ -152,23 +200,32 @@ func compareChecks(before, after []*state.Case, tolerance float64) []Check {
 			return Rate{}
 		}
 	}
-	a, b := rates(before), rates(after)
+	a, b := rates(p.a), rates(p.b)
 	var checks []Check
 	for _, name := range unique(names) {
-		checks = append(checks, Check{name, judged[name], trend(a(name), b(name), tolerance)})
+		checks = append(checks, Check{name, judged[name], test.trend(a(name), b(name))})
 	}
 	return checks
 }
 
+// sharedNames returns those that any one attempt has for several checks.
+func sharedNames(attempts []*state.Case) map[string]bool {
+	shared := map[string]bool{}
+	for _, attempt := range attempts {
+		seen := map[string]bool{}
+		for _, result := range attempt.Checks {
+			shared[result.Name], seen[result.Name] = shared[result.Name] || seen[result.Name], true
+		}
+	}
+	return shared
+}
+
 // checkNames tells checks of one name apart by what they expect, so that it
 // does not matter in which order they stand.
-func checkNames(results []journal.CheckResult) []string {
-	names, counts, seen := make([]string, len(results)), map[string]int{}, map[string]int{}
-	for _, result := range results {
-		counts[result.Name]++
-	}
+func checkNames(results []journal.CheckResult, shared map[string]bool) []string {
+	names, seen := make([]string, len(results)), map[string]int{}
 	for i, result := range results {
-		if names[i] = result.Name; counts[result.Name] > 1 {
+		if names[i] = result.Name; shared[result.Name] {
 			names[i] += ": " + result.Expected
 		}
 		if seen[names[i]]++; seen[names[i]] > 1 {
@@ -176,42 +233,4 @@ func checkNames(results []journal.CheckResult) []string {
 		}
 	}
 	return names
-}
-
-func trend(a, b Rate, tolerance float64) Trend {
-	t := Trend{Change: Unchanged, A: a, B: b}
-	switch {
-	case a.Attempts == 0:
-		t.Change = Added
-		return t
-	case b.Attempts == 0:
-		t.Change = Removed
-		return t
-	}
-	moved := b.share() - a.share()
-	if a.Attempts > 1 || b.Attempts > 1 {
-		// Newcombe's interval for a difference, made from Wilson's for each rate.
-		belowA, aboveA := a.margins()
-		belowB, aboveB := b.margins()
-		t.Interval = &[2]float64{moved - math.Hypot(belowB, aboveA), moved + math.Hypot(aboveB, belowA)}
-	}
-	// From all to none is a change however few the attempts, as it is with one each.
-	const roundingError = 1e-9
-	switch beyondChance := math.Abs(moved) == 1 || t.Interval != nil && (t.Interval[0] > 0 || t.Interval[1] < 0); {
-	case beyondChance && moved > 0:
-		t.Change = Improved
-	case beyondChance && -moved > tolerance+roundingError:
-		t.Change = Regressed
-	}
-	return t
-}
-
-func (r Rate) share() float64 { return float64(r.Passed) / float64(r.Attempts) }
-
-// margins returns how far Wilson's 95% interval reaches below and above the share.
-func (r Rate) margins() (below, above float64) {
-	const z = 1.959964
-	p, n := r.share(), float64(r.Attempts)
-	centre, half := (p+z*z/(2*n))/(1+z*z/n), z*math.Sqrt(p*(1-p)/n+z*z/(4*n*n))/(1+z*z/n)
-	return p - (centre - half), centre + half - p
 }

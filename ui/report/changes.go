@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,15 +16,15 @@ import (
 
 // Changes is what became of the cases of run A in run B.
 type Changes struct {
-	A, B  *state.Run
-	Cases []compare.Case
+	A, B *state.Run
+	compare.Result
 }
 
 // Text writes a table of the cases, each with those of its checks that changed.
 func (c Changes) Text(w io.Writer) error {
 	header, rows := c.table("  ")
 	lines := append([]string{c.title(), ""}, Table(append([][]string{header}, rows...))...)
-	return writeLines(w, append(lines, "", c.totals()))
+	return writeLines(w, slices.Concat(lines, []string{"", c.totals()}, c.notes()))
 }
 
 // Markdown writes the same for a pull request.
@@ -32,6 +33,9 @@ func (c Changes) Markdown(w io.Writer) error {
 	p.block("### %s", inline(c.title()))
 	p.block("**%s.**", inline(c.totals()))
 	p.table(c.table("↳ "))
+	for _, note := range c.notes() {
+		p.block("%s", inline(note))
+	}
 	return p.Flush()
 }
 
@@ -99,7 +103,21 @@ func (c Changes) totals() string {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[change], change))
 		}
 	}
-	return text.Count(len(c.Cases), "case") + ": " + strings.Join(parts, ", ")
+	words := strings.TrimSuffix(text.Count(len(c.Cases), "case")+": "+strings.Join(parts, ", "), ": ")
+	if t := c.Together; t != nil && t.Change != compare.Unchanged {
+		words += "; together they " + string(t.Change)
+	}
+	return words
+}
+
+func (c Changes) notes() (lines []string) {
+	if c.Together != nil {
+		lines = append(lines, "All cases that both runs have: "+passes(*c.Together)+".")
+	}
+	if slices.ContainsFunc(c.Cases, func(one compare.Case) bool { return one.Interval != nil }) {
+		lines = append(lines, "The brackets hold the true change in pass rate, with 95% confidence. Where they span 0, more repeats would tell more.")
+	}
+	return lines
 }
 
 // The fields of these types are a contract: add to them, and change none.
@@ -108,6 +126,7 @@ type changesJSON struct {
 	A         string           `json:"a"`
 	B         string           `json:"b"`
 	Regressed bool             `json:"regressed"`
+	Together  *trendJSON       `json:"together"`
 	Cases     []caseChangeJSON `json:"cases"`
 }
 
@@ -133,27 +152,36 @@ type rateJSON struct {
 }
 
 type checkChangeJSON struct {
-	Name        string         `json:"name"`
-	Change      compare.Change `json:"change"`
-	ModelJudged bool           `json:"modelJudged"`
-	A           rateJSON       `json:"a"`
-	B           rateJSON       `json:"b"`
-	Interval    *[2]float64    `json:"interval"`
+	Name        string `json:"name"`
+	ModelJudged bool   `json:"modelJudged"`
+	trendJSON
+}
+
+type trendJSON struct {
+	Change   compare.Change `json:"change"`
+	A        rateJSON       `json:"a"`
+	B        rateJSON       `json:"b"`
+	Interval *[2]float64    `json:"interval"`
 }
 
 // JSON writes every case and every check.
 func (c Changes) JSON(w io.Writer) error {
-	document := changesJSON{A: c.A.ID, B: c.B.ID, Regressed: compare.Worse(c.Cases)}
+	document := changesJSON{A: c.A.ID, B: c.B.ID, Regressed: c.Worse()}
+	if c.Together != nil {
+		document.Together = new(trendOf(*c.Together))
+	}
 	for _, one := range c.Cases {
 		out := caseChangeJSON{ID: one.ID, Change: one.Change, A: sideOf(one.A, one.CostA), B: sideOf(one.B, one.CostB), Interval: rounded(one.Interval)}
 		for _, check := range one.Checks {
-			out.Checks = append(out.Checks, checkChangeJSON{
-				check.Name, check.Change, check.ModelJudged, rateJSON(check.A), rateJSON(check.B), rounded(check.Interval),
-			})
+			out.Checks = append(out.Checks, checkChangeJSON{check.Name, check.ModelJudged, trendOf(check.Trend)})
 		}
 		document.Cases = append(document.Cases, out)
 	}
 	return writeJSON(w, document)
+}
+
+func trendOf(t compare.Trend) trendJSON {
+	return trendJSON{t.Change, rateJSON(t.A), rateJSON(t.B), rounded(t.Interval)}
 }
 
 func sideOf(rate compare.Rate, cost compare.Cost) *sideJSON {

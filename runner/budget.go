@@ -119,8 +119,12 @@ func (r *Runner) stopSpending(reason string, last *attempt, spareLast bool) {
 // priced returns the agent's cost if it is a bill, else one from the suite's or
 // the user's prices, else the agent's estimate, which may be nil.
 func (r *Runner) priced(own *drivers.Cost, model string, usage drivers.Usage) *drivers.Cost {
+	return pricedBy(own, model, usage, r.suite.Prices, r.options.Prices)
+}
+
+func pricedBy(own *drivers.Cost, model string, usage drivers.Usage, tables ...suite.Prices) *drivers.Cost {
 	if own == nil || own.Estimate {
-		for _, prices := range []suite.Prices{r.suite.Prices, r.options.Prices} {
+		for _, prices := range tables {
 			if usd, ok := prices.Cost(model, usage.Max(drivers.Usage{})); ok {
 				return &drivers.Cost{USD: usd, Estimate: true}
 			}

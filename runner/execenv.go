@@ -71,11 +71,9 @@ func (a *attempt) prepare() error {
 			return fmt.Errorf("cannot use the %s host: %w", a.Host.Kind, err)
 		}
 	} else if !a.InheritEnv {
-		p.host = r.options.Local(environOf(slices.Concat(baseEnv, a.Agent.Driver.Describe().Env, a.PassEnv)))
+		p.host = r.options.Local(narrowEnviron(&a.Case))
 	}
-	if a.Fixtures != nil {
-		p.env = append(p.env, "LUX_FIXTURE_VALUES="+string(a.Fixtures))
-	}
+	p.env = append(p.env, fixtureVariables(&a.Case)...)
 
 	p.needsTeardown = true
 	if err := r.setUp(a.ctx, a.index, a.commandTarget(), a.Setup); err != nil {
@@ -136,8 +134,24 @@ func (p *execEnv) download(ctx context.Context) error {
 // commandTarget is the place with what setup, teardown and checks are told besides.
 func (a *attempt) commandTarget() execTarget {
 	at := a.exec.execTarget
-	at.env = append(slices.Clip(at.env), "LUX_CASE_ID="+a.ID, "LUX_ARTIFACTS_DIR="+path.Join(a.exec.runDir, artifactsFolder))
+	at.env = slices.Concat(at.env, commandVariables(a.ID, a.exec.runDir))
 	return at
+}
+
+func commandVariables(id, folder string) []string {
+	return []string{"LUX_CASE_ID=" + id, "LUX_ARTIFACTS_DIR=" + path.Join(folder, artifactsFolder)}
+}
+
+func fixtureVariables(c *suite.Case) []string {
+	if c.Fixtures == nil {
+		return nil
+	}
+	return []string{"LUX_FIXTURE_VALUES=" + string(c.Fixtures)}
+}
+
+// narrowEnviron is all that a case with inherit_env: false gets of our variables.
+func narrowEnviron(c *suite.Case) []string {
+	return environOf(slices.Concat(baseEnv, c.Agent.Driver.Describe().Env, c.PassEnv))
 }
 
 func (p *execEnv) spec(c *suite.Case) drivers.Spec {

@@ -43,6 +43,9 @@ func (a *attempt) wrapUp() error {
 	}
 	if facts, ok := a.facts(); ok {
 		results := check.Run(a.ctx, a.Checks, facts)
+		if check.HasCommand(a.Checks) {
+			p.workspace.NoteLeftovers(a.ctx)
+		}
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		if a.judged = a.aborted == nil; a.judged {

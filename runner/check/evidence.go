@@ -106,6 +106,9 @@ func diffItems(ctx context.Context, info workspace.Info) ([]item, error) {
 	if info.Base == "" {
 		return []item{{Note: "which files changed is not known: " + info.NoDiff}}, nil
 	}
+	if info.Amended() {
+		return nil, errors.New("the agent's changes have been edited since")
+	}
 	changes, err := info.Changes(ctx)
 	if err != nil {
 		return nil, err

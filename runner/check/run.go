@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
@@ -44,6 +45,16 @@ func Run(ctx context.Context, checks []Check, facts Facts) []journal.CheckResult
 		}
 	}
 	return results
+}
+
+// HasCommand reports whether making the checks may change the workspace.
+func HasCommand(checks []Check) bool {
+	return slices.ContainsFunc(checks, func(c Check) bool { return c.Command != "" })
+}
+
+// NeedWorkspace reports whether any of the checks runs a command or reads a file.
+func NeedWorkspace(checks []Check) bool {
+	return HasCommand(checks) || slices.ContainsFunc(checks, func(c Check) bool { return c.File != "" || c.Judge != nil && len(c.Judge.Files) > 0 })
 }
 
 func (c Check) evaluate(ctx context.Context, facts Facts) Result {

@@ -27,8 +27,9 @@ type Case struct {
 	Clock  Clock
 	// Waited runs while any prompt is open.
 	Waited Clock
-	// Launched is when the agent was last started, after the setup.
-	Launched time.Duration
+	// Launched is when the agent was last started, after the setup, and Exited
+	// when its part was last over, before the checks.
+	Launched, Exited time.Duration
 
 	Ready        bool
 	Capabilities drivers.Capabilities

@@ -78,6 +78,7 @@ func (f *reducer) runnerEvent(id string, body drivers.Body) {
 			c.AddJudgeSpend(b.Spend)
 		}
 	case *journal.AgentExited:
+		c.Exited = f.now
 		f.halt(b.Status)
 	case *journal.Checked:
 		c.Checks = b.Results

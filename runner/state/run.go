@@ -85,6 +85,22 @@ func (r *Run) CaseByID(id string) *Case {
 	return nil
 }
 
+// Only returns the run with some of its cases, for a report. It can take no records.
+func (r *Run) Only(keep func(*Case) bool) *Run {
+	part := *r
+	part.Own, part.Cases, part.replaced = New().Own, nil, Tally{}
+	for _, c := range r.Cases {
+		if !keep(c) {
+			continue
+		}
+		part.Cases = append(part.Cases, c)
+		for _, earlier := range c.Earlier {
+			part.replaced = part.replaced.Plus(earlier.Tally())
+		}
+	}
+	return &part
+}
+
 // Apply brings the state up to date with one more record.
 func (r *Run) Apply(record *journal.Record) {
 	r.Offset, r.Now = record.Next, max(r.Now, record.At)

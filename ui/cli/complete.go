@@ -74,7 +74,7 @@ func (a *app) completeFlags(c *cobra.Command) {
 		cases = a.plannedCaseNames
 	}
 	for flag, values := range map[string]suggester{
-		"agent": a.agentNames, "case": cases, "rerun-failed": a.runNames, "answerer": answererNames,
+		"agent": a.agentNames, "case": cases, "tag": a.tagNames, "rerun-failed": a.runNames, "answerer": answererNames,
 		"theme": oneOf(theme.Names()...), "workspace": oneOf("here", "worktree", "copy", "empty"),
 	} {
 		_ = c.RegisterFlagCompletionFunc(flag, values.complete) // it fails if the command has no such flag
@@ -126,6 +126,16 @@ func (a *app) plannedCaseNames(operands []string) (all []cobra.Completion) {
 		}
 	}
 	return all
+}
+
+func (a *app) tagNames(operands []string) (all []cobra.Completion) {
+	if plan, err := suite.Load(cmp.Or(first(operands), defaultFile), a.drivers(), suite.Overrides{}); err == nil {
+		for _, c := range plan.Cases {
+			all = append(all, c.Tags...)
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 func (a *app) storedCaseNames(operands []string) (all []cobra.Completion) {

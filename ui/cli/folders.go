@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/pflag"
 
+	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/runner/store"
+	"github.com/fanloft/fanloft/ui/internal/text"
 )
 
 const runOperand = "RUN is an id, the start of one, or a folder, also one that lux wrote. The default is the latest."
@@ -55,6 +58,23 @@ func (f runsFlag) load(name string) (*store.Stored, error) {
 	stored, err := store.Load(dir)
 	if err != nil {
 		return nil, usageError{err}
+	}
+	return stored, nil
+}
+
+// loadEnded is load for a verdict, which a run that is still going cannot have.
+func (f runsFlag) loadEnded(name string) (*store.Stored, error) {
+	stored, err := f.load(name)
+	if err != nil {
+		return nil, err
+	}
+	run := stored.Run
+	if slices.ContainsFunc(run.Cases, func(c *state.Case) bool { return !c.Status.Ended() }) || !run.Ended && len(run.Cases) == 0 {
+		stored.Close()
+		return nil, usageErrorf("run %s is still going; fanloft wait returns when it has ended", run.ID)
+	}
+	if run.Damaged > 0 {
+		warn("%s of run %s could not be read, which may change the result", text.Count(run.Damaged, "damaged line"), run.ID)
 	}
 	return stored, nil
 }

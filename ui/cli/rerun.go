@@ -10,10 +10,10 @@ import (
 )
 
 // selectFailed narrows the run down to the cases that did not pass in an earlier one.
-func (r *runRequest) selectFailed() error {
+func (r *runRequest) selectFailed() (*suite.Suite, error) {
 	plan, earlier, err := r.planAgain()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer earlier.Close()
 	failed := map[string]bool{}
@@ -29,12 +29,12 @@ func (r *runRequest) selectFailed() error {
 		warn("no case failed in run %s, so there is none to rerun", earlier.Run.ID)
 		r.headless = !r.detach
 	case len(plan.Cases) == 0:
-		return usageErrorf("none of the cases that failed in run %s is among these; give the same file and flags as then", earlier.Run.ID)
-	case missing > 0 && len(r.spec.Source.Overrides.Cases) == 0:
+		return nil, usageErrorf("none of the cases that failed in run %s is among these; give the same file and flags as then", earlier.Run.ID)
+	case missing > 0 && len(r.spec.Source.Overrides.Cases)+len(r.spec.Source.Overrides.Tags) == 0:
 		warn("%d of the cases that failed in run %s are not among these, and are left out", missing, earlier.Run.ID)
 	}
 	r.spec.Only = failed
-	return nil
+	return plan, nil
 }
 
 // planAgain pairs a plan with the run that it repeats. A run that is named
@@ -63,7 +63,9 @@ func (r *runRequest) planAgain() (*suite.Suite, *store.Stored, error) {
 		return nil, nil, err
 	}
 	entries, err := r.runs.list()
-	i := slices.IndexFunc(entries, func(e store.Entry) bool { return e.File == plan.File && !e.Live && e.Err == nil })
+	i := slices.IndexFunc(entries, func(e store.Entry) bool {
+		return e.File == plan.File && !e.Live && !e.Empty && !e.Conversation && e.Err == nil
+	})
 	if i < 0 {
 		return nil, nil, usageError{cmp.Or(err, errors.New("these cases have no earlier run; to name one, use --rerun-failed=RUN"))}
 	}

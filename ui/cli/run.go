@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/fanloft/fanloft/runner/suite"
+	"github.com/fanloft/fanloft/ui/report"
 )
 
 const defaultFile = "fanloft.yaml"
@@ -22,6 +23,7 @@ const latestRun = "latest"
 type runRequest struct {
 	launch
 	file, rerun string
+	list        bool
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -46,6 +48,9 @@ func (a *app) runCommand() *cobra.Command {
 			if err := r.check(c.Flags()); err != nil {
 				return err
 			}
+			if c.Flags().Changed("tag") && len(source.Overrides.Tags) == 0 {
+				return usageErrorf("--tag cannot be empty")
+			}
 			return r.run()
 		},
 	}
@@ -56,6 +61,8 @@ func (a *app) runCommand() *cobra.Command {
 	flags.StringVar(&r.rerun, "rerun-failed", "", "run only the cases that did not pass last time, or in that `RUN`")
 	flags.Lookup("rerun-failed").NoOptDefVal = latestRun
 	flags.StringArrayVar(&r.spec.RerunOn, "rerun-on", nil, "run again when the case file or a file that matches this `GLOB` changes; repeatable")
+	flags.StringSliceVar(&source.Overrides.Tags, "tag", nil, "run only the cases that have this `TAG`, or any of several")
+	flags.BoolVar(&r.list, "list", false, "print the cases that would run, and run nothing")
 	r.declare(flags)
 	return c
 }
@@ -88,17 +95,30 @@ func (a *app) runBare(root *cobra.Command) error {
 	return r.start()
 }
 
-func (r *runRequest) run() (err error) {
+func (r *runRequest) run() error {
+	choose := r.plan
 	if r.rerun != "" {
-		err = r.selectFailed()
-	} else {
-		_, err = r.plan()
+		choose = r.selectFailed
 	}
+	plan, err := choose()
 	if err != nil {
 		return err
 	}
+	if r.list {
+		return r.printPlan(plan)
+	}
 	r.remember(r.spec.Source)
 	return r.start()
+}
+
+func (r *runRequest) printPlan(plan *suite.Suite) error {
+	for _, warning := range plan.Warnings {
+		warn("%s", warning)
+	}
+	if r.json {
+		return report.PlanJSON(os.Stdout, plan.Cases)
+	}
+	return report.Plan(os.Stdout, plan.Cases)
 }
 
 func (r *runRequest) fromFlags() bool {

@@ -69,12 +69,7 @@ func selectCases(run *state.Run, globs []string) (*state.Run, error) {
 			return nil, usageErrorf("--case %q matches no case of run %s", glob, run.ID)
 		}
 	}
-	part := state.New()
-	part.RunStarted, part.Now, part.Ended, part.Damaged = run.RunStarted, run.Now, run.Ended, run.Damaged
-	for _, c := range run.Cases {
-		if slices.ContainsFunc(globs, func(glob string) bool { return suite.Selects(glob, c.ID, c.Group) }) {
-			part.Cases = append(part.Cases, c)
-		}
-	}
-	return part, nil
+	return run.Only(func(c *state.Case) bool {
+		return slices.ContainsFunc(globs, func(glob string) bool { return suite.Selects(glob, c.ID, c.Group) })
+	}), nil
 }

@@ -61,13 +61,32 @@ func Details(w io.Writer, run *state.Run, dir string) error {
 	} else {
 		lines = append(lines, "Title: "+text.Line(run.Title), fmt.Sprintf("Started elsewhere: %s, in %s", run.Source, text.Line(run.Folder)), "")
 	}
+	return writeLines(w, append(lines, everyAttempt(run, facts)...))
+}
+
+// Rechecked writes a run's new verdicts, which the checks of file gave, and names those that differ from before.
+func Rechecked(w io.Writer, before, after *state.Run, file string) error {
+	lines := []string{fmt.Sprintf("Run %s, judged by the checks of %s", text.Line(after.ID), text.Line(file)), ""}
+	lines = append(append(lines, everyAttempt(after, judging)...), "")
+	for i, c := range after.Cases {
+		first := before.Cases[i].AllAttempts()
+		for n, attempt := range numbered(c) {
+			if attempt.Passed() != first[n].Passed() || attempt.AtFault() != first[n].AtFault() {
+				lines = append(lines, fmt.Sprintf("Changed: %s, from %s to %s", text.Line(attempt.ID), verdict(first[n]), verdict(attempt)))
+			}
+		}
+	}
+	return writeLines(w, append(lines, "The stored verdicts stay as they were."))
+}
+
+// everyAttempt lists them with their causes and more, then compares and adds them up.
+func everyAttempt(run *state.Run, more func(*state.Case) []string) []string {
 	var attempts []*state.Case
 	for _, c := range run.Cases {
 		attempts = append(attempts, numbered(c)...)
 	}
-	lines = append(lines, caseTable(run, attempts, func(c *state.Case) []string { return slices.Concat(causes(c), passedByJudges(c), facts(c)) })...)
-	lines = append(lines, comparisonTables(run, len(run.Cases))...)
-	return writeLines(w, append(append(lines, "", totals(run)), gates(run)...))
+	cases := caseTable(run, attempts, func(c *state.Case) []string { return slices.Concat(causes(c), passedByJudges(c), more(c)) })
+	return slices.Concat(cases, comparisonTables(run, len(run.Cases)), []string{"", totals(run)}, gates(run))
 }
 
 // numbered returns the attempts of a case. If there are several, their ids say which is which.
@@ -109,14 +128,7 @@ func facts(c *state.Case) []string {
 	if c.Persona.Known {
 		lines = append(lines, "persona: "+spending(c.Persona))
 	}
-	if spent := spending(c.Judge); spent != "" {
-		lines = append(lines, "judge: "+spent)
-	}
-	for _, result := range c.Checks {
-		if result.Judge != nil && result.Judge.Shown != "" {
-			lines = append(lines, "shown to the judge: "+text.Line(result.Judge.Shown))
-		}
-	}
+	lines = append(lines, judging(c)...)
 	if c.Workspace.Dir != "" && c.Workspace.Kind != workspace.Here {
 		lines = append(lines, "workspace: "+text.Line(c.Workspace.Dir))
 	}
@@ -125,6 +137,18 @@ func facts(c *state.Case) []string {
 	}
 	if command := ResumeCommand(c); command != "" {
 		lines = append(lines, "resume: "+command)
+	}
+	return lines
+}
+
+func judging(c *state.Case) (lines []string) {
+	if spent := spending(c.Judge); spent != "" {
+		lines = append(lines, "judge: "+spent)
+	}
+	for _, result := range c.Checks {
+		if result.Judge != nil && result.Judge.Shown != "" {
+			lines = append(lines, "shown to the judge: "+text.Line(result.Judge.Shown))
+		}
 	}
 	return lines
 }

@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fanloft/fanloft/runner/compare"
+	"github.com/fanloft/fanloft/ui/report"
+)
+
+func (a *app) compareCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use: "compare RUN RUN", Short: "Say what improved and what regressed from one run to another", Args: operands(2, 2),
+		Long: "The baseline comes first. The status is 1 if a case regressed or was removed, or if the cases fell\ntogether. With repeats, a change that chance explains does not count.",
+		ValidArgsFunction: suggester(func(operands []string) []cobra.Completion {
+			if len(operands) > 1 {
+				return nil
+			}
+			return a.runNames(nil)
+		}).complete,
+	}
+	flags := c.Flags()
+	var tolerance shareFlag
+	flags.Var(&tolerance, "tolerance", "let a pass rate fall by this `SHARE`, such as 0.1 or 10%")
+	json := flags.Bool("json", false, "print every case and check as JSON")
+	markdown := flags.Bool("markdown", false, "print Markdown, as for a pull request")
+	a.runs.declare(flags)
+	c.RunE = action(func(operands []string) error {
+		switch {
+		case *json && *markdown:
+			return usageErrorf("only one of --json and --markdown can be printed")
+		case operands[0] == "" || operands[1] == "":
+			// An unset variable would stand for the latest run, which never differs from itself.
+			return usageErrorf("the name of a run cannot be empty")
+		}
+		before, err := a.runs.loadEnded(operands[0])
+		if err != nil {
+			return err
+		}
+		defer before.Close()
+		after, err := a.runs.loadEnded(operands[1])
+		if err != nil {
+			return err
+		}
+		defer after.Close()
+
+		changes := report.Changes{A: before.Run, B: after.Run, Result: compare.Runs(before.Run, after.Run, float64(tolerance))}
+		write := changes.Text
+		if *json {
+			write = changes.JSON
+		} else if *markdown {
+			write = changes.Markdown
+		}
+		if err := write(os.Stdout); err != nil || !changes.Worse() {
+			return err
+		}
+		return exitStatus(1)
+	})
+	return c
+}
+
+// A shareFlag is a number from 0 to 1, or a percentage.
+type shareFlag float64
+
+func (f *shareFlag) String() string { return strconv.FormatFloat(float64(*f), 'g', -1, 64) }
+func (*shareFlag) Type() string     { return "share" }
+
+func (f *shareFlag) Set(text string) error {
+	number, percent := strings.CutSuffix(text, "%")
+	share, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if percent {
+		share /= 100
+	}
+	if inRange := share >= 0 && share <= 1; err != nil || !inRange {
+		return errors.New("give a share from 0 to 1, such as 0.1, or a percentage, such as 10%")
+	}
+	*f = shareFlag(share)
+	return nil
+}

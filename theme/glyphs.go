@@ -3,6 +3,9 @@ package theme
 // Glyphs are the symbols that the screen is drawn with, each one cell wide.
 type Glyphs struct {
 	Queued, Running, Waiting, Done, Failed, Stopped, Interrupted string
+	// WaitingBelow marks the ancestors of an agent that waits, and Elsewhere a
+	// session that fanloft did not start.
+	YourTurn, WaitingBelow, Elsewhere string
 
 	// Open and Closed mark a row that has children.
 	Open, Closed string
@@ -36,6 +39,7 @@ type Glyphs struct {
 
 var unicodeGlyphs = Glyphs{
 	Queued: "○", Running: "●", Waiting: "◆", Done: "✓", Failed: "✗", Stopped: "■", Interrupted: "⊘",
+	YourTurn: "↩", WaitingBelow: "◇", Elsewhere: "⧉",
 	Open: "▾", Closed: "▸", Branch: "├", LastBranch: "└", Trunk: "│",
 	TopLeft: "╭", TopRight: "╮", BottomLeft: "╰", BottomRight: "╯", Horizontal: "─", Vertical: "│", Cross: "┼",
 	Ellipsis: "…", Separator: "›", Dot: "·", Unknown: "–",
@@ -50,6 +54,7 @@ var unicodeGlyphs = Glyphs{
 
 var asciiGlyphs = Glyphs{
 	Queued: "o", Running: "*", Waiting: "?", Done: "+", Failed: "x", Stopped: "#", Interrupted: "/",
+	YourTurn: "<", WaitingBelow: ":", Elsewhere: "@",
 	Open: "v", Closed: ">", Branch: "|", LastBranch: "`", Trunk: "|",
 	TopLeft: "+", TopRight: "+", BottomLeft: "+", BottomRight: "+", Horizontal: "-", Vertical: "|", Cross: "+",
 	Ellipsis: "~", Separator: ">", Dot: "-", Unknown: "-",

@@ -69,7 +69,24 @@ func (m *model) openForm(spec *view.Form, from origin) {
 	m.form, m.card.Full = m.forms.Open(spec, from.press), m.card.Full && spec.Prompt != nil
 }
 
+// sheetKey offers a key to the rows around the field, and reports whether they took it.
+func (m *model) sheetKey(p guard.Press) bool {
+	name := p.Name
+	if p.Burst && (name == "tab" || name == "enter") {
+		name = "paste"
+	}
+	value, request := m.form.Sheet.Key(&m.vc, name, m.form.Value())
+	if value != m.form.Value() {
+		m.form.Replace(value)
+	}
+	m.carryOut(request, origin{})
+	return request != nil
+}
+
 func (m *model) formKey(msg tea.KeyMsg, p guard.Press) {
+	if m.form.Sheet != nil && m.sheetKey(p) {
+		return
+	}
 	switch f := m.form; f.Key(msg, p) {
 	case form.Closed:
 		m.form = nil
@@ -107,6 +124,7 @@ func (m *model) submit(f *form.Form) {
 type confirmation struct {
 	view.Confirm
 	askedAt time.Time
+	window  view.Window
 }
 
 func (m *model) confirm(question view.Confirm, from origin) {
@@ -114,19 +132,24 @@ func (m *model) confirm(question view.Confirm, from origin) {
 		m.footer.Refuse(from.press.Refusal())
 		return
 	}
-	m.confirmation = &confirmation{question, time.Now()}
+	m.confirmation = &confirmation{Confirm: question, askedAt: time.Now()}
 }
 
 func (m *model) confirmationKey(p guard.Press, action keys.Action) {
 	question := m.confirmation
+	verb, then, accepts := question.Verb, question.Then, p.Name == "enter" || action == question.Action && !question.Grants
+	if or := question.Or; !accepts && or != nil && p.Name == or.Key {
+		verb, then, accepts = or.Verb, or.Then, true
+	}
 	accept := func() {
 		m.confirmation = nil
-		m.carryOut(question.Then, origin{})
+		m.carryOut(then, origin{})
 	}
 	// The key that asked may be tapped twice to confirm.
 	doubleTap := p.Again && p.Second && !p.Held && !p.Burst && p.Name != "enter"
 	switch {
-	case p.Name != "enter" && (action != question.Action || question.Grants):
+	case !accepts && question.window.Length > question.window.Height && question.window.ScrollBy(action):
+	case !accepts:
 		m.confirmation = nil
 		m.footer.Refuse("Cancelled. It takes enter to " + question.Verb + ".")
 	case p.Name == "ctrl+c":
@@ -138,6 +161,6 @@ func (m *model) confirmationKey(p guard.Press, action keys.Action) {
 	case p.Name == "enter":
 		m.decide(p, "", accept, func() {})
 	default:
-		m.decide(p, question.Verb, accept, func() {})
+		m.decide(p, verb, accept, func() {})
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/card"
 	"github.com/fanloft/fanloft/ui/internal/confirm"
 	"github.com/fanloft/fanloft/ui/internal/footer"
-	"github.com/fanloft/fanloft/ui/internal/header"
 	"github.com/fanloft/fanloft/ui/internal/keys"
 	"github.com/fanloft/fanloft/ui/internal/text"
 	"github.com/fanloft/fanloft/ui/internal/tty"
@@ -38,7 +37,7 @@ func (m *model) draw() {
 }
 
 func (m *model) waiting() (prompts int) {
-	for _, run := range m.vc.Runs {
+	for _, run := range m.vc.Current() {
 		prompts += len(run.Summary.Prompts)
 	}
 	return prompts
@@ -51,8 +50,8 @@ func (m *model) layOut() (lines []string, cardKey string) {
 	if w < minWidth || m.height < minHeight {
 		return text.Wrap(fmt.Sprintf("%s%d waiting. Enlarge the window.", vc.Theme.Glyphs.Waiting, m.waiting()), w), ""
 	}
-	top := header.Draw(vc, w)
-	bottom := m.footer.Draw(vc, footer.Content{Pending: m.guard.Pending(), Quitting: m.quitting, Hints: m.hints(), CanGoBack: len(m.views) > 0 || m.card.Full}, w, m.height/6)
+	top := m.header.Draw(vc, w)
+	bottom := m.footer.Draw(vc, footer.Content{Pending: m.guard.Pending(), Quitting: m.quit.AfterRuns, Hints: m.hints(), CanGoBack: len(m.views) > 0 || m.card.Full}, w, m.height/6)
 	room := m.height - len(top) - len(bottom)
 
 	foot := card.Foot{Busy: m.form != nil || m.confirmation != nil, FieldStays: m.confirmation == nil && m.form != nil && m.form.Stays}
@@ -61,7 +60,9 @@ func (m *model) layOut() (lines []string, cardKey string) {
 	}
 	var dialog []string
 	if m.confirmation != nil {
-		dialog = confirm.Draw(vc, &m.confirmation.Confirm, w, room*2/3)
+		dialog = confirm.Draw(vc, &m.confirmation.Confirm, &m.confirmation.window, w, room*2/3)
+	} else if m.form != nil && m.form.Sheet != nil {
+		dialog = m.form.Draw(vc, w, max(room*2/3, min(room, 10)))
 	} else if m.form != nil && foot.Form == nil {
 		dialog = m.form.Draw(vc, w, room/2)
 	}

@@ -14,8 +14,10 @@ import (
 
 	"github.com/fanloft/fanloft/runner/client"
 	"github.com/fanloft/fanloft/ui/internal/card"
+	"github.com/fanloft/fanloft/ui/internal/compose"
 	"github.com/fanloft/fanloft/ui/internal/footer"
 	"github.com/fanloft/fanloft/ui/internal/form"
+	"github.com/fanloft/fanloft/ui/internal/header"
 	"github.com/fanloft/fanloft/ui/internal/keys"
 	"github.com/fanloft/fanloft/ui/internal/review"
 	"github.com/fanloft/fanloft/ui/internal/search"
@@ -51,6 +53,9 @@ type model struct {
 	search       search.Search
 	reviews      review.Reviews
 	steering     steer.Steering
+	composer     *compose.Composer
+	header       *header.Header
+	attention    attention
 	// bodyTop and cardTop are the first lines of the view and the card, for the mouse.
 	bodyTop, cardTop int
 	// wantedRow waits for its run to be loaded.
@@ -67,16 +72,20 @@ type model struct {
 	// panics has the file with the stack of each one that was recovered.
 	panics map[string]string
 
-	greeted, quitting bool
+	greeted bool
+	// quit is what the screen waits for before it closes.
+	quit view.Quit
 }
 
 func newModel(ctx context.Context, c *client.Client, o Options, terminal *tty.Terminal) *model {
 	m := &model{
 		options: o, terminal: terminal, runs: newRuns(c, o), mouse: o.Settings.mouse,
-		vc:    view.Context{Theme: o.Settings.Theme, Keys: o.Settings.keys, Replay: o.Replay},
+		vc:       view.Context{Theme: o.Settings.Theme, Keys: o.Settings.keys, Replay: o.Replay, Started: o.Started, Terminal: terminal.Name()},
+		composer: compose.New(o.Starter), header: header.New(o.SpentSince),
 		panes: newPanes(), card: card.New(), forms: form.NewMemory(), panics: map[string]string{},
 	}
 	m.ctx, m.cancel = context.WithCancel(ctx)
+	m.panes.tree.Await(o.Select)
 	return m
 }
 
@@ -113,9 +122,13 @@ func (m *model) View() string { return "" }
 func (m *model) route(msg tea.Msg) {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
+		m.noteUse(true)
 		m.keyMessage(msg)
 	case tea.MouseMsg:
+		m.noteUse(true)
 		m.point(msg)
+	case tty.Focus:
+		m.noteUse(bool(msg))
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 		m.terminal.Invalidate()
@@ -129,15 +142,15 @@ func (m *model) route(msg tea.Msg) {
 // refresh brings what the views are given in line with the runs, the tree and the card.
 func (m *model) refresh() {
 	vc := &m.vc
-	vc.Runs, vc.Inbox = m.runs.list()
-	nodes, cursor := m.panes.tree.Arrange(vc.Runs)
+	m.runs.describe(vc)
+	nodes, cursor := m.panes.tree.Arrange(vc, m.runs.version)
 	vc.Nodes, vc.Selected, vc.Run = nodes, view.Node{}, m.runs.none
 	if len(nodes) > 0 {
 		vc.Selected, vc.Run = nodes[cursor], nodes[cursor].Run
-	} else if len(vc.Runs) > 0 {
+	} else if len(vc.Runs) > 0 && !vc.Overview {
 		vc.Run = vc.Runs[0]
 	}
-	m.runs.load(vc.Run)
+	m.runs.keepLoaded(append(m.panes.tree.Expanded(), vc.Run))
 	if vc.Card = m.card.Follow(vc); m.form != nil && m.form.Prompt != nil && vc.InboxIndex(m.form.Prompt) < 0 {
 		m.form.Orphan()
 	}
@@ -149,11 +162,7 @@ func (m *model) catchUp() {
 		m.wake(next)
 	}
 	m.refresh()
-	if !m.greeted && len(m.vc.Runs) > 0 {
-		if m.greeted = true; m.options.Run != "" && m.vc.Run.Summary.Cases == 0 && m.vc.Run.ReadOnly == "" {
-			m.carryOut(view.Perform(keys.NewCase), origin{})
-		}
-	}
+	m.greet()
 	if m.wantedRow != nil {
 		m.showRow(*m.wantedRow)
 	}
@@ -163,17 +172,51 @@ func (m *model) catchUp() {
 	if m.form != nil {
 		m.carryOut(m.form.Refresh(&m.vc), origin{})
 	}
-	working := slices.ContainsFunc(m.vc.Runs, func(run *view.Run) bool { return !run.Summary.Ended })
-	if len(m.vc.Runs) > 0 && !working && (m.quitting || m.options.ExitWhenDone) {
+	m.attend()
+	m.carryOut(m.header.Update(&m.vc), origin{})
+	if m.mayClose() {
 		m.command(tea.Quit)
 	}
-	// Only a clock that is running needs frames.
-	if run := m.vc.Run; run.Position.Following && (!run.Summary.Ended || m.vc.Replay) {
-		m.wake(time.Second - run.Now%time.Second)
-	} else if m.vc.Card != nil && !m.vc.Replay {
-		m.wake(time.Second - m.vc.Waited(m.vc.Card)%time.Second)
+	if next, running := m.nextTick(); running {
+		m.wake(next)
 	}
 	m.footer.Update()
+}
+
+// greet opens the form that the screen is to start on, if there is one.
+func (m *model) greet() {
+	switch run := m.vc.Run; {
+	case m.greeted:
+	case m.options.NewConversation != nil:
+		m.greeted = true
+		m.carryOut(m.composer.Open(&m.vc, *m.options.NewConversation), origin{})
+	case len(m.vc.Runs) > 0:
+		if m.greeted = true; !m.vc.Overview && run.Summary.Cases == 0 && run.ReadOnly == "" {
+			m.carryOut(view.Perform(keys.NewCase), origin{})
+		}
+	}
+}
+
+func (m *model) mayClose() bool {
+	summary := m.vc.Run.Summary
+	return m.quit.AfterDetach && !summary.Owned || (m.quit.AfterRuns || m.options.ExitWhenDone) && summary.Ended
+}
+
+// nextTick says when a clock on the screen next moves. Only one that is running needs frames.
+func (m *model) nextTick() (next time.Duration, running bool) {
+	vc := &m.vc
+	ticks := func(run *view.Run) bool {
+		if vc.Overview || run.Summary.Conversation {
+			return run.Position.Following && run.Summary.Unfinished() > 0
+		}
+		return run.Position.Following && (!run.Summary.Ended || vc.Replay)
+	}
+	if i := slices.IndexFunc(vc.Current(), ticks); i >= 0 {
+		return time.Second - vc.Runs[i].Now%time.Second, true
+	} else if vc.Card != nil && !vc.Replay {
+		return time.Second - vc.Waited(vc.Card)%time.Second, true
+	}
+	return 0, false
 }
 
 // recovering keeps a bug in the screen from ending the agents behind it.
@@ -217,7 +260,7 @@ func (m *model) awaitChange(gap time.Duration) {
 // advance takes in the news. While it is far behind a journal, it does not rest.
 func (m *model) advance() {
 	const farBehind = 4 << 20
-	if run := m.vc.Run; run.Loading || run.Summary.Size-run.State.Offset > farBehind {
+	if run := m.vc.Run; run.Loading || run.State.Events > 0 && run.Summary.Size-run.State.Offset > farBehind {
 		m.awaitChange(0)
 	} else {
 		m.awaitChange(frameGap)

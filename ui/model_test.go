@@ -178,7 +178,7 @@ func TestAnAnswerGoesToTheRunThatAsked(t *testing.T) {
 		r, s := startRun(t, 1)
 		asked := &api.Prompt{Prompt: askToRun("1", "make there"), Run: "other", N: 1, Case: "fix"}
 		other := &summaryOnly{summary: api.Summary{RunStarted: journal.RunStarted{ID: "other"}, Title: "elsewhere", Live: true, Prompts: []*api.Prompt{asked}}}
-		r.runs.options.Run = ""
+		r.runs.options.Run, r.runs.version = "", -1
 		r.runs.client.Add(other)
 		s.playing()[0].Emit(drivers.Main, askToRun("1", "make here"))
 		if r.wait(time.Second); !r.shows("2 need you") || !r.shows("elsewhere") || !r.shows("$ make there") || r.runs.client.Run("other").Loading {

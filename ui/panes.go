@@ -5,6 +5,7 @@ import (
 
 	"github.com/fanloft/fanloft/ui/internal/inspect"
 	"github.com/fanloft/fanloft/ui/internal/keys"
+	"github.com/fanloft/fanloft/ui/internal/manage"
 	"github.com/fanloft/fanloft/ui/internal/steer"
 	"github.com/fanloft/fanloft/ui/internal/stream"
 	"github.com/fanloft/fanloft/ui/internal/tree"
@@ -20,46 +21,60 @@ type panes struct {
 	tree     *tree.Tree
 	stream   stream.Stream
 	inStream bool
-	// The stream starts at this column or line; the other is 0.
+	// maximized gives the pane that has the keys all of the room.
+	maximized bool
+	// The stream starts at this column or line; the other is 0. streamShows is
+	// set if it had any room in the last frame.
 	streamX, streamY int
+	streamShows      bool
 }
 
 func newPanes() *panes { return &panes{tree: tree.New()} }
 
 func (p *panes) reset() {
-	p.inStream = false
+	p.inStream, p.maximized = false, false
 	p.stream.ClearFilter()
 	p.tree.SetFilter("")
 }
 
 func (p *panes) Draw(vc *view.Context, w, h int) []string {
-	p.streamX, p.streamY = 0, 0
-	switch {
+	p.streamX, p.streamY, p.streamShows = 0, 0, true
+	switch alone := p.maximized || w < sideBySide && h < stackedHeight; {
+	case alone && p.inStream:
+		return p.drawStream(vc, w, h)
+	case alone, vc.Overview && len(vc.Runs) == 0:
+		p.streamY, p.streamShows = h, false
+		return p.tree.Draw(vc, w, h, true)
 	case w >= sideBySide:
-		p.streamX = view.Clamp(w*45/100, 50, 72)
+		p.streamX = p.tree.Width(vc, view.Clamp(w*35/100, 42, 64), h)
 		lines := p.tree.Draw(vc, p.streamX, h, !p.inStream)
-		for i, line := range p.stream.Draw(vc, w-p.streamX, h, p.inStream) {
+		for i, line := range p.drawStream(vc, w-p.streamX, h) {
 			lines[i] += line
 		}
 		return lines
-	case h < stackedHeight && p.inStream:
-		return p.stream.Draw(vc, w, h, true)
-	case h < stackedHeight:
-		p.streamY = h
-		return p.tree.Draw(vc, w, h, true)
 	}
 	share := h / 2
 	if p.inStream {
 		share = h / 4
 	}
-	p.streamY = view.Clamp(len(vc.Nodes)+2, 3, share)
-	return slices.Concat(p.tree.Draw(vc, w, p.streamY, !p.inStream), p.stream.Draw(vc, w, h-p.streamY, p.inStream))
+	p.streamY = view.Clamp(p.tree.Height(), 3, share)
+	return slices.Concat(p.tree.Draw(vc, w, p.streamY, !p.inStream), p.drawStream(vc, w, h-p.streamY))
+}
+
+// drawStream shows what is known of a whole run, where that has no stream of its own.
+func (p *panes) drawStream(vc *view.Context, w, h int) []string {
+	if n := vc.Selected; n.WholeRun && n.ID.Case == "" && (n.Case.Rows.Len() == 0 || !p.inStream) {
+		return tree.DrawRun(vc, w, h, p.inStream)
+	}
+	return p.stream.Draw(vc, w, h, p.inStream)
 }
 
 func (p *panes) Act(vc *view.Context, action keys.Action) view.Request {
 	switch action {
 	case keys.Pane:
 		p.inStream = !p.inStream
+	case keys.Maximize:
+		p.maximized = !p.maximized
 	case keys.FilterStream:
 		p.stream.NextFilter()
 	case keys.FilterTree:
@@ -129,5 +144,6 @@ func (p *panes) Hints(vc *view.Context) []view.Hint {
 		hints = append(hints, vc.Hint(keys.FilterStream))
 	}
 	hints = append(hints, steer.Hints(vc)...)
+	hints = append(hints, manage.Hints(vc)...)
 	return append(hints, vc.Hint(keys.Timeline), vc.Hint(keys.Search), vc.Hint(keys.Usage), vc.Hint(keys.Inbox), vc.Hint(keys.Changes), vc.Hint(keys.Log))
 }

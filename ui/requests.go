@@ -66,6 +66,7 @@ func (m *model) carryOut(request view.Request, from origin) {
 		m.panes.tree.Select(&m.vc, view.NodeID(r))
 	case view.Reveal:
 		m.views = nil
+		m.runs.include(r.Run)
 		m.panes.tree.Select(&m.vc, view.NodeID(r))
 	case view.ShowRow:
 		m.showRow(r)
@@ -102,7 +103,7 @@ func (m *model) carryOut(request view.Request, from origin) {
 	case view.Close:
 		m.views = m.views[:max(len(m.views)-1, 0)]
 	case view.Quit:
-		if m.quitting = true; !r.AfterRuns {
+		if m.quit = r; r == (view.Quit{}) {
 			m.command(tea.Quit)
 		}
 	default:
@@ -112,6 +113,10 @@ func (m *model) carryOut(request view.Request, from origin) {
 }
 
 func (m *model) do(request view.Do, from origin) {
+	if answer, ok := request.Command.(api.Answer); ok {
+		answer.From = m.vc.Terminal
+		request.Command = answer
+	}
 	m.markAnswering(request, true)
 	result := m.runs.send(request.Run, request.Command)
 	m.background(func(context.Context) view.Step {

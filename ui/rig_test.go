@@ -49,7 +49,7 @@ func newRig(tb testing.TB, run interface {
 	tb.Helper()
 	settings, c, null := must(LoadSettings(tb.TempDir(), "")), client.New(run), must(os.OpenFile(os.DevNull, os.O_RDWR, 0))
 	settings.quiet = true
-	options := Options{Settings: settings, Run: c.Add(run).Summary.ID, Replay: replay}
+	options := Options{Settings: settings, Run: c.Add(run).Summary.ID, Replay: replay, Started: !replay}
 	r := &rig{model: newModel(tb.Context(), c, options, tty.New(null, null)), tb: tb, tasks: make(chan task)}
 	tb.Cleanup(func() {
 		r.close()

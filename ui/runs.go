@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -20,15 +19,20 @@ import (
 // screen has closed.
 const commandGrace = 2 * time.Second
 
+// spareJournals is how many runs stay loaded after they were last looked into.
+const spareJournals = 3
+
 // runs is the screen's only way to the client. It gives the views a read-only
 // picture of the runs, decides which are read-only, and sends the commands.
 type runs struct {
 	client  *client.Client
 	options Options
-	// shown and byID are those on the screen at the client's version.
-	shown   []*view.Run
-	byID    map[string]*view.Run
-	version int
+	// shown and byID are those on the screen at the client's version. earlier is the end of shown.
+	shown, earlier []*view.Run
+	byID           map[string]*view.Run
+	version        int
+	// loaded are those whose journals are read, the most recently wanted last.
+	loaded []*view.Run
 	// none stands in while there is no run.
 	none *view.Run
 	// answering has the keys of the prompts whose answer is pending or on its way.
@@ -43,7 +47,7 @@ type runs struct {
 
 func newRuns(c *client.Client, o Options) *runs {
 	r := &runs{
-		client: c, options: o, version: -1, answering: map[string]bool{}, lastSent: map[string]chan struct{}{},
+		client: c, options: o, version: -1, byID: map[string]*view.Run{}, answering: map[string]bool{}, lastSent: map[string]chan struct{}{},
 		none: &view.Run{Summary: &api.Summary{}, State: state.New(), ReadOnly: "There is no run."},
 	}
 	r.ctx, r.cancel = context.WithCancel(context.Background())
@@ -56,30 +60,66 @@ func (r *runs) close() {
 	r.sending.Wait()
 }
 
-// list returns the runs on the screen as they are now, and their prompts.
-func (r *runs) list() ([]*view.Run, []*api.Prompt) {
+// describe tells the views of the runs on the screen as they are now. What it
+// costs does not depend on the earlier ones, unless a summary has changed.
+func (r *runs) describe(vc *view.Context) {
 	if r.version != r.client.Version() {
 		r.collect()
 	}
-	var inbox []*api.Prompt
-	for _, shown := range r.shown {
+	vc.Overview, vc.Runs, vc.Inbox, vc.Turns = r.options.Run == "", r.shown, nil, nil
+	for _, shown := range slices.Concat(vc.Current(), r.loaded) {
 		r.update(shown, r.client.Run(shown.Summary.ID))
-		inbox = append(inbox, shown.Summary.Prompts...)
 	}
-	inbox = slices.DeleteFunc(inbox, func(p *api.Prompt) bool { return len(r.answering) > 0 && r.answering[p.Key()] })
-	slices.SortStableFunc(inbox, func(a, b *api.Prompt) int { return a.Since.Compare(b.Since) })
-	return r.shown, inbox
+	for _, shown := range vc.Current() {
+		vc.Inbox, vc.Turns = append(vc.Inbox, shown.Summary.Prompts...), append(vc.Turns, shown.Summary.Turns...)
+	}
+	if !vc.Replay {
+		vc.Elsewhere = len(r.client.Inbox()) - len(vc.Inbox)
+	}
+	vc.Inbox = slices.DeleteFunc(vc.Inbox, func(p *api.Prompt) bool { return len(r.answering) > 0 && r.answering[p.Key()] })
+	slices.SortStableFunc(vc.Inbox, func(a, b *api.Prompt) int { return a.Since.Compare(b.Since) })
+	slices.SortStableFunc(vc.Turns, func(a, b api.Turn) int { return a.Since.Compare(b.Since) })
+}
+
+// include widens a screen on one run to all, if that is what it takes to show another.
+func (r *runs) include(id string) {
+	if r.options.Run != id && r.options.Starter != nil {
+		r.options.Run, r.version = "", -1
+	}
+}
+
+// isEarlier reports whether a run neither works nor waits for the operator. An
+// engine that was woken only to take a command does not make its run current.
+func isEarlier(s *api.Summary) bool {
+	awaitsMessage := len(s.Turns) > 0 && (s.Live || s.Conversation && s.Source == "")
+	return len(s.Prompts) == 0 && !awaitsMessage && (!s.Live || s.Ended && !s.Owned)
 }
 
 func (r *runs) collect() {
-	known := r.byID
-	r.version, r.shown, r.byID = r.client.Version(), nil, map[string]*view.Run{}
+	gone := func(shown *view.Run) bool { return r.client.Run(shown.Summary.ID) == nil }
+	maps.DeleteFunc(r.byID, func(_ string, shown *view.Run) bool { return gone(shown) })
+	var current, arrived []*view.Run
 	for _, run := range r.client.Runs() {
-		if id := run.Summary.ID; r.options.Run == "" || r.options.Run == id {
-			r.byID[id] = cmp.Or(known[id], &view.Run{Summary: run.Summary})
-			r.shown = append(r.shown, r.byID[id])
+		id := run.Summary.ID
+		if r.options.Run != "" && r.options.Run != id {
+			continue
+		} else if r.byID[id] == nil {
+			r.byID[id] = &view.Run{}
+		}
+		shown := r.byID[id]
+		if wasEarlier := shown.Earlier; shown.Summary != run.Summary {
+			if r.update(shown, run); shown.Earlier && !wasEarlier {
+				arrived = append(arrived, shown)
+			}
+		}
+		if !shown.Earlier {
+			current = append(current, shown)
 		}
 	}
+	// They are nearly in order already, which makes sorting thousands cheap.
+	r.earlier = append(arrived, slices.DeleteFunc(r.earlier, func(shown *view.Run) bool { return !shown.Earlier || gone(shown) })...)
+	slices.SortStableFunc(r.earlier, func(a, b *view.Run) int { return b.Summary.Updated.Compare(a.Summary.Updated) })
+	r.version, r.shown, r.loaded = r.client.Version(), append(current, r.earlier...), slices.DeleteFunc(r.loaded, gone)
 	maps.DeleteFunc(r.answering, func(key string, _ bool) bool {
 		return !slices.ContainsFunc(r.client.Inbox(), func(p *api.Prompt) bool { return p.Key() == key })
 	})
@@ -88,6 +128,7 @@ func (r *runs) collect() {
 func (r *runs) update(shown *view.Run, run *client.Run) {
 	summary := run.Summary
 	*shown = view.Run{Summary: summary, State: r.none.State, Reader: run.Reader, Loading: run.Loading, Err: run.Err, Live: summary.Live, Now: summary.Took()}
+	shown.Earlier = r.options.Run == "" && isEarlier(summary)
 	if summary.Live {
 		shown.Now = max(shown.Now, time.Since(summary.Started))
 	}
@@ -109,6 +150,20 @@ func (r *runs) load(shown *view.Run) {
 	if run := r.client.Run(shown.Summary.ID); run != nil {
 		run.Load()
 		shown.Loading = run.Loading
+		r.loaded = append(slices.DeleteFunc(r.loaded, func(other *view.Run) bool { return other == shown }), shown)
+	}
+}
+
+// keepLoaded loads the wanted runs, and lets go of all but the latest few others.
+func (r *runs) keepLoaded(wanted []*view.Run) {
+	for _, shown := range wanted {
+		r.load(shown)
+	}
+	for len(r.loaded) > len(wanted)+spareJournals {
+		shown, run := r.loaded[0], r.client.Run(r.loaded[0].Summary.ID)
+		run.Unload()
+		r.update(shown, run)
+		r.loaded = r.loaded[1:]
 	}
 }
 
@@ -122,7 +177,7 @@ func (r *runs) player(shown *view.Run) *replay.Player {
 
 // play moves the players that are playing, and says when to call it again.
 func (r *runs) play() (next time.Duration, playing bool) {
-	for _, shown := range r.shown {
+	for _, shown := range r.loaded {
 		if p := r.player(shown); p != nil {
 			if wait, ok := p.Tick(); ok && (!playing || wait < next) {
 				next, playing = wait, true

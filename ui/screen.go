@@ -10,11 +10,13 @@ import (
 	"context"
 	"errors"
 	"os"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/client"
+	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/ui/internal/tty"
 )
 
@@ -35,6 +37,9 @@ type Options struct {
 	Starter         api.Starter
 	NewConversation *api.Conversation
 	Select          string
+	// SpentSince, if set, says what each run has spent since a time, by its id. It
+	// splits the runs that have gone on past midnight, and is called in the background.
+	SpentSince func(ctx context.Context, since time.Time) map[string]state.Tally
 }
 
 // Show runs the screen until the operator quits or ctx is done. Nothing else

@@ -11,6 +11,7 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/inbox"
 	"github.com/fanloft/fanloft/ui/internal/inspect"
 	"github.com/fanloft/fanloft/ui/internal/keys"
+	"github.com/fanloft/fanloft/ui/internal/manage"
 	"github.com/fanloft/fanloft/ui/internal/rulelist"
 	"github.com/fanloft/fanloft/ui/internal/timeline"
 	"github.com/fanloft/fanloft/ui/internal/tty"
@@ -35,7 +36,7 @@ type handler func(*view.Context, keys.Action) view.Request
 
 // act offers an action to the card, to the view on top, and then to what works in any view.
 func (m *model) act(action keys.Action) view.Request {
-	for _, handle := range []handler{m.card.Act, m.top().Act, m.transport, m.search.Act, m.panes.actAnywhere, m.open, m.steering.Act, m.program} {
+	for _, handle := range []handler{m.card.Act, m.top().Act, m.transport, m.search.Act, m.panes.actAnywhere, m.open, m.composer.Act, manage.Act, m.steering.Act, m.program} {
 		if request := handle(&m.vc, action); request != nil {
 			return request
 		}
@@ -69,6 +70,9 @@ func (m *model) open(vc *view.Context, action keys.Action) view.Request {
 	}
 	if n := len(m.views); n > 0 && m.views[n-1].action == action && !m.card.Full {
 		return m.back()
+	}
+	if action == keys.Timeline { // its lanes are the lines of the tree
+		m.panes.tree.ExpandRun()
 	}
 	opened := opener(vc)
 	if opened == nil {

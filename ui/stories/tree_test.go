@@ -27,7 +27,7 @@ func TestAncestorsOfAWaitingAgentAreMarked(t *testing.T) {
 	request := agent.Spawns("explore", "").Spawns("grep", "").AsksToRun("make")
 	agent.Spawns("docs", "")
 
-	op.SeeInOrder("◆ fix", "◆ main", "◆ explore", "◆ grep", "└ ● docs")
+	op.SeeInOrder("◇ fix", "◇ main", "◇ explore", "◆ grep", "└ ● docs")
 	op.Press("left").See("▸ ◆ fix", "fix › explore › grep wants to run").Answer("y")
 	request.Approved()
 	op.See("▸ ● fix")

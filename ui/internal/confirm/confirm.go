@@ -2,24 +2,39 @@
 package confirm
 
 import (
+	"strings"
+
+	"github.com/fanloft/fanloft/ui/internal/keys"
 	"github.com/fanloft/fanloft/ui/internal/text"
 	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
-// Draw returns the question in its box.
-func Draw(vc *view.Context, c *view.Confirm, w, maxHeight int) []string {
-	var body []string
+// Draw returns the question in its box. One that is too long scrolls in the window.
+func Draw(vc *view.Context, c *view.Confirm, window *view.Window, w, maxHeight int) []string {
+	inner := w - view.BoxMargin
+	var lines []string
 	for _, line := range c.Lines {
-		body = append(body, text.Wrap(text.Line(line), w-view.BoxMargin)...)
+		lines = append(lines, text.Wrap(text.Line(line), inner)...)
 	}
-	if room := max(maxHeight-3, 1); len(body) > room {
-		body = append(body[:room-1], vc.MoreLines(len(body)-room+1))
+	for line := range strings.Lines(strings.Join(c.Quoted, "\n")) {
+		for _, part := range text.WrapExact(text.Marked(strings.TrimSuffix(line, "\n"), vc.Theme.Hidden.Open, vc.Theme.Hidden.Close), inner-2) {
+			lines = append(lines, "  "+part)
+		}
 	}
-	accept := "enter"
+	hints := []view.Hint{{Key: "enter", Does: c.Verb}}
 	if !c.Grants {
-		accept += " or " + vc.Keys.Key(c.Action)
+		hints[0].Key += " or " + vc.Keys.Key(c.Action)
 	}
-	body = append(body, vc.HintLine([]view.Hint{{Key: accept, Does: c.Verb}, {Key: "any other key", Does: "cancel"}}, w-view.BoxMargin))
-	title := vc.Theme.Warning.Paint(vc.Theme.Glyphs.Warning + " Are you sure?")
-	return view.Box{Title: title, Edge: vc.Theme.Warning}.Draw(vc, body, w, len(body)+2)
+	if c.Or != nil {
+		hints = append(hints, view.Hint{Key: c.Or.Key, Does: c.Or.Verb})
+	}
+	foot := vc.HintLines(append(hints, view.Hint{Key: "any other key", Does: "cancel"}), inner)
+	from, to := window.Fit(len(lines), max(maxHeight-2-len(foot), 1))
+	body := append(lines[from:to], foot...)
+
+	box := view.Box{Title: vc.Theme.Warning.Paint(vc.Theme.Glyphs.Warning + " Are you sure?"), Edge: vc.Theme.Warning}
+	if hidden := window.Hidden(vc); hidden != "" {
+		box.Note = vc.Dots(vc.Theme.Warning.Over(hidden), vc.HintLine([]view.Hint{vc.Pair(keys.Up, keys.Down, "scroll")}, w))
+	}
+	return box.Draw(vc, body, w, len(body)+2)
 }

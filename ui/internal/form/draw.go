@@ -11,6 +11,11 @@ import (
 func (f *Form) Lines(vc *view.Context, w, most int) []string {
 	if f.NoField {
 		return f.choiceList(vc, w, most)
+	} else if f.Sheet != nil {
+		return f.Sheet.Lines(vc, func(w, most int) []string {
+			lines, _ := f.field.lines(vc, w, most, f.Secret)
+			return lines
+		}, f.problem, w, most)
 	}
 	var below []string
 	if len(f.Choices) > 0 {

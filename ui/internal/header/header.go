@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/ui/internal/text"
@@ -13,14 +14,40 @@ import (
 	"github.com/fanloft/fanloft/ui/report"
 )
 
+// A Header keeps what it cannot work out from one frame.
+type Header struct {
+	opened time.Time
+	today  today
+}
+
+// New returns the header of a screen that opens now. spentSince may be nil.
+func New(spentSince SpentSince) *Header {
+	return &Header{opened: time.Now(), today: today{spentSince: spentSince}}
+}
+
+// Update is called before each frame.
+func (h *Header) Update(vc *view.Context) view.Request {
+	if !vc.Overview {
+		return nil
+	}
+	return h.today.update(vc)
+}
+
 // Draw returns the header's lines.
-func Draw(vc *view.Context, w int) []string {
-	lines := []string{summaryLine(vc, w)}
+func (h *Header) Draw(vc *view.Context, w int) []string {
+	th, lines := vc.Theme, []string{h.summaryLine(vc, w)}
 	if vc.Replay {
 		lines = append(lines, transportLine(vc, w))
 	}
 	if alarm := alarm(vc.Run); alarm != "" {
-		lines = append(lines, vc.Theme.Failed.Paint(text.Cut(" "+vc.Theme.Glyphs.Warning+" "+text.Line(alarm), w, vc.Theme.Glyphs.Ellipsis)))
+		wrapped := text.Wrap(th.Glyphs.Warning+" "+text.Line(alarm), w-1)
+		for _, line := range wrapped[:min(len(wrapped), 2)] {
+			lines = append(lines, " "+th.Failed.Paint(line))
+		}
+	}
+	if vc.Elsewhere > 0 {
+		note := th.Waiting.Paint(" "+th.Glyphs.WaitingBelow+" "+text.Count(vc.Elsewhere, "prompt")+" waiting elsewhere") + th.Dim.Paint(": see fanloft watch")
+		lines = append(lines, text.Cut(note, w, th.Glyphs.Ellipsis))
 	}
 	return lines
 }
@@ -37,54 +64,76 @@ func alarm(run *view.Run) string {
 	return run.Summary.Problem
 }
 
-// summaryLine gives up the file's name, and then words, as the window narrows.
-func summaryLine(vc *view.Context, w int) string {
-	summary, elapsed := vc.Run.Summary, vc.Run.Now
-	if summary.Ended {
-		elapsed = summary.Took()
-	}
-	name, file := " "+vc.Theme.Strong.Paint("fanloft"), ""
-	if summary.File != "" {
+// summaryLine gives up the file's name, then words, then its own name and the
+// totals as the window narrows. What waits for the operator is the last to go.
+func (h *Header) summaryLine(vc *view.Context, w int) string {
+	name, file, totals := " "+vc.Theme.Strong.Paint("fanloft"), "", h.totals(vc)
+	if summary := vc.Run.Summary; summary.File != "" && !vc.Overview && !summary.Conversation {
 		file = text.Line(filepath.Base(summary.File))
 	}
-	tally, unknown := summary.Tally, vc.Theme.Glyphs.Unknown
-	totals := vc.Dots(report.Tokens(tally, unknown)+vc.Theme.Dim.Paint(" tok"), report.Cost(tally, unknown), text.Clock(elapsed)) + " "
-
-	counts := countCases(vc.Runs)
-	var left string
-	for _, left = range []string{
-		vc.Dots(name, file) + "   " + countsLine(vc, counts, true),
-		name + "  " + countsLine(vc, counts, true),
-		name + "  " + countsLine(vc, counts, false),
-	} {
+	counts := h.count(vc)
+	long, short := countsLine(vc, counts, true), countsLine(vc, counts, false)
+	for _, left := range []string{vc.Dots(name, file) + "   " + long, name + "  " + long, name + "  " + short, " " + short} {
 		if text.Width(left)+text.Width(totals) < w {
-			break
+			return vc.Spread(left, totals, w)
 		}
 	}
-	return vc.Spread(left, totals, w)
+	return text.Cut(" "+short, w, vc.Theme.Glyphs.Ellipsis)
 }
 
-// countCases counts failed checks as failures, and prompts under Waiting.
-func countCases(runs []*view.Run) map[journal.Status]int {
-	counts := map[journal.Status]int{}
-	for _, run := range runs {
-		summary := run.Summary
-		for status, n := range summary.Counts {
-			counts[status] += n
+// totals are today's in an overview, and else the run's.
+func (h *Header) totals(vc *view.Context) string {
+	summary, unknown := vc.Run.Summary, vc.Theme.Glyphs.Unknown
+	tally, label, elapsed := summary.Tally, "", ""
+	switch {
+	case vc.Overview:
+		if tally, label = h.today.total(vc), vc.Theme.Dim.Paint("today "); !tally.Known && !tally.Priced {
+			return ""
 		}
-		waiting := summary.Counts[journal.Waiting]
-		counts[journal.Running] += waiting
-		counts[journal.Waiting] += len(summary.Prompts) - waiting
-		failed := min(summary.Counts[journal.Done]+summary.Counts[journal.Idle]-summary.Passed, summary.Counts[journal.Done])
-		counts[journal.Done] -= failed
-		counts[journal.Failed] += failed
+	case summary.Conversation:
+	case summary.Ended:
+		elapsed = text.Clock(summary.Took())
+	default:
+		elapsed = text.Clock(vc.Run.Now)
+	}
+	return label + vc.Dots(report.Tokens(tally, unknown)+vc.Theme.Dim.Paint(" tok"), report.Cost(tally, unknown), elapsed) + " "
+}
+
+// count has prompts under Waiting, turns under Idle, and failed checks as
+// failures. Of the earlier runs, it counts what failed while the screen was open.
+func (h *Header) count(vc *view.Context) map[journal.Status]int {
+	counts := map[journal.Status]int{journal.Idle: len(vc.Turns)}
+	for _, run := range vc.Runs {
+		summary, own := run.Summary, run.Summary.Counts
+		failedChecks := min(own[journal.Done]+own[journal.Idle]-summary.Passed, own[journal.Done])
+		if run.Earlier && summary.Updated.Before(h.opened) {
+			break
+		} else if !summary.Archived {
+			counts[journal.Failed] += own[journal.Failed] + failedChecks
+		}
+		if run.Earlier {
+			continue
+		}
+		counts[journal.Waiting] += len(summary.Prompts)
+		counts[journal.Running] += own[journal.Running] + own[journal.Waiting]
+		counts[journal.Done] += own[journal.Done] - failedChecks
+		for _, status := range []journal.Status{journal.Stopped, journal.Interrupted, journal.Queued} {
+			counts[status] += own[status]
+		}
 	}
 	return counts
 }
 
+// overviewOrder leads with what waits, and leaves out the cases that need nobody.
+var overviewOrder = []journal.Status{journal.Waiting, journal.Idle, journal.Running, journal.Failed, journal.Queued}
+
 func countsLine(vc *view.Context, counts map[journal.Status]int, words bool) string {
+	statuses := view.Statuses
+	if vc.Overview {
+		statuses = overviewOrder
+	}
 	var parts []string
-	for _, status := range view.Statuses {
+	for _, status := range statuses {
 		n := counts[status]
 		if n == 0 {
 			continue

@@ -1,7 +1,13 @@
-// Package inbox lists everything that waits for the operator.
+// Package inbox lists everything that waits for the operator: the prompts, and
+// below them the agents whose turn has ended.
 package inbox
 
 import (
+	"slices"
+	"time"
+
+	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/ui/internal/describe"
 	"github.com/fanloft/fanloft/ui/internal/keys"
 	"github.com/fanloft/fanloft/ui/internal/render"
@@ -9,27 +15,36 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
-// Open shows the inbox. Its cursor is on the prompt of the card.
+// Open shows the inbox. Its cursor is on the prompt of the card, until it is moved to a turn.
 func Open(*view.Context) view.View { return &inbox{} }
 
-type inbox struct{ window view.Window }
+type inbox struct {
+	window view.Window
+	// turn is the case under the cursor, if that is not on a prompt.
+	turn view.NodeID
+}
 
-// Update implements [view.Updater].
+func idOf(turn api.Turn) view.NodeID { return view.NodeID{Run: turn.Run, Case: turn.Case} }
+
+// Update implements [view.Updater]. The turn under the cursor is also selected
+// in the tree, so that a message goes to it.
 func (v *inbox) Update(vc *view.Context) view.Request {
-	v.window.Cursor, v.window.Length = max(vc.InboxIndex(vc.Card), 0), len(vc.Inbox)
+	v.window.Cursor, v.window.Length = max(vc.InboxIndex(vc.Card), 0), len(vc.Inbox)+len(vc.Turns)
+	if i := slices.IndexFunc(vc.Turns, func(turn api.Turn) bool { return idOf(turn) == v.turn }); i >= 0 {
+		v.window.Cursor = len(vc.Inbox) + i
+	} else if v.turn = (view.NodeID{}); len(vc.Inbox) == 0 {
+		return v.choose(vc)
+	}
 	return nil
 }
 
 // Draw implements [view.View].
 func (v *inbox) Draw(vc *view.Context, w, h int) []string {
 	inner := w - view.BoxMargin
-	from, to := v.window.FitCursor(len(vc.Inbox), h-2)
+	from, to := v.window.FitCursor(len(vc.Inbox)+len(vc.Turns), h-2)
 	var body []string
-	for i, prompt := range vc.Inbox[from:to] {
-		who := text.Fit(vc.Asker(prompt, inner*2/5), min(inner*2/5, 48))
-		gist := describe.Gist(render.Renderer{Theme: vc.Theme, Workspace: prompt.Workspace}, prompt.Prompt)
-		line := vc.Theme.Dim.Paint(text.AlignRight(text.Clock(vc.Waited(prompt)), 5)) + " " + vc.Theme.Strong.Paint(who) + " " + gist
-		body = append(body, vc.ListLine(line, inner, from+i == v.window.Cursor))
+	for i := from; i < to; i++ {
+		body = append(body, vc.ListLine(line(vc, i, min(inner*2/5, 56)), inner, i == v.window.Cursor))
 	}
 	if len(body) == 0 {
 		body = []string{vc.Theme.Dim.Paint("Nothing waits for you.")}
@@ -39,11 +54,28 @@ func (v *inbox) Draw(vc *view.Context, w, h int) []string {
 	return frame.Draw(vc, body, w, h)
 }
 
+func line(vc *view.Context, i, nameWidth int) string {
+	th := vc.Theme
+	if i < len(vc.Inbox) {
+		prompt := vc.Inbox[i]
+		gist := describe.Gist(render.Renderer{Theme: th, Workspace: prompt.Workspace}, prompt.Prompt)
+		return vc.Glyph(journal.Waiting) + th.Dim.Paint(text.AlignRight(text.Clock(vc.Waited(prompt)), 8)) + " " +
+			th.Strong.Paint(text.Fit(vc.Asker(prompt, nameWidth), nameWidth)) + " " + gist
+	}
+	turn := vc.Turns[i-len(vc.Inbox)]
+	name, state := text.Fit(vc.Speaker(turn, nameWidth), nameWidth), th.Dim.Paint("your turn")
+	if turn.Unread {
+		name, state = th.Strong.Paint(name), th.Accent.Paint(th.Glyphs.Bullet+" your turn, unread")
+	}
+	return vc.Glyph(journal.Idle) + th.Dim.Paint(text.AlignRight(text.When(turn.Since, time.Now()), 8)) + " " + name + " " + vc.Dots(state, text.Short(turn.Text))
+}
+
 // Act implements [view.View].
 func (v *inbox) Act(vc *view.Context, action keys.Action) view.Request {
 	switch prompt := vc.Card; {
-	case prompt == nil:
-	case action == keys.Open:
+	case action == keys.Open && v.turn.Run != "":
+		return view.Reveal(v.turn)
+	case action == keys.Open && prompt != nil:
 		return view.ShowRow{Case: view.NodeID{Run: prompt.Run, Case: prompt.Case}, Row: prompt.Row}
 	case v.window.MoveBy(action):
 		return v.choose(vc)
@@ -58,13 +90,22 @@ func (v *inbox) Point(vc *view.Context, _, y, wheel int) view.Request {
 }
 
 func (v *inbox) choose(vc *view.Context) view.Request {
-	if v.window.Cursor >= len(vc.Inbox) {
-		return view.Handled
+	v.turn = view.NodeID{}
+	switch turn := v.window.Cursor - len(vc.Inbox); {
+	case turn < 0:
+		return view.ShowPrompt{Prompt: vc.Inbox[v.window.Cursor]}
+	case turn < len(vc.Turns):
+		v.turn = idOf(vc.Turns[turn])
+		return view.Select(v.turn)
 	}
-	return view.ShowPrompt{Prompt: vc.Inbox[v.window.Cursor]}
+	return view.Handled
 }
 
 // Hints implements [view.View].
 func (v *inbox) Hints(vc *view.Context) []view.Hint {
-	return []view.Hint{vc.Pair(keys.Up, keys.Down, "choose"), vc.Hint(keys.Open, "see what led to it")}
+	move := vc.Pair(keys.Up, keys.Down, "choose")
+	if v.turn.Run != "" {
+		return []view.Hint{move, vc.Hint(keys.Open, "read it"), vc.Hint(keys.Message, "reply")}
+	}
+	return []view.Hint{move, vc.Hint(keys.Open, "see what led to it")}
 }

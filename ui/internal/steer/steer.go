@@ -25,8 +25,6 @@ func (s *Steering) Act(vc *view.Context, action keys.Action) view.Request {
 		keys.Mode: chooseMode, keys.Interrupt: interrupt, keys.Stop: stop, keys.Rerun: rerun,
 	}[action]
 	switch {
-	case action == keys.Quit:
-		return quit(vc)
 	case action == keys.CopyResume:
 		return copyResumeCommand(vc.Selected.Case)
 	case onRun == nil && onCase == nil && action != keys.Message:
@@ -151,18 +149,6 @@ func stopAll(vc *view.Context) view.Request {
 		return view.Tell("Nothing is running.")
 	}
 	return view.Confirm{Action: keys.StopAll, Verb: "stop", Lines: []string{"Stop " + text.Count(n, "case") + "?"}, Then: do(vc, api.StopAll{})}
-}
-
-// quit asks first if the screen's own run has work left.
-func quit(vc *view.Context) view.Request {
-	run := vc.Run
-	if len(vc.Runs) != 1 || run.ReadOnly != "" || run.Summary.Unfinished() == 0 || run.Summary.Closing {
-		return view.Quit{}
-	}
-	return view.Confirm{
-		Action: keys.Quit, Verb: "quit", Lines: []string{"Quit, and stop " + text.Count(run.Summary.Unfinished(), "unfinished case") + "?"},
-		Then: view.All{do(vc, api.Shutdown{Reason: "the operator quit"}), view.Quit{AfterRuns: true}},
-	}
 }
 
 func copyResumeCommand(c *state.Case) view.Request {

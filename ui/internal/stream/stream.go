@@ -289,7 +289,7 @@ func (st *Stream) Draw(vc *view.Context, w, h int, focused bool) []string {
 	if st.filter != everything {
 		status = vc.Dots(vc.Theme.Warning.Paint("only "+string(st.filter)), status)
 	}
-	frame := vc.PaneBox(vc.PathOf(rows.c, rows.a, w-text.Width(status)-8), focused)
+	frame := vc.PaneBox(vc.SelectionTitle(w-text.Width(status)-8), focused)
 	frame.Status = status
 	if n := len(rows.c.Log); n > 0 {
 		frame.Note = vc.HintLine([]view.Hint{vc.Hint(keys.Log)}, w)

@@ -77,6 +77,27 @@ func Age(d time.Duration) string {
 	return fmt.Sprintf("%dd ago", d/day)
 }
 
+// When writes a moment as exactly as its distance calls for: 10:41, Tue, Mar 3,
+// 2025. Unlike an age, it stays true all day.
+func When(then, now time.Time) string {
+	then = then.In(now.Location())
+	switch today := Midnight(now); {
+	case !then.Before(today):
+		return then.Format("15:04")
+	case !then.Before(today.AddDate(0, 0, -6)):
+		return then.Format("Mon")
+	case !then.Before(today.AddDate(0, -11, 0)):
+		return then.Format("Jan 2")
+	}
+	return then.Format("2006")
+}
+
+// Midnight returns the start of a moment's day.
+func Midnight(t time.Time) time.Time {
+	year, month, day := t.Date()
+	return time.Date(year, month, day, 0, 0, 0, 0, t.Location())
+}
+
 // Count writes a number with its regular noun: 1 line, 7 matches, 2 retries.
 func Count(n int, noun string) string {
 	ends := func(suffix string) bool { return strings.HasSuffix(noun, suffix) }

@@ -128,3 +128,11 @@ func AlignRight(styled string, w int) string { return Spaces(w-Width(styled)) + 
 // Caret marks the place in a line where the terminal's cursor belongs. It takes no room.
 // It is the style code for the default font, so that measuring and cutting pass it.
 const Caret = "\x1b[10m"
+
+// CutStart is [Cut] that keeps the end, as for a path.
+func CutStart(s string, w int, head string) string {
+	if over := Width(s) - w; over > 0 {
+		return Cut(ansi.TruncateLeft(s, over+Width(head), head), w, "")
+	}
+	return s
+}

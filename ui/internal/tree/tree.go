@@ -1,13 +1,13 @@
-// Package tree lists the cases and their agents.
+// Package tree lists the runs, their cases and their agents, and keeps the selection.
+//
+// A run that is collapsed is drawn from its summary alone, so that its journal
+// need not be read.
 package tree
 
 import (
 	"cmp"
 	"slices"
-	"strings"
 
-	"github.com/fanloft/fanloft/runner/journal"
-	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/ui/internal/keys"
 	"github.com/fanloft/fanloft/ui/internal/view"
 )
@@ -15,144 +15,111 @@ import (
 // A Tree keeps the selection, the filter and what is collapsed.
 type Tree struct {
 	nodes  []view.Node
+	cursor int
+	// lines are the nodes with their headings, of which window shows some.
+	lines  []line
 	window view.Window
+	// drawn has the index into lines of each line of the last frame.
+	drawn []int
+	// width is the most that the lines have needed since they were last folded or filtered.
+	width int
+
 	// wanted is what the operator last selected. It may be hidden, or not there yet.
-	wanted    view.NodeID
+	wanted view.NodeID
+	// settled is set once the cursor keeps to its run. Until then it stays at the
+	// top, where the runs that matter arrive.
+	settled   bool
 	collapsed map[view.NodeID]bool
-	filter    string
-	// shapes are those of the runs when nodes was made.
-	shapes []shape
+	// folds has the runs of an overview that are not simply collapsed, by id.
+	folds    map[string]fold
+	expanded []*view.Run
+	filter   string
+
+	// version and shapes are those of the runs when nodes was made.
+	version int
+	shapes  []shape
+	stale   bool
 }
 
-// A shape changes whenever the lines of a run do.
-type shape struct {
-	state            *state.Run
-	version, ownRows int
+// A line is a heading, or else a node.
+type line struct {
+	heading heading
+	node    int
 }
 
-// New returns a tree with everything expanded.
-func New() *Tree { return &Tree{collapsed: map[view.NodeID]bool{}} }
-
-func (t *Tree) invalidate() { t.shapes = nil }
-
-// Arrange returns the lines and the index of the selected one: the wanted
-// node, or else the nearest that shows.
-func (t *Tree) Arrange(runs []*view.Run) (nodes []view.Node, cursor int) {
-	shapes := make([]shape, len(runs))
-	for i, run := range runs {
-		shapes[i] = shape{run.State, run.State.Shape, run.State.Own.Rows.Len()}
-	}
-	if t.shapes != nil && slices.Equal(shapes, t.shapes) {
-		return t.nodes, t.window.Cursor
-	}
-	t.shapes, t.nodes = shapes, t.nodes[:0]
-	for _, run := range runs {
-		t.addRun(run, len(runs) > 1)
-	}
-	t.window.Length = len(t.nodes)
-	t.window.Move(0)
-	for _, id := range []view.NodeID{t.wanted.WholeCase(), t.wanted} {
-		if i := slices.IndexFunc(t.nodes, func(n view.Node) bool { return n.ID == id }); i >= 0 {
-			t.window.Cursor = i
-		}
-	}
-	return t.nodes, t.window.Cursor
+// New returns a tree with every case expanded.
+func New() *Tree {
+	return &Tree{collapsed: map[view.NodeID]bool{}, folds: map[string]fold{}, stale: true}
 }
 
-// addRun gives the run a line of its own where it is one of several, or has
-// something to say.
-func (t *Tree) addRun(run *view.Run, amongOthers bool) {
-	waiting := waitingBelow(run.State)
-	if amongOthers {
-		t.addCase(run, run.State.Own, waiting)
+// Await puts the cursor on a run once that is there.
+func (t *Tree) Await(run string) { t.wanted = view.NodeID{Run: run} }
+
+// Settle keeps the cursor on its run from now on, whatever arrives.
+func (t *Tree) Settle() { t.settled = true }
+
+// Expanded lists the runs whose lines need their journals.
+func (t *Tree) Expanded() []*view.Run { return slices.Clip(t.expanded) }
+
+// Height is that of a box which holds all the lines.
+func (t *Tree) Height() int { return len(t.lines) + 2 }
+
+func (t *Tree) current() view.Node {
+	if len(t.nodes) == 0 {
+		return view.Node{Parent: -1}
 	}
-	for _, c := range run.State.Cases {
-		t.addCase(run, c, waiting)
-	}
-	if !amongOthers && run.State.Own.Rows.Len() > 0 {
-		t.addCase(run, run.State.Own, waiting)
-	}
+	return t.nodes[t.cursor]
 }
 
-func (t *Tree) addCase(run *view.Run, c *state.Case, waiting map[*state.Agent]bool) {
-	shown := t.matching(c)
-	if shown != nil && !shown[0] {
-		return
+// nearest returns the node with that id, or else its case's, or else its run's first, or -1.
+func (t *Tree) nearest(id view.NodeID) int {
+	first := slices.IndexFunc(t.nodes, func(n view.Node) bool { return n.ID.Run == id.Run })
+	best := first
+	for i := first; i >= 0 && i < len(t.nodes) && t.nodes[i].ID.Run == id.Run; i++ {
+		if t.nodes[i].ID == id {
+			return i
+		} else if t.nodes[i].ID == id.WholeCase() {
+			best = i
+		}
 	}
-	for stack := []view.Node{{Parent: -1}}; len(stack) > 0; {
-		n := stack[len(stack)-1]
-		stack = stack[:len(stack)-1]
-		n.ID, n.Run, n.Case, n.Status = run.ID(c, n.Agent), run, c, view.Verdict(c)
-		var children []*state.Agent
-		if n.Agent != nil {
-			children, n.Status = n.Agent.Children, n.Agent.Status()
-		} else if len(c.Agents) > 1 {
-			children = c.Agents[:1]
-		}
-		if waiting[n.Agent] {
-			n.Status = journal.Waiting
-		}
-		n.Branches = len(children) > 0
-		n.Collapsed = n.Branches && t.collapsed[n.ID]
-		if t.nodes = append(t.nodes, n); n.Collapsed {
-			continue
-		}
-		last := true
-		for _, child := range slices.Backward(children) {
-			if shown == nil || shown[child.Index] {
-				stack = append(stack, view.Node{Agent: child, Parent: len(t.nodes) - 1, Depth: n.Depth + 1, Last: last})
-				last = false
-			}
-		}
+	return best
+}
+
+// place puts the cursor back after the lines have changed, at the same height if they are scrolled.
+func (t *Tree) place(previous view.NodeID) {
+	at := -1
+	if t.wanted.Run != "" {
+		at = t.nearest(t.wanted)
+	}
+	if at < 0 && t.settled {
+		at = t.nearest(previous)
+	}
+	if at < 0 {
+		at = t.cursor
+	}
+	before := t.window.Cursor
+	if t.moveTo(view.Clamp(at, 0, len(t.nodes)-1)); t.window.Top > 0 {
+		t.window.Scroll(t.window.Cursor - before)
 	}
 }
 
-// waitingBelow marks every agent that waits for the operator, and its ancestors.
-func waitingBelow(run *state.Run) map[*state.Agent]bool {
-	marked := map[*state.Agent]bool{}
-	for _, prompt := range run.Inbox {
-		for a := run.Case(prompt.Case).Agents[prompt.Agent]; a != nil && !marked[a]; a = a.Parent {
-			marked[a] = true
-		}
-	}
-	return marked
-}
-
-// matching marks the agents that pass the filter, and their ancestors. Each
-// word must be part of a name or the start of a state. Nil means all.
-func (t *Tree) matching(c *state.Case) []bool {
-	words := strings.Fields(strings.ToLower(t.filter))
-	if len(words) == 0 {
-		return nil
-	}
-	shown := make([]bool, len(c.Agents))
-	for _, a := range c.Agents {
-		name, status := strings.ToLower(c.ID+" "+c.Agent+" "+a.Name), a.Status()
-		if a.Parent == nil {
-			status = view.Verdict(c)
-		}
-		if slices.ContainsFunc(words, func(word string) bool {
-			return !strings.Contains(name, word) && !strings.HasPrefix(string(status), word)
-		}) {
-			continue
-		}
-		for ; a != nil && !shown[a.Index]; a = a.Parent {
-			shown[a.Index] = true
-		}
-	}
-	return shown
+func (t *Tree) moveTo(node int) {
+	t.cursor, t.window.Length = node, len(t.lines)
+	t.window.Cursor = max(slices.Index(t.lines, line{node: node}), 0)
 }
 
 // Select puts the cursor on a node, and opens whatever hides it.
 func (t *Tree) Select(vc *view.Context, id view.NodeID) {
-	t.wanted = id
-	t.invalidate()
+	t.wanted, t.stale = id, true
 	run, c, a := vc.Find(id)
+	if run != nil && (id.IsAgent && id.Agent != "" || id.Case != "" && run.Summary.Cases > 1) {
+		t.folds[id.Run] = opened
+	}
 	if c == nil {
 		t.filter = ""
 		return
 	}
-	if shown := t.matching(c); shown != nil && !shown[cmp.Or(a, c.Main()).Index] {
+	if shown := t.matching(run, c); shown != nil && !shown[cmp.Or(a, c.Main()).Index] {
 		t.filter = ""
 	}
 	if a != nil {
@@ -165,64 +132,88 @@ func (t *Tree) Select(vc *view.Context, id view.NodeID) {
 
 // Move applies a movement to the cursor, and reports whether the action is one.
 func (t *Tree) Move(action keys.Action) bool {
-	moved := t.window.MoveBy(action)
-	if moved {
-		t.wanted = t.current().ID
+	lines, ok := view.Stride(action, t.window.Height)
+	if ok {
+		t.window.Move(lines)
+		t.follow(lines < 0)
 	}
-	return moved
+	return ok
 }
 
 // Point takes a click on a line of the box, or a turn of the wheel.
 func (t *Tree) Point(y, wheel int) {
-	t.window.PointAt(y-1, wheel)
-	t.wanted = t.current().ID
+	if wheel != 0 {
+		t.window.Move(wheel)
+	} else if y >= 1 && y <= len(t.drawn) {
+		t.window.Cursor = t.drawn[y-1]
+	}
+	t.follow(wheel < 0)
 }
 
-func (t *Tree) current() view.Node {
+// follow selects the node under the window's cursor, or the next one past a heading.
+func (t *Tree) follow(upwards bool) {
 	if len(t.nodes) == 0 {
-		return view.Node{Parent: -1}
+		return
 	}
-	return t.nodes[t.window.Cursor]
+	at := t.lines[min(t.window.Cursor, len(t.lines)-1)]
+	if at.heading != (heading{}) && upwards {
+		at.node = max(at.node-1, 0)
+	}
+	t.moveTo(at.node)
+	t.wanted = t.current().ID
 }
 
 // Collapse hides what is below the selected node, or else goes to its parent.
 func (t *Tree) Collapse() {
 	switch n := t.current(); {
+	case n.Branches && !n.Collapsed && n.WholeRun:
+		t.folds[n.ID.Run] = closed
 	case n.Branches && !n.Collapsed:
 		t.collapsed[n.ID] = true
-		t.invalidate()
 	case n.Parent >= 0:
-		t.window.Cursor = n.Parent
+		t.moveTo(n.Parent)
 	}
-	t.wanted = t.current().ID
+	t.wanted, t.stale = t.current().ID, true
 }
 
 // Expand shows what is below the selected node, and reports whether it was hidden.
 func (t *Tree) Expand() bool {
 	n := t.current()
-	delete(t.collapsed, n.ID)
-	t.invalidate()
+	if delete(t.collapsed, n.ID); n.WholeRun {
+		t.ExpandRun()
+	}
+	t.stale = true
 	return n.Collapsed
 }
 
-// CollapseAll collapses every case or, if anything is collapsed, expands all.
+// ExpandRun shows the cases of the selected run.
+func (t *Tree) ExpandRun() { t.folds[t.current().ID.Run], t.stale = opened, true }
+
+// CollapseAll collapses every case or, if anything is collapsed, expands all. In
+// an overview it collapses every run or, if all are, expands the current ones.
 func (t *Tree) CollapseAll(vc *view.Context) {
-	if t.invalidate(); len(t.collapsed) > 0 {
+	t.stale, t.width = true, 0
+	switch {
+	case vc.Overview:
+		all := opened
+		if slices.ContainsFunc(t.nodes, func(n view.Node) bool { return n.Depth > 0 }) {
+			all = closed
+		}
+		clear(t.folds)
+		for _, run := range vc.Current() {
+			t.folds[run.Summary.ID] = all
+		}
+	case len(t.collapsed) > 0:
 		clear(t.collapsed)
-		return
-	}
-	for _, run := range vc.Runs {
-		for _, c := range run.State.Cases {
-			t.collapsed[run.ID(c, nil)] = true
+	default:
+		for _, c := range vc.Run.State.Cases {
+			t.collapsed[vc.Run.ID(c, nil)] = true
 		}
 	}
 }
 
 // SetFilter keeps only the nodes that match, or all if filter is empty.
-func (t *Tree) SetFilter(filter string) {
-	t.filter = filter
-	t.invalidate()
-}
+func (t *Tree) SetFilter(filter string) { t.filter, t.stale, t.width = filter, true, 0 }
 
 // AskFilter returns the form that edits the filter.
 func (t *Tree) AskFilter() view.Request {

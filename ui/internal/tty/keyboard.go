@@ -21,6 +21,8 @@ const pasteLag = 300 * time.Millisecond
 
 var (
 	statusReport = regexp.MustCompile(`\x1b\[\??0n`)
+	// Bubble Tea knows a report of the focus only if it comes alone.
+	focusReport = regexp.MustCompile(`\x1b\[[IO]`)
 	// Bubble Tea knows neither spelling of Shift+Enter, so it is given Ctrl+J.
 	shiftEnter = regexp.MustCompile(`\x1b\[(13;2u|27;2;13~)`)
 )
@@ -28,11 +30,14 @@ var (
 // A Receipt is the message that answers [Terminal.AskForReceipt], with its time.
 type Receipt time.Time
 
+// Focus is the message that says whether the terminal's window has the keys.
+type Focus bool
+
 // A Keyboard is the terminal's input. It notes how keys arrive, because by the
 // time they are handled a slow frame can have spaced a paste out like typing.
 type Keyboard struct {
 	*os.File
-	// Send is given each [Receipt], ahead of the keys that came after it.
+	// Send is given each [Receipt] and [Focus], ahead of the keys that came after it.
 	Send func(tea.Msg)
 
 	owed    atomic.Int32
@@ -51,7 +56,11 @@ func (k *Keyboard) Read(buffer []byte) (int, error) {
 		k.answers.Store(true)
 		k.Send(Receipt(now))
 	}
-	input := shiftEnter.ReplaceAll(statusReport.ReplaceAll(buffer[:n], nil), []byte("\n"))
+	input := focusReport.ReplaceAllFunc(statusReport.ReplaceAll(buffer[:n], nil), func(report []byte) []byte {
+		k.Send(Focus(bytes.HasSuffix(report, []byte("I"))))
+		return nil
+	})
+	input = shiftEnter.ReplaceAll(input, []byte("\n"))
 	if len(input) > 0 {
 		k.Note(input, now, n == len(buffer))
 	}

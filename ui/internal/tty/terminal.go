@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,13 +22,13 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/text"
 )
 
-// The modes are the alternate screen, bracketed paste, and no wrapping, so that
-// a character of a disputed width spoils one line at most.
+// The modes are the alternate screen, bracketed paste, reports of the focus, and
+// no wrapping, so that a character of a disputed width spoils one line at most.
 const (
 	saveTitle    = "\x1b[22;2t"
 	restoreTitle = "\x1b]2;\x1b\\\x1b[23;2t"
-	enterScreen  = saveTitle + ansi.SetModeAltScreenSaveCursor + ansi.SetModeBracketedPaste + ansi.ResetModeAutoWrap + ansi.HideCursor
-	leaveScreen  = mouseOff + ansi.SetModeAutoWrap + ansi.ResetModeBracketedPaste + ansi.ResetModeAltScreenSaveCursor + ansi.ShowCursor + restoreTitle
+	enterScreen  = saveTitle + ansi.SetModeAltScreenSaveCursor + ansi.SetModeBracketedPaste + ansi.SetModeFocusEvent + ansi.ResetModeAutoWrap + ansi.HideCursor
+	leaveScreen  = mouseOff + ansi.SetModeAutoWrap + ansi.ResetModeFocusEvent + ansi.ResetModeBracketedPaste + ansi.ResetModeAltScreenSaveCursor + ansi.ShowCursor + restoreTitle
 	mouseOn      = ansi.SetModeMouseButtonEvent + ansi.SetModeMouseExtSgr
 	mouseOff     = ansi.ResetModeMouseButtonEvent + ansi.ResetModeMouseExtSgr
 	statusQuery  = "\x1b[5n"
@@ -74,6 +75,20 @@ func (t *Terminal) Leave() {
 		_ = term.Restore(t.Keyboard.Fd(), t.cooked) // it may have been closed
 		t.cooked = nil
 	}
+}
+
+// Name returns that of the terminal's device as who(1) prints it, or "a screen".
+func (t *Terminal) Name() string {
+	own, _ := t.out.Stat()
+	for _, pattern := range []string{"/dev/pts/[0-9]*", "/dev/ttys[0-9]*", "/dev/tty[0-9]*"} {
+		paths, _ := filepath.Glob(pattern)
+		for _, path := range paths {
+			if device, err := os.Stat(path); err == nil && os.SameFile(own, device) {
+				return strings.TrimPrefix(path, "/dev/")
+			}
+		}
+	}
+	return "a screen"
 }
 
 // Size returns that of the window, or zeros.

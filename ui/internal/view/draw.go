@@ -104,7 +104,7 @@ func (vc *Context) StatusLook(status journal.Status) (string, theme.Style) {
 	case journal.Waiting:
 		return g.Waiting, vc.Theme.Waiting
 	case journal.Idle:
-		return g.Return, vc.Theme.Accent
+		return g.YourTurn, vc.Theme.Accent
 	case journal.Done:
 		return g.Done, vc.Theme.Done
 	case journal.Failed:

@@ -1,13 +1,12 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/fanloft/fanloft/runner/api"
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/ui/internal/text"
@@ -60,10 +59,15 @@ type Node struct {
 	// Agent is nil on the line of a whole case.
 	Agent  *state.Agent
 	Status journal.Status
-	// Parent is an index into the lines, or -1.
-	Parent, Depth int
+	// Parent is an index into the lines, or -1. CaseDepth is the Depth of its case's line.
+	Parent, Depth, CaseDepth int
 	// Last is set on the last of its siblings, and Branches if it has children.
 	Last, Branches, Collapsed bool
+	// WholeRun is set on a run's own line in an overview. Its Case is the run's
+	// only one, once that is known, or else [state.Run.Own].
+	WholeRun bool
+	// WaitsBelow is set if the node is Waiting only for one that shows beneath it.
+	WaitsBelow bool
 }
 
 // Verdict is a case's status, except that failed checks make it a failure.
@@ -88,16 +92,25 @@ func (vc *Context) Label(n Node, indent int) string {
 	name := vc.Theme.Strong.Paint(text.Short(n.Case.ID))
 	if n.Agent != nil {
 		name = text.Short(n.Agent.Name)
-	} else if n.ID.Case == "" && len(vc.Runs) > 1 {
-		name = vc.Theme.Strong.Paint(text.Short(n.Run.Summary.Title))
+	} else if summary := n.Run.Summary; n.Run.Earlier && n.WholeRun {
+		name = text.Short(summary.Title)
+	} else if n.WholeRun || summary.Conversation && n.ID.Case != "" {
+		name = vc.Theme.Strong.Paint(text.Short(summary.Title))
 	}
-	return vc.Theme.Dim.Paint(vc.branches(n, indent)+marker) + vc.Glyph(n.Status) + " " + name
+	glyph := vc.Glyph(n.Status)
+	if n.WaitsBelow {
+		glyph = vc.Theme.Waiting.Paint(g.WaitingBelow)
+	} else if n.Status == journal.Waiting {
+		name = vc.Theme.Waiting.Paint(ansi.Strip(name))
+	}
+	return vc.Theme.Dim.Paint(vc.branches(n, indent)+marker) + glyph + " " + name
 }
 
 // branches draws the lines that lead to a node. Beyond the room for them, a
 // number stands for the levels that are left out.
 func (vc *Context) branches(n Node, room int) string {
-	if n.Depth <= 1 {
+	mainDepth := n.CaseDepth + 1
+	if n.Depth <= mainDepth {
 		return text.Spaces(2 * n.Depth)
 	}
 	g := &vc.Theme.Glyphs
@@ -105,9 +118,9 @@ func (vc *Context) branches(n Node, room int) string {
 	if n.Last {
 		parts[0] = g.LastBranch + " "
 	}
-	for n = vc.Nodes[n.Parent]; n.Depth > 1; n = vc.Nodes[n.Parent] {
+	for n = vc.Nodes[n.Parent]; n.Depth > mainDepth; n = vc.Nodes[n.Parent] {
 		if 2*len(parts)+4 > room {
-			parts = append(parts, fmt.Sprintf("%d%s", n.Depth-1, g.Ellipsis))
+			parts = append(parts, fmt.Sprintf("%d%s", n.Depth-mainDepth, g.Ellipsis))
 			break
 		}
 		if n.Last {
@@ -117,74 +130,5 @@ func (vc *Context) branches(n Node, room int) string {
 		}
 	}
 	slices.Reverse(parts)
-	return "  " + strings.Join(parts, "")
-}
-
-// PathOf names a case, or an agent by the way to it, within w cells.
-func (vc *Context) PathOf(c *state.Case, a *state.Agent, w int) string {
-	if a == nil {
-		return vc.path(c.ID, nil, w)
-	}
-	var names []string
-	for _, step := range a.Path() {
-		names = append(names, step.Name)
-	}
-	return vc.agentPath(c.ID, names, w)
-}
-
-// Asker names the agent that raised a prompt, within w cells. Among several
-// runs, its repository and its run come first as far as they fit.
-func (vc *Context) Asker(prompt *api.Prompt, w int) string {
-	const titleWidth = 40
-	run, g := vc.RunByID(prompt.Run).Summary, &vc.Theme.Glyphs
-	name, title := prompt.Case, text.Cut(text.Short(run.Title), titleWidth, g.Ellipsis)
-	var outer []string
-	if folder := cmp.Or(run.Repo, run.Folder); folder != "" {
-		outer = append(outer, text.Short(filepath.Base(folder)))
-	}
-	if run.Conversation {
-		name = title
-	} else {
-		outer = append(outer, title)
-	}
-	who := vc.agentPath(name, prompt.Path, w)
-	for ; len(vc.Runs) > 1 && len(outer) > 0; outer = outer[:len(outer)-1] {
-		if whole := strings.Join(append(slices.Clip(outer), who), " "+g.Separator+" "); text.Width(whole) <= w {
-			return whole
-		}
-	}
-	return who
-}
-
-func (vc *Context) agentPath(caseID string, subagents []string, w int) string {
-	if len(subagents) == 0 {
-		subagents = []string{"main"}
-	}
-	return vc.path(caseID, subagents, w)
-}
-
-// path drops the middle first: who asks, and in which case, matter most.
-func (vc *Context) path(caseID string, agents []string, w int) string {
-	const mostNames = 12
-	names := []string{text.Short(caseID)}
-	for _, name := range agents[max(len(agents)-mostNames, 0):] {
-		names = append(names, text.Short(name))
-	}
-	if len(agents) > mostNames {
-		names[1] = vc.Theme.Glyphs.Ellipsis
-	}
-	join := func() string { return strings.Join(names, " "+vc.Theme.Glyphs.Separator+" ") }
-	for len(names) > 2 && text.Width(join()) > w {
-		if names[1] != vc.Theme.Glyphs.Ellipsis {
-			names[1] = vc.Theme.Glyphs.Ellipsis
-			continue
-		} else if len(names) == 3 {
-			break
-		}
-		names = slices.Delete(names, 2, 3)
-	}
-	if over := text.Width(join()) - w; over > 0 && len(names) > 1 {
-		names[0] = text.Cut(names[0], max(text.Width(names[0])-over, w/2), vc.Theme.Glyphs.Ellipsis)
-	}
-	return text.Cut(join(), w, vc.Theme.Glyphs.Ellipsis)
+	return text.Spaces(2*mainDepth) + strings.Join(parts, "")
 }

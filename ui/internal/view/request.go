@@ -128,19 +128,28 @@ type Foreground struct {
 // Close closes the view on top.
 type Close struct{}
 
-// Quit closes the screen. With AfterRuns, it first waits for its runs to end.
-type Quit struct{ AfterRuns bool }
+// Quit closes the screen. With AfterRuns it first waits for its runs to end, and
+// with AfterDetach for them to say that they will go on without it.
+type Quit struct{ AfterRuns, AfterDetach bool }
 
 // Confirm asks before something that cannot be undone. It takes Enter or the
 // key of Action, never the card's y.
 type Confirm struct {
 	Action keys.Action
 	Verb   string
-	// Lines are raw text.
-	Lines []string
-	Then  Request
+	// Lines are raw text. Quoted is what the question is about, and is shown exactly.
+	Lines, Quoted []string
+	Then          Request
 	// One that Grants something takes Enter alone, so a double tap cannot confirm it.
 	Grants bool
+	// Or is another way to go on, if there is one.
+	Or *Alternative
+}
+
+// An Alternative is a second answer to a [Confirm], with a key of its own.
+type Alternative struct {
+	Key, Verb string
+	Then      Request
 }
 
 // A Form is a text field with a purpose. While one is open it has the keys. Its
@@ -182,6 +191,18 @@ type Form struct {
 	OnChange func(value string)
 	// Update is called before each frame, with the text before the cursor.
 	Update func(vc *Context, typed string) Request
+	// Sheet, if set, makes the field one of several.
+	Sheet Sheet
+}
+
+// A Sheet is a form with several rows, which take turns at the one text field.
+type Sheet interface {
+	// Key is offered each key before the field is. It returns the text that the
+	// field is to hold, and nil if the field may have the key.
+	Key(vc *Context, key, value string) (string, Request)
+	// Lines lays the rows out around the field, in at most so many lines. problem
+	// says why the form was last refused, if it was.
+	Lines(vc *Context, field func(w, most int) []string, problem string, w, most int) []string
 }
 
 // A Completion offers replacements for the Word that ends at a form's cursor.

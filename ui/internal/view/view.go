@@ -51,9 +51,14 @@ type Context struct {
 	Query string
 	// Replay is set where the keys move through time.
 	Replay bool
+	// Overview is set on the screen over all runs, and Started on one that has
+	// started the one run that it shows.
+	Overview, Started bool
+	// Terminal names this screen in the answers that it gives.
+	Terminal string
 
-	// Runs are those on the screen, newest first. Run is that of the selection,
-	// or an empty one. It is never nil.
+	// Runs are those on the screen, the Earlier ones last. Run is that of the
+	// selection, or an empty one. It is never nil.
 	Runs []*Run
 	Run  *Run
 	// Nodes are the lines of the tree. Selected has no Case if there are none.
@@ -64,13 +69,17 @@ type Context struct {
 	// answer is on its way. Card is the one on the card, or nil.
 	Inbox []*api.Prompt
 	Card  *api.Prompt
+	// Turns are the cases that wait for a message, oldest first.
+	Turns []api.Turn
+	// Elsewhere counts the prompts of the runs that are not on this screen.
+	Elsewhere int
 }
 
 // A Run is one run as it shows now.
 type Run struct {
 	// Summary is the latest or, if a replay has gone back, that of its moment.
 	Summary *api.Summary
-	// State is empty until something in the run is selected, and then catches up
+	// State is empty unless the run is selected or expanded, and then catches up
 	// while Loading is set. It can be a few records behind Summary.
 	State   *state.Run
 	Reader  journal.Reader
@@ -82,8 +91,18 @@ type Run struct {
 	Position replay.Position
 	// Live is set while the run goes on, whatever moment is on show.
 	Live bool
+	// Earlier is set, in an overview, once the run neither works nor waits for anyone.
+	Earlier bool
 	// ReadOnly says why the run takes no answers and no steering, if it takes none.
 	ReadOnly string
+}
+
+// Current returns the runs that are not Earlier.
+func (vc *Context) Current() []*Run {
+	if i := slices.IndexFunc(vc.Runs, func(run *Run) bool { return run.Earlier }); i >= 0 {
+		return vc.Runs[:i]
+	}
+	return vc.Runs
 }
 
 // RunByID returns a run that is on the screen, or nil.

@@ -1,0 +1,287 @@
+package tree
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/ui/internal/view"
+)
+
+// A fold says whether a run of an overview shows what is below it.
+type fold int
+
+const (
+	undecided fold = iota
+	closed
+	opened
+	// openWhileCurrent was opened by the tree, and not by the operator.
+	openWhileCurrent
+)
+
+// A live run starts expanded if it has at most smallRun lines, and fewer than
+// fewRuns are expanded already.
+const smallRun, fewRuns = 12, 8
+
+// A shape changes whenever the lines of a run do.
+type shape struct {
+	state            *state.Run
+	version, ownRows int
+}
+
+// A heading is above the runs of one branch of a project, or above the earlier ones.
+type heading struct {
+	name, project, branch string
+	earlier               bool
+}
+
+func headingOf(run *view.Run) heading {
+	if run.Earlier {
+		return heading{earlier: true}
+	}
+	return heading{name: view.ProjectName(run.Summary), project: view.Project(run.Summary), branch: run.Summary.Branch}
+}
+
+// Arrange returns the nodes and the index of the selected one: the wanted node,
+// or else the nearest that shows. version changes whenever a summary does.
+func (t *Tree) Arrange(vc *view.Context, version int) (nodes []view.Node, cursor int) {
+	if !t.stale && (version == t.version || !vc.Overview) && slices.Equal(t.shapes, t.shapesNow(vc)) {
+		return t.nodes, t.cursor
+	}
+	previous := t.current().ID
+	t.nodes, t.lines, t.expanded = t.nodes[:0], t.lines[:0], nil
+	if vc.Overview {
+		t.addOverview(vc, previous.Run)
+	} else if len(vc.Runs) > 0 {
+		t.addCases(vc.Runs[0], -1)
+	}
+	t.place(previous)
+	t.settled = t.settled || vc.Overview && len(t.nodes) > 0 && !t.current().Run.Earlier
+	t.version, t.shapes, t.stale = version, t.shapesNow(vc), false
+	return t.nodes, t.cursor
+}
+
+// shapesNow covers the runs whose state shows: the expanded ones, and the selected one.
+func (t *Tree) shapesNow(vc *view.Context) []shape {
+	runs := vc.Runs
+	if vc.Overview {
+		if runs = t.Expanded(); len(t.nodes) > 0 {
+			runs = append(runs, t.current().Run)
+		}
+	}
+	shapes := make([]shape, len(runs))
+	for i, run := range runs {
+		shapes[i] = shape{run.State, run.State.Shape, run.State.Own.Rows.Len()}
+	}
+	return shapes
+}
+
+// addOverview puts the projects in the order of their names, so that none moves while its agents work.
+func (t *Tree) addOverview(vc *view.Context, selected string) {
+	current := slices.SortedStableFunc(slices.Values(vc.Current()), func(a, b *view.Run) int {
+		x, y := headingOf(a), headingOf(b)
+		return cmp.Or(cmp.Compare(strings.ToLower(x.name), strings.ToLower(y.name)), cmp.Compare(x.project, y.project), cmp.Compare(x.branch, y.branch))
+	})
+	var last heading
+	for _, run := range append(current, vc.Runs[len(current):]...) {
+		nodes, lines := len(t.nodes), len(t.lines)
+		t.addRun(run, t.isExpanded(run, run.Summary.ID == selected))
+		if above := headingOf(run); len(t.nodes) > nodes && above != last {
+			t.lines, last = slices.Insert(t.lines, lines, line{above, nodes}), above
+		}
+	}
+}
+
+// below counts the lines that a run has under its own, as far as its summary tells.
+func below(s *api.Summary) int {
+	if s.Cases > 1 {
+		return s.Cases
+	}
+	return s.Subagents
+}
+
+func (t *Tree) isExpanded(run *view.Run, selected bool) bool {
+	id := run.Summary.ID
+	switch f := t.folds[id]; {
+	case f == undecided && run.Live && !run.Earlier && run.Summary.Cases > 0:
+		if t.folds[id] = closed; below(run.Summary) <= smallRun && t.openedByItself() < fewRuns {
+			t.folds[id] = openWhileCurrent
+		}
+	case f == openWhileCurrent && (run.Earlier || !run.Live) && !selected:
+		delete(t.folds, id)
+	}
+	return t.folds[id] >= opened
+}
+
+func (t *Tree) openedByItself() (runs int) {
+	for _, f := range t.folds {
+		if f == openWhileCurrent {
+			runs++
+		}
+	}
+	return runs
+}
+
+// addRun gives a run a line of its own, which also stands for its case if it has only one.
+func (t *Tree) addRun(run *view.Run, expanded bool) {
+	summary, at := run.Summary, len(t.nodes)
+	n := view.Node{Run: run, Case: run.State.Own, Status: runStatus(summary), Parent: -1, WholeRun: true, Branches: below(summary) > 0}
+	single := summary.Cases == 1 && len(run.State.Cases) == 1
+	if single {
+		n.Case, n.Branches = run.State.Cases[0], n.Branches || len(run.State.Cases[0].Agents) > 1 || run.State.Own.Rows.Len() > 0
+	}
+	n.ID, n.Collapsed = run.ID(n.Case, nil), n.Branches && !expanded
+	if t.add(n); expanded {
+		if t.expanded = append(t.expanded, run); single {
+			t.addAgents(at, t.matching(run, n.Case))
+			t.addOwn(run, at)
+		} else {
+			t.addCases(run, at)
+		}
+	}
+	if hasLines := len(t.nodes) > at+1; hasLines {
+		t.nodes[at].WaitsBelow = n.Status == journal.Waiting
+	} else if t.filter != "" && !t.matches(runWords(summary), n.Status) {
+		t.nodes, t.lines = t.nodes[:at], t.lines[:len(t.lines)-1]
+	}
+}
+
+// runStatus is the state that matters most among a run's cases.
+func runStatus(s *api.Summary) journal.Status {
+	switch counts := s.Counts; {
+	case len(s.Prompts) > 0:
+		return journal.Waiting
+	case counts[journal.Running]+counts[journal.Waiting] > 0:
+		return journal.Running
+	case counts[journal.Queued] > 0, s.Cases == 0 && !s.Unreadable:
+		return journal.Queued
+	case s.Archived && counts[journal.Idle] > 0:
+		return journal.Stopped
+	case counts[journal.Idle] > 0, s.Live && len(s.Turns) > 0 && s.Passed == s.Cases:
+		return journal.Idle
+	case counts[journal.Interrupted] > 0:
+		return journal.Interrupted
+	case s.Unreadable, s.Passed+counts[journal.Stopped] < s.Cases:
+		return journal.Failed
+	case s.Passed < s.Cases:
+		return journal.Stopped
+	}
+	return journal.Done
+}
+
+func (t *Tree) add(n view.Node) {
+	t.nodes, t.lines = append(t.nodes, n), append(t.lines, line{node: len(t.nodes)})
+}
+
+func (t *Tree) addCases(run *view.Run, parent int) {
+	for _, c := range run.State.Cases {
+		t.addCase(run, c, parent)
+	}
+	t.addOwn(run, parent)
+}
+
+// addOwn gives the run's setup and notices a line, unless the one above stands for them.
+func (t *Tree) addOwn(run *view.Run, parent int) {
+	if own := run.State.Own; own.Rows.Len() > 0 && (parent < 0 || t.nodes[parent].Case != own) {
+		t.addCase(run, own, parent)
+	}
+}
+
+func (t *Tree) addCase(run *view.Run, c *state.Case, parent int) {
+	shown := t.matching(run, c)
+	if shown != nil && !shown[0] {
+		return
+	}
+	n := view.Node{ID: run.ID(c, nil), Run: run, Case: c, Status: view.Verdict(c), Parent: parent, Branches: len(c.Agents) > 1}
+	if parent >= 0 {
+		n.Depth, n.CaseDepth = 1, 1
+	}
+	if c.YourTurn() && run.Live {
+		n.Status = journal.Idle
+	}
+	n.Collapsed = n.Branches && t.collapsed[n.ID]
+	n.WaitsBelow = n.Status == journal.Waiting && n.Branches && !n.Collapsed
+	if t.add(n); !n.Collapsed {
+		t.addAgents(len(t.nodes)-1, shown)
+	}
+}
+
+// addAgents adds those of the case on a line, if it has more than one. It does
+// without recursion, since an agent decides how deep its tree is.
+func (t *Tree) addAgents(caseLine int, shown []bool) {
+	run, c := t.nodes[caseLine].Run, t.nodes[caseLine].Case
+	if len(c.Agents) == 1 || shown != nil && !shown[0] {
+		return
+	}
+	waiting := waitingIn(run.State, c)
+	for stack := []view.Node{{Agent: c.Main(), Parent: caseLine, Depth: t.nodes[caseLine].Depth + 1, Last: true}}; len(stack) > 0; {
+		n := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		n.ID, n.Run, n.Case, n.CaseDepth = run.ID(c, n.Agent), run, c, t.nodes[caseLine].Depth
+		n.Status, n.Branches = n.Agent.Status(), len(n.Agent.Children) > 0
+		if n.Collapsed = n.Branches && t.collapsed[n.ID]; waiting[n.Agent] {
+			n.Status, n.WaitsBelow = journal.Waiting, n.Status != journal.Waiting && !n.Collapsed
+		}
+		if t.add(n); n.Collapsed {
+			continue
+		}
+		last := true
+		for _, child := range slices.Backward(n.Agent.Children) {
+			if shown == nil || shown[child.Index] {
+				stack = append(stack, view.Node{Agent: child, Parent: len(t.nodes) - 1, Depth: n.Depth + 1, Last: last})
+				last = false
+			}
+		}
+	}
+}
+
+// waitingIn marks every agent of a case that waits for the operator, and its ancestors.
+func waitingIn(run *state.Run, c *state.Case) map[*state.Agent]bool {
+	marked := map[*state.Agent]bool{}
+	for _, prompt := range run.Inbox {
+		if prompt.Case == c.Index {
+			for a := c.Agents[prompt.Agent]; a != nil && !marked[a]; a = a.Parent {
+				marked[a] = true
+			}
+		}
+	}
+	return marked
+}
+
+func runWords(s *api.Summary) string {
+	return strings.Join([]string{s.Title, view.ProjectName(s), s.Branch, s.Agent, s.Model}, " ")
+}
+
+// matches reports whether each word of the filter is part of the names, or the start of the state.
+func (t *Tree) matches(names string, status journal.Status) bool {
+	names = strings.ToLower(names)
+	return !slices.ContainsFunc(strings.Fields(strings.ToLower(t.filter)), func(word string) bool {
+		return !strings.Contains(names, word) && !strings.HasPrefix(string(status), word)
+	})
+}
+
+// matching marks the agents that pass the filter, and their ancestors. Nil means all.
+func (t *Tree) matching(run *view.Run, c *state.Case) []bool {
+	if strings.TrimSpace(t.filter) == "" {
+		return nil
+	}
+	names, shown := c.ID+" "+c.Agent+" ", make([]bool, len(c.Agents))
+	if run.Summary.Conversation {
+		names = runWords(run.Summary) + " "
+	}
+	for _, a := range c.Agents {
+		status := a.Status()
+		if a.Parent == nil {
+			status = view.Verdict(c)
+		}
+		if t.matches(names+a.Name, status) {
+			for ; a != nil && !shown[a.Index]; a = a.Parent {
+				shown[a.Index] = true
+			}
+		}
+	}
+	return shown
+}

@@ -78,7 +78,7 @@ func (a *app) runBare(root *cobra.Command) error {
 	_, noFile := os.Lstat(defaultFile)
 	switch {
 	case noFile != nil && onTerminal():
-		return a.watch("", "")
+		return a.watchOrStart()
 	case noFile != nil:
 		fmt.Fprintln(os.Stderr, helpFor(root))
 		return exitStatus(2)

@@ -5,12 +5,14 @@ import (
 	"context"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/client"
 	"github.com/fanloft/fanloft/runner/settings"
+	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/runner/store"
 	"github.com/fanloft/fanloft/runner/watch"
 	"github.com/fanloft/fanloft/ui"
@@ -50,6 +52,16 @@ func (a *app) watch(name, theme string) error {
 	})
 }
 
+// watchOrStart is watch that opens on the form for a conversation here, unless a run is going on.
+func (a *app) watchOrStart() error {
+	return a.showAll("", func(folder *client.Folder, _ *watch.Watcher, options *ui.Options) error {
+		if len(folder.Live()) == 0 {
+			options.NewConversation = &api.Conversation{Folder: "."}
+		}
+		return nil
+	})
+}
+
 // showAll opens a screen that owns no run. prepare says what it starts on.
 func (a *app) showAll(theme string, prepare func(*client.Folder, *watch.Watcher, *ui.Options) error) error {
 	look, err := ui.LoadSettings(configDir(), theme)
@@ -68,7 +80,7 @@ func (a *app) showAll(theme string, prepare func(*client.Folder, *watch.Watcher,
 		return err
 	}
 	defer watcher.Close()
-	options, scope := ui.Options{Settings: look, Starter: starter{a, folder}}, client.All
+	options, scope := ui.Options{Settings: look, Starter: starter{a, folder}, SpentSince: spentSince(watcher)}, client.All
 	if err := prepare(folder, watcher, &options); err != nil {
 		return err
 	} else if options.Run != "" {
@@ -89,6 +101,17 @@ func (a *app) showAll(theme string, prepare func(*client.Folder, *watch.Watcher,
 	}
 	sayWhatRuns(folder)
 	return nil
+}
+
+func spentSince(watcher *watch.Watcher) func(context.Context, time.Time) map[string]state.Tally {
+	return func(ctx context.Context, since time.Time) map[string]state.Tally {
+		rows, _ := watcher.Usage(ctx, watch.BySession, since) // what could be read is there all the same
+		spent := map[string]state.Tally{}
+		for _, row := range rows {
+			spent[row.Key] = row.Tally
+		}
+		return spent
+	}
 }
 
 // clientOf starts with the runs that have been opened, so that the first frame has them.

@@ -19,15 +19,15 @@ func List(runs []*api.Summary) []string {
 			rows = append(rows, append(row, Unknown, s.Outcome(), Unknown, Unknown, Unknown, text.Line(s.Problem)))
 			continue
 		}
-		about := s.File
+		about, passed := s.File, fmt.Sprintf("%d/%d", s.Passed, s.Cases)
 		if s.Conversation {
-			about = fmt.Sprintf("%s: %s", s.Folder, text.Cut(text.Line(s.Title), 60, "…"))
+			about, passed = fmt.Sprintf("%s: %s", s.Folder, text.Cut(text.Line(s.Title), 60, "…")), Unknown
 		}
 		if s.Source != "" {
 			about = s.Source + " in " + about
 		}
 		rows = append(rows, append(row,
-			fmt.Sprintf("%d/%d", s.Passed, s.Cases), s.Outcome(), Tokens(s.Tally, Unknown), Cost(s.Tally, Unknown), text.Span(s.Took()), text.Line(about)))
+			passed, s.Outcome(), Tokens(s.Tally, Unknown), Cost(s.Tally, Unknown), text.Span(s.Took()), text.Line(about)))
 	}
 	return Table(rows)
 }

@@ -215,6 +215,9 @@ func totals(run *state.Run) string {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[status], status))
 		}
 	}
+	if run.Conversation && len(run.Cases) == 1 { // it is no test
+		parts = []string{"conversation " + string(run.Cases[0].Status)}
+	}
 	if spent := spending(run.Tally()); spent != "" {
 		parts = append(parts, spent)
 	}

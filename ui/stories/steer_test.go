@@ -71,8 +71,8 @@ func TestBareFanloftOpensOnANewCase(t *testing.T) {
 	p.Install("claude", "echo no licence for this one >&2; exit 1")
 	op := p.Start()
 
-	op.See("New case", "◉ claude-code").Submit("Say hello.").See("1 failed", "case-1", "no licence for this one")
-	op.Press("q").Exits(1)
+	op.See("New conversation", "◉ claude-code").Submit("Say hello.").See("1 failed", "✗ Say hello.", "no licence for this one")
+	op.Press("q").Exits(0)
 }
 
 func TestStopAndRerunACase(t *testing.T) {

@@ -79,6 +79,7 @@ func NewProject(t *testing.T, cases string) *Project {
 		"PATH=" + filepath.Join(p.Home, "bin") + ":" + filepath.Dir(binary) + ":" + os.Getenv("PATH"),
 		"TERM=xterm-256color", "LANG=C.UTF-8", "HOME=" + p.Home, "TMPDIR=" + root,
 		"FANLOFT_RUNS_DIR=" + filepath.Join(p.Home, "runs"), "FANLOFT_CONFIG_DIR=" + p.Home,
+		"CLAUDE_CONFIG_DIR=" + filepath.Join(p.Home, ".claude"), "CODEX_HOME=" + filepath.Join(p.Home, ".codex"),
 		"GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(root, "race"),
 	}
 	p.must(os.Mkdir(p.Dir, 0o700))
@@ -87,6 +88,10 @@ func NewProject(t *testing.T, cases string) *Project {
 		p.Write("fanloft.yaml", cases+fmt.Sprintf(puppets, filepath.Join(p.Home, "bin", "puppet")))
 	}
 	t.Cleanup(func() {
+		// A run can outlive the terminal that started it.
+		if output, err := p.Command("fanloft", "stop", "--all").CombinedOutput(); err != nil && p.Exists(p.Dir) {
+			t.Errorf("cannot stop the runs that are left: %v\n%s", err, output)
+		}
 		reports, _ := filepath.Glob(filepath.Join(root, "race.*"))
 		for _, report := range reports {
 			t.Error(p.Read(report))

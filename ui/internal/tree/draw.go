@@ -97,7 +97,7 @@ func (t *Tree) Width(vc *view.Context, most, h int) int {
 	tab, _, _ := t.table(vc, h, false)
 	for i, r := range tab.rows {
 		n := t.nodes[i]
-		activity := min(text.Width(r.activity), activityWidth)
+		activity := text.Width(r.agent) + min(text.Width(r.activity), activityWidth)
 		if r.matters {
 			activity = text.Width(r.activity)
 		}
@@ -171,8 +171,11 @@ func (tab *table) lines(n view.Node, r row, w int, detailed bool) []string {
 		tail, second = "", indent(n)+r.activity
 	case short && r.matters:
 		label = text.Cut(label, max(room-text.Width(tail)-2, room/2, leastName), ellipsis)
-	case !detailed && text.Width(label+tab.Dots(tail, r.who))+2 <= room, !detailed && tail == "":
-		tail = tab.Dots(tail, r.who)
+	case r.matters:
+	case detailed:
+		tail = tab.Dots(r.agent, tail)
+	case tail == "" || text.Width(label+tab.Dots(tail, r.agent, r.who))+2 <= room:
+		tail = tab.Dots(tail, r.agent, r.who)
 	}
 	left := text.Cut(label, room, ellipsis) + r.marks
 	if spare := room - text.Width(label) - 2; tail != "" && spare >= min(leastTail, text.Width(tail)) {

@@ -34,8 +34,8 @@ type row struct {
 	// activity is what it is doing or, if it matters, what is wrong with it.
 	activity string
 	matters  bool
-	// who is the agent and its model.
-	who                                 string
+	// A case has its agent beside its name. who has the model, and the agent of a run.
+	agent, who                          string
 	tokens, cost, clock, context, graph string
 }
 
@@ -55,14 +55,14 @@ func (p painter) row(n view.Node) row {
 	if r.context = p.Fullness(shown.Context); n.Status.Active() && c.Index != 0 {
 		r.graph = p.graph(n)
 	}
-	tally, clock, agent, model := c.Tally(), c.Clock, c.Agent, shown.Model
+	tally, clock, model := c.Tally(), c.Clock, shown.Model
 	switch {
 	case n.WholeRun:
 		return p.runRow(n, r)
-	case a == nil && strings.Contains(c.ID, "/"+c.Agent):
-		agent = ""
+	case a == nil && !strings.Contains("/"+c.ID, "/"+c.Agent):
+		r.agent = th.Dim.Paint(text.Short(c.Agent))
 	case a != nil:
-		if tally, clock, agent = a.Tally, a.Clock, ""; a.Parent == nil || model == a.Parent.Model {
+		if tally, clock = a.Tally, a.Clock; a.Parent == nil || model == a.Parent.Model {
 			model = ""
 		}
 		if n.Collapsed {
@@ -72,7 +72,7 @@ func (p painter) row(n view.Node) row {
 			tally = p.subtrees[c][a.Index]
 		}
 	}
-	if r.who = p.who(agent, model); !clock.Started {
+	if r.who = p.who("", model); !clock.Started {
 		return r
 	}
 	r.tokens, r.clock = report.Tokens(tally, th.Glyphs.Unknown), th.Dim.Paint(text.Clock(clock.At(n.Run.Now)))

@@ -76,7 +76,7 @@ func (m *model) sheetKey(p guard.Press) bool {
 		name = "paste"
 	}
 	value, request := m.form.Sheet.Key(&m.vc, name, m.form.Value())
-	if value != m.form.Value() {
+	if request != nil || value != m.form.Value() {
 		m.form.Replace(value)
 	}
 	m.carryOut(request, origin{})

@@ -113,12 +113,12 @@ func TestRenameAndPutAway(t *testing.T) {
 }
 
 func TestTheFormAsksAboutAnUnknownFileAndRemembers(t *testing.T) {
-	p := project(t, "rules: {allow: ['Bash(make)']}")
+	p := project(t, "notify: make noise")
 	op := p.Start("new").See("New conversation", "Folder * project", "◉ puppet", "◉ here")
 
 	op.Type("cache").Press("tab", "tab").See("Agent ›").Press("right").See("◉ rival")
 	op.Press("tab").Type("big").Press("enter").See("Prompt › cache", "Model big").Press("enter")
-	op.See("is new to you", "make").Press("esc").SeeNo("is new to you", "running")
+	op.See("is new to you", "make noise").Press("esc").SeeNo("is new to you", "running")
 	op.Press("s").See("Prompt › cache").Press("enter").See("is new to you").Press("enter")
 	p.Agent("cache").Says("On it.")
 	op.See("● cache", "cache ─ rival", "On it.").Press("q").Exits(0)
@@ -147,8 +147,7 @@ func TestAKilledEngineIsSaid(t *testing.T) {
 	p := project(t, oneCase)
 	detach(p)
 	pidFile := filepath.Join(p.Home, "engine")
-	// Between the agent and its engine there may be other processes of fanloft's.
-	p.Agent("fix").Shell(`pid=$$; until ps -o args= -p $pid | grep -q 'fanloft.* engine'; do pid=$(ps -o ppid= -p $pid); done; echo $pid >` + pidFile)
+	p.Agent("fix").Shell("echo $PPID >" + pidFile)
 	op := p.Start("watch").See("1 running")
 
 	p.Until("the engine's pid", func() bool { return strings.HasSuffix(p.Read(pidFile), "\n") })

@@ -40,9 +40,9 @@ func (c *Composer) Open(vc *view.Context, given api.Conversation) view.Request {
 	}
 	s := c.draft
 	s.noteRecent(vc)
-	form := &view.Form{Title: "New conversation", Start: s.wanted.Prompt, Sheet: s, Submit: func(_ *view.Context, prompt string) (view.Request, error) {
-		switch s.wanted.Prompt = prompt; {
-		case strings.TrimSpace(prompt) == "":
+	form := &view.Form{Title: "New conversation", Start: s.wanted.Prompt, Sheet: s, Submit: func(_ *view.Context, typed string) (view.Request, error) {
+		switch *s.typed() = typed; {
+		case strings.TrimSpace(s.wanted.Prompt) == "":
 			return nil, errors.New("write the first message")
 		case s.problem != nil:
 			return nil, s.problem
@@ -55,7 +55,7 @@ func (c *Composer) Open(vc *view.Context, given api.Conversation) view.Request {
 // review starts the conversation, unless its folder's case file has to be asked about first.
 func (c *Composer) review(s *sheet) view.Request {
 	wanted := s.wanted
-	c.draft = nil
+	c.draft, s.focus = nil, promptRow
 	return view.All{view.Tell("Starting the conversation."), view.Background(func(context.Context) view.Step {
 		offer, err := c.starter.Offer(wanted.Folder)
 		if err == nil && offer.Fingerprint == "" {

@@ -213,5 +213,5 @@ func (f *Form) Replace(value string) {
 		f.problem = err.Error()
 		return
 	}
-	f.field = replacement
+	f.field, f.problem = replacement, ""
 }

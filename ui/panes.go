@@ -3,6 +3,7 @@ package ui
 import (
 	"slices"
 
+	"github.com/fanloft/fanloft/ui/internal/footer"
 	"github.com/fanloft/fanloft/ui/internal/inspect"
 	"github.com/fanloft/fanloft/ui/internal/keys"
 	"github.com/fanloft/fanloft/ui/internal/manage"
@@ -139,11 +140,9 @@ func (p *panes) Point(vc *view.Context, x, y, wheel int) view.Request {
 }
 
 func (p *panes) Hints(vc *view.Context) []view.Hint {
-	hints := []view.Hint{vc.Pair(keys.Up, keys.Down, "move"), vc.Hint(keys.Open), vc.Hint(keys.Pane)}
+	var inPane []view.Hint
 	if p.inStream {
-		hints = append(hints, vc.Hint(keys.FilterStream))
+		inPane = append(inPane, vc.Hint(keys.FilterStream))
 	}
-	hints = append(hints, steer.Hints(vc)...)
-	hints = append(hints, manage.Hints(vc)...)
-	return append(hints, vc.Hint(keys.Timeline), vc.Hint(keys.Search), vc.Hint(keys.Usage), vc.Hint(keys.Inbox), vc.Hint(keys.Changes), vc.Hint(keys.Log))
+	return footer.Main(vc, steer.Hints(vc), append(manage.Hints(vc), inPane...))
 }

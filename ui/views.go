@@ -36,7 +36,10 @@ type handler func(*view.Context, keys.Action) view.Request
 
 // act offers an action to the card, to the view on top, and then to what works in any view.
 func (m *model) act(action keys.Action) view.Request {
-	for _, handle := range []handler{m.card.Act, m.top().Act, m.transport, m.search.Act, m.panes.actAnywhere, m.open, m.composer.Act, manage.Act, m.steering.Act, m.program} {
+	for _, handle := range []handler{
+		m.card.Act, m.top().Act, m.transport, m.search.Act, m.panes.actAnywhere, m.open,
+		m.reviews.Act, m.composer.Act, manage.Act, m.steering.Act, m.program,
+	} {
 		if request := handle(&m.vc, action); request != nil {
 			return request
 		}

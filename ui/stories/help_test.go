@@ -27,7 +27,7 @@ func TestTheHelpAnswersNoPrompt(t *testing.T) {
 func TestTheFooterAlwaysShowsTheWayToHelp(t *testing.T) {
 	op, _ := begin(t)
 
-	op.ResizeTo(200, 30).See("m message * s new case * / search * ? help q quit")
+	op.ResizeTo(200, 30).See("m message * d review s new case * / search * ? help q quit")
 	op.ResizeTo(30, 20).SeeNo("q quit").See("? help")
 	op.Press("T").See("Theme: * ? help")
 }

@@ -125,6 +125,7 @@ func TestCommentsOutlastARefusedSend(t *testing.T) {
 	agent.Finishes()
 	op.See("1 done").Press("enter").See("▲", "» Keep this.")
 	op.Press("S").See("Copy the 1 comment to the clipboard instead?").Press("enter").See("clipboard.", "» Keep this.")
+	op.Press("q").See("lose 1 unsent comment").Press("enter").Exits(0)
 }
 
 func TestRevertAHunkAndEditAFile(t *testing.T) {

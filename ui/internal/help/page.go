@@ -78,14 +78,15 @@ func layOut(vc *view.Context, groups []keys.Group, query string, w int) page {
 }
 
 func blockOf(vc *view.Context, group keys.Group, w int) block {
-	const mostForKeys = 9
+	// An action's keys share a line, as far as that leaves room for the words.
+	mostForKeys := view.Clamp(w-32, 9, 15)
 	names, keyWidth := make([]string, len(group.Bindings)), 1
 	for i, binding := range group.Bindings {
 		names[i] = text.Line(strings.Join(binding.Keys, " "))
 		for _, key := range binding.Keys {
 			keyWidth = max(keyWidth, text.Width(key))
 		}
-		keyWidth = max(keyWidth, min(text.Width(names[i]), max(mostForKeys, w/4)))
+		keyWidth = max(keyWidth, min(text.Width(names[i]), mostForKeys))
 	}
 	b := block{lines: []string{vc.Theme.Heading.Paint(group.Title)}}
 	for i, binding := range group.Bindings {

@@ -108,7 +108,11 @@ func (r *review) drawDiff(vc *view.Context, w, h int) []string {
 	body = append(body, r.reader.draw(vc, inner, h-2-len(body), !r.list.focused)...)
 
 	box := vc.PaneBox(r.title(), !r.list.focused)
-	box.Status = th.Dim.Over(vc.Dots(string(r.shown.workspace.Kind), text.Line(r.shown.workspace.Branch)))
+	where := []string{string(r.shown.workspace.Kind), text.Line(r.shown.workspace.Branch), text.Line(r.shown.workspace.Dir)}
+	for len(where) > 1 && text.Width(box.Title+vc.Dots(where...))+view.BoxMargin > inner {
+		where = where[:len(where)-1]
+	}
+	box.Status = th.Dim.Over(vc.Dots(where...))
 	box.Note = th.Dim.Over(r.position(vc, inner))
 	return box.Draw(vc, body, w, h)
 }

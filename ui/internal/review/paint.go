@@ -41,11 +41,18 @@ func (p *painter) lines(vc *view.Context, rows []row, at, w int) []string {
 	case outdatedRow:
 		lines = text.Wrap(th.Strong.Paint(text.Line(r.comment.where))+th.Dim.Paint(" is not in this diff as you saw it"), w)
 	}
-	if r.comment == nil {
-		return lines
+	if r.comment != nil {
+		lines = slices.Concat(lines, commentLines(th, r.comment, w))
 	}
-	lines, margin := slices.Clip(lines), "  "+th.Waiting.Paint(th.Glyphs.Message)+" "
-	for paragraph := range strings.SplitSeq(text.Clean(r.comment.text), "\n") {
+	if at+1 < len(rows) && rows[at+1].file != r.file {
+		lines = slices.Concat(lines, []string{""})
+	}
+	return lines
+}
+
+func commentLines(th *theme.Theme, c *comment, w int) (lines []string) {
+	margin := "  " + th.Waiting.Paint(th.Glyphs.Message) + " "
+	for paragraph := range strings.SplitSeq(text.Clean(c.text), "\n") {
 		for _, line := range text.Wrap(th.Waiting.Paint(paragraph), max(w-text.Width(margin), 1)) {
 			lines = append(lines, margin+line)
 		}

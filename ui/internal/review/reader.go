@@ -176,9 +176,12 @@ const marginWidth = 1
 
 func (rd *reader) mark(vc *view.Context, line string, at int, first bool, w int, focused bool) string {
 	switch hunk := rd.rows[at].hunk; {
+	case at == rd.cursor && first && focused && rd.rows[at].kind == lineRow:
+		// A bar over the whole line would hide its colours.
+		return vc.Theme.Select(vc.Theme.Glyphs.Closed) + line
 	case at == rd.cursor && first:
 		return vc.ListLine(vc.Theme.Accent.Paint(vc.Theme.Glyphs.Closed)+line, w, focused)
-	case hunk != nil && hunk == rd.current().hunk:
+	case line != "" && hunk != nil && hunk == rd.current().hunk:
 		return vc.Theme.Accent.Paint(vc.Theme.Glyphs.Quote) + line
 	}
 	return " " + line

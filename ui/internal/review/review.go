@@ -25,7 +25,11 @@ const (
 )
 
 // Reviews keeps what the operator has written in each review, which outlasts its view.
-type Reviews struct{ notes map[view.NodeID]*notes }
+type Reviews struct {
+	notes map[view.NodeID]*notes
+	// discarding is set while a quit goes ahead in spite of comments.
+	discarding bool
+}
 
 type notes struct {
 	comments []*comment
@@ -54,6 +58,23 @@ func (all *Reviews) Unsent() (comments int) {
 		comments += len(n.comments)
 	}
 	return comments
+}
+
+// Act takes the key that quits, if that would lose comments, and asks first.
+func (all *Reviews) Act(_ *view.Context, action keys.Action) view.Request {
+	if action != keys.Quit || all.discarding || all.Unsent() == 0 {
+		return nil
+	}
+	discard := func(discarding bool) view.Step {
+		return func(*view.Context) view.Request {
+			all.discarding = discarding
+			return nil
+		}
+	}
+	return view.Confirm{
+		Action: keys.Quit, Verb: "quit", Lines: []string{"Quit, and lose " + text.Count(all.Unsent(), "unsent comment") + " on the changes?"},
+		Then: view.All{discard(true), view.Perform(keys.Quit), discard(false)},
+	}
 }
 
 type review struct {

@@ -81,6 +81,8 @@ func Hints(vc *view.Context) []view.Hint {
 		return []view.Hint{vc.Hint(keys.Message, "continue"), vc.Hint(keys.Rerun)}
 	case c.Status.Ended():
 		return []view.Hint{vc.Hint(keys.Rerun)}
+	case c.Capabilities.Interrupt:
+		return append([]view.Hint{vc.Hint(keys.Message), vc.Hint(keys.Interrupt), vc.Hint(keys.Stop)}, modeHints(vc, c)...)
 	}
 	return append([]view.Hint{vc.Hint(keys.Message), vc.Hint(keys.Stop)}, modeHints(vc, selectedCase(vc))...)
 }

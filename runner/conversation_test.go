@@ -66,6 +66,18 @@ func TestAnIdleAgentIsLetGoAndResumed(t *testing.T) {
 	}, conversation)
 }
 
+func TestAModelThatIsChosenWhileTheAgentIsAwayAppliesWhenItIsBack(t *testing.T) {
+	story(t, "cases: [{id: a}]", func(w *world) {
+		w.ready("a", drivers.Capabilities{FollowUp: true, Resume: true, SetModel: true, SetMode: true}).emit(&drivers.Menu{Modes: []drivers.Mode{{ID: "all"}}}, done)
+		w.pass(31 * time.Minute)
+		equal(w.t, errors.Is(w.try(api.Configure{Settings: drivers.Settings{Effort: "low"}}), drivers.ErrUnsupported), true)
+		equal(w.t, w.try(api.Configure{Settings: drivers.Settings{Mode: "all"}}) != nil, true)
+		w.do(w.try(api.Configure{Settings: drivers.Settings{Model: "small"}}))
+		w.do(w.Send(1, "more"))
+		equal(w.t, w.ready("a", talker).spec.Model, "small")
+	}, conversation)
+}
+
 func TestAStoredRunGoesOnWithItsRulesAndNumbers(t *testing.T) {
 	story(t, "rules: [{deny: {command: rm *, reason: never}}]\ncases: [{id: a}]", func(w *world) {
 		w.ready("a", talker).emit(wantsToRun("p", "make"))

@@ -183,24 +183,27 @@ func (r *Runner) runCommand(command api.RunCommand) error {
 
 func (r *Runner) configure(configure api.Configure) error {
 	wanted := configure.Settings
-	err := r.withSession(configure.Case, func(a *attempt) error {
-		switch can := a.c.Capabilities; {
+	return r.withCase(configure.Case, func(j *job, c *state.Case) error {
+		a := j.attempt
+		open := a != nil && a.ready && a.ending == nil
+		// The model and the effort can wait for the attempt that goes on with the session.
+		waits := a == nil && wanted.Mode == "" && c.Status.Ended() && c.CanContinue()
+		switch can := c.Capabilities; {
+		case !open && !waits:
+			return errNotOpen
 		case wanted.Mode != "" && !can.SetMode, wanted.Model != "" && !can.SetModel, wanted.Effort != "" && !can.SetEffort:
 			return drivers.ErrUnsupported
-		case wanted.Mode != "" && !slices.ContainsFunc(a.c.Menu.Modes, func(m drivers.Mode) bool { return m.ID == wanted.Mode }):
+		case wanted.Mode != "" && !slices.ContainsFunc(c.Menu.Modes, func(m drivers.Mode) bool { return m.ID == wanted.Mode }):
 			return fmt.Errorf("this agent has no mode %q", wanted.Mode)
 		}
-		r.record(a.index, &journal.Configured{Settings: wanted})
-		a.call(func(s drivers.Session) error {
-			if session, ok := s.(drivers.Configurable); ok {
-				return session.Configure(wanted)
-			}
-			return drivers.ErrUnsupported
-		})
+		if r.record(j.index, &journal.Configured{Settings: wanted}); open {
+			a.call(func(s drivers.Session) error {
+				if session, ok := s.(drivers.Configurable); ok {
+					return session.Configure(wanted)
+				}
+				return drivers.ErrUnsupported
+			})
+		}
 		return nil
 	})
-	if errors.Is(err, errNotRunning) {
-		return errNotOpen
-	}
-	return err
 }

@@ -37,8 +37,6 @@ func settingCommands(run *view.Run, c *state.Case) (commands []command) {
 			// An agent takes more models than it lists.
 			unlisted := name != "model" && len(names) > 0 && !slices.Contains(names, value)
 			switch {
-			case !c.Open:
-				return nil, errClosed
 			case len(names) > 0 && (value == "" || unlisted):
 				return nil, fmt.Errorf("/%s takes one of %s", name, strings.Join(names, ", "))
 			case len(strings.Fields(value)) != 1:
@@ -76,9 +74,13 @@ func suggest(texts []string) (all []view.Suggestion) {
 
 // configure claims no success, since the agent answers later and may refuse.
 func configure(run *view.Run, c *state.Case, settings drivers.Settings, what string) view.Request {
+	outcome := view.Tell("Asked the agent for " + what + ".")
+	if !c.Open {
+		outcome = view.Tell("The next message starts the agent with " + what + ".")
+	}
 	return view.Do{
 		Run: run.Summary.ID, Command: api.Configure{Case: c.ID, Settings: settings},
-		Then: func(*view.Context, api.Result) view.Request { return view.Tell("Asked the agent for " + what + ".") },
+		Then: func(*view.Context, api.Result) view.Request { return outcome },
 	}
 }
 
@@ -128,7 +130,9 @@ func chooseMode(vc *view.Context, c *state.Case) view.Request {
 // changeMode asks first, unless the new mode is known to allow less.
 func changeMode(run *view.Run, c *state.Case, id string) (view.Request, error) {
 	from, to := modeIndex(c, c.Mode), modeIndex(c, id)
-	if to < 0 {
+	if !c.Open {
+		return nil, errClosed
+	} else if to < 0 {
 		return nil, errors.New("the agent no longer offers that mode")
 	}
 	wanted := c.Menu.Modes[to]

@@ -40,10 +40,28 @@ func (r Renderer) call(call *drivers.ToolCall, said string, w int) []string {
 	input.children = slices.DeleteFunc(input.children, func(member value) bool {
 		return member.text == said && (member.name == "description" || member.name == "justification" || member.name == "reason")
 	})
-	if rest, left := input.without(shownBy(call.Action)); left {
+	shown := shownBy(call.Action)
+	if from, to := input.memberText("old_string"), input.memberText("new_string"); isReplacement(call.Action.Changes, from, to) {
+		shown[from], shown[to] = true, true
+	}
+	if rest, left := input.without(shown); left {
 		lines = append(lines, r.options(rest.children, w)...)
 	}
 	return r.within(lines, w)
+}
+
+func (v value) memberText(name string) string {
+	for _, member := range v.children {
+		if member.name == name {
+			return member.text
+		}
+	}
+	return ""
+}
+
+// isReplacement reports whether the changes are a whole file with just that replaced.
+func isReplacement(changes []drivers.Change, from, to string) bool {
+	return len(changes) == 1 && from != "" && strings.Count(changes[0].Old, from) == 1 && strings.Replace(changes[0].Old, from, to, 1) == changes[0].New
 }
 
 func isDrawn(kind drivers.ActionKind) bool {
@@ -132,6 +150,8 @@ func (v value) saysNothing(shown map[string]bool) bool {
 		return v.kind == 'f' || v.kind == 't' && shown[everyOccurrence]
 	case "run_in_background", "is_background", "dangerouslyDisableSandbox", "multiline":
 		return v.kind == 'f'
+	case "variant": // Grok's second name for the tool
+		return slices.Contains([]string{"Bash", "SearchReplace", "Write", "Task", "ExitPlanMode"}, v.text)
 	case "expected_replacements":
 		return v.text == "1"
 	}

@@ -157,6 +157,7 @@ func parseUnified(diff, path string) []row {
 			if name := line[4:]; !slices.Contains([]string{path, "a/" + path, "b/" + path, "/dev/null"}, name) {
 				rows = append(rows, row{kind: remark, text: line})
 			}
+		case hasHunks && !inHunk && (line == "Index: "+path || line != "" && strings.Trim(line, "=") == ""):
 		case line == "" || line[0] == ' ':
 			rows = append(rows, row{unchanged, take(&old), take(&new), strings.TrimPrefix(line, " ")})
 		case line[0] == '-':

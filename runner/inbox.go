@@ -47,7 +47,11 @@ func (a *attempt) ask(record journal.Record, prompt *drivers.Prompt) {
 	twin := a.open[prompt.ID]
 	p := a.newPrompt(record.Agent, prompt)
 	announce := func(answerer string) {
-		record.Body = &journal.Asked{N: p.n, For: answerer, Prompt: prompt, Why: ruling.why, RuleIDs: ruling.asking}
+		asked := &journal.Asked{N: p.n, For: answerer, Prompt: prompt, Why: ruling.why, RuleIDs: ruling.asking}
+		if answerer == journal.ByOperator {
+			asked.Said = a.c.LastSaid(a.c.AgentByID(record.Agent), r.journal.Reader)
+		}
+		record.Body = asked
 		r.commit(record)
 	}
 	exceeds := func(count, limit int) bool {

@@ -228,12 +228,12 @@ func startRun(tb testing.TB, cases int) (*rig, *stage) {
 	return newRig(tb, s.run, false), s
 }
 
-func startStage(tb testing.TB, cases int) *stage {
+func startStage(tb testing.TB, cases int, adjust ...func(*runner.Options)) *stage {
 	tb.Helper()
-	return startStageIn(tb, tb.TempDir(), "here", cases)
+	return startStageIn(tb, tb.TempDir(), "here", cases, adjust...)
 }
 
-func startStageIn(tb testing.TB, dir, workspace string, cases int) *stage {
+func startStageIn(tb testing.TB, dir, workspace string, cases int, adjust ...func(*runner.Options)) *stage {
 	tb.Helper()
 	s, file := &stage{answers: map[string]drivers.Answer{}}, filepath.Join(dir, "fanloft.yaml")
 	line := "- {agent: stage, prompt: Act., idle_timeout: 0, workspace: " + workspace + "}\n"
@@ -241,7 +241,11 @@ func startStageIn(tb testing.TB, dir, workspace string, cases int) *stage {
 		tb.Fatal(err)
 	}
 	plan := must(suite.Load(file, []drivers.Driver{s}, suite.Overrides{}))
-	run := must(runner.Start(plan, runner.Options{RunsDir: tb.TempDir(), ConfigDir: tb.TempDir(), Operator: true, Local: host.NewLocal}))
+	options := runner.Options{RunsDir: tb.TempDir(), ConfigDir: tb.TempDir(), Operator: true, Local: host.NewLocal}
+	for _, change := range adjust {
+		change(&options)
+	}
+	run := must(runner.Start(plan, options))
 	s.run = run
 	tb.Cleanup(func() { run.Close() })
 	for len(s.playing()) < cases {

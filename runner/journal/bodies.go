@@ -105,6 +105,8 @@ type Asked struct {
 	RuleIDs []int  `json:"ruleIds,omitempty"`
 	// ReadOnly says why it cannot be answered from fanloft, if it cannot.
 	ReadOnly string `json:"readOnly,omitempty"`
+	// Said is the end of what its agent had last said, if it is for the operator.
+	Said string `json:"said,omitempty"`
 }
 
 // Settled is the one outcome of a prompt, recorded before it is sent.

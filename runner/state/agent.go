@@ -47,22 +47,22 @@ type Agent struct {
 	inInbox   int
 	lastFail  uint32
 	phases    []phaseChange
-	said      said
+	// said is the row of its latest message, if hasSaid is set: it has spoken since it was last spoken to.
+	said    int32
+	hasSaid bool
 }
 
-// said is an agent's latest message of the turn. While that streams, its text is its row's.
-type said struct {
-	text      string
-	row       int32
-	streaming bool
-}
-
-// lastSaid returns the end of that message, from the start of a line if there is one.
-func (c *Case) lastSaid(a *Agent) string {
+// LastSaid returns the end of what an agent has last said about the work in
+// hand, from the start of a line if there is one.
+func (c *Case) LastSaid(a *Agent, reader journal.Reader) string {
 	const limit = 1000
-	text := a.said.text
-	if a.said.streaming {
-		text = string(c.partial[a.said.row])
+	if a == nil || !a.hasSaid {
+		return ""
+	}
+	entry := c.Entry(int(a.said), reader)
+	text := entry.Partial
+	if whole, ok := entry.Start.Body.(*drivers.Message); ok && !whole.Delta {
+		text = whole.Text
 	}
 	if text = strings.TrimSpace(text); len(text) > limit {
 		text = text[len(text)-limit:]

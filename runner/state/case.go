@@ -181,10 +181,8 @@ type Prompt struct {
 	Agent int32
 	Since time.Duration
 	Row   int32
-	// Why and ReadOnly are those of [journal.Asked].
-	Why, ReadOnly string
-	// Said is the end of what its agent had last said, if it is for the operator.
-	Said string
+	// Why, ReadOnly and Said are those of [journal.Asked].
+	Why, ReadOnly, Said string
 
 	forOperator bool
 	decision    int

@@ -140,7 +140,7 @@ func (f *reducer) setStatus(a *Agent, status journal.Status) {
 	a.Clock.run(status == journal.Running, f.now)
 	if status.Ended() {
 		f.cutOff(a)
-		a.Activity, a.said = "", said{}
+		a.Activity, a.hasSaid = "", false
 	}
 	a.notePhase(f.now)
 	f.run.Shape++
@@ -248,7 +248,7 @@ func (f *reducer) message(a *Agent, message *drivers.Message) {
 		row = f.addRow(a, MessageRow, Closed)
 	}
 	if !message.Thinking {
-		a.said = said{message.Text, row, message.Delta}
+		a.said, a.hasSaid = row, true
 	}
 	if a.Parent == nil && !message.Thinking {
 		if f.c.finalMessage, f.c.finalText = row, message.Text; message.Delta {

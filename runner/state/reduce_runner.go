@@ -61,7 +61,7 @@ func (f *reducer) runnerEvent(id string, body drivers.Body) {
 		if b.WasTurn && len(c.TurnsLeft) > 0 {
 			c.TurnsLeft = c.TurnsLeft[1:]
 		}
-		main.LastActive, main.said, c.Unread = f.now, said{}, false
+		main.LastActive, main.hasSaid, c.Unread = f.now, false, false
 		f.addRow(main, MessageRow, Closed)
 	case *journal.Asked:
 		f.ask(f.agent(id), b)
@@ -177,13 +177,13 @@ func (f *reducer) ask(a *Agent, asked *journal.Asked) {
 	}
 	prompt := &Prompt{
 		Prompt: asked.Prompt, N: asked.N, Case: f.c.Index, Agent: a.Index, Since: f.now, Row: f.addRow(a, PromptRow, Open),
-		Why: asked.Why, ReadOnly: asked.ReadOnly, forOperator: asked.For == journal.ByOperator,
+		Why: asked.Why, Said: asked.Said, ReadOnly: asked.ReadOnly, forOperator: asked.For == journal.ByOperator,
 		decision: f.c.Decisions.add(Decision{N: asked.N, ID: asked.Prompt.ID, Type: asked.Prompt.Type, Agent: a.Index}),
 	}
 	f.run.open[prompt.N], f.run.LastPrompt = prompt, max(f.run.LastPrompt, prompt.N)
 	f.run.countHits(asked.RuleIDs)
 	if prompt.forOperator {
-		f.run.Inbox, prompt.Said = append(f.run.Inbox, prompt), f.c.lastSaid(a)
+		f.run.Inbox = append(f.run.Inbox, prompt)
 	}
 	f.countPrompt(prompt, 1)
 }

@@ -36,6 +36,7 @@ type Form struct {
 // Open starts a form on its draft, if it has one. by is the key that opened it, or nil.
 func (m *Memory) Open(spec *view.Form, by *guard.Press) *Form {
 	f := &Form{Form: spec, memory: m, field: newField(cmp.Or(m.drafts[spec.Draft], spec.Start))}
+	f.hideList()
 	if m.latest = f; by != nil {
 		f.openedAt, f.doubted = by.At, by.Typing
 	}

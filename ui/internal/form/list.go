@@ -35,6 +35,9 @@ func (f *Form) listShows() bool {
 	return !f.list.hidden && strings.HasSuffix(typed, f.Completion.Word)
 }
 
+// hideList keeps the suggestions from taking the arrows and Esc, until the text changes.
+func (f *Form) hideList() { f.list = list{typed: f.field.beforeCursor(), hidden: true} }
+
 // listKey reports whether the key was one for the suggestions.
 func (f *Form) listKey(p guard.Press) bool {
 	if !f.listShows() {
@@ -48,7 +51,7 @@ func (f *Form) listKey(p guard.Press) bool {
 	case p.Name == "down":
 		w.Cursor, f.list.moved = (w.Cursor+1)%w.Length, true
 	case p.Name == "esc":
-		f.list.hidden = true
+		f.hideList()
 	default:
 		return false
 	}

@@ -67,7 +67,6 @@ func (f *Form) recall(step int) bool {
 	}
 	h.texts[h.at], h.at = f.Value(), h.at+step
 	f.field = newField(h.texts[h.at])
-	// Suggestions for it would take the arrow keys.
-	f.list = list{typed: f.field.beforeCursor(), hidden: true}
+	f.hideList()
 	return true
 }

@@ -59,10 +59,13 @@ func (m *message) update(vc *view.Context, typed string) view.Request {
 	f := m.form
 	f.Note, f.Status, f.Hints, f.Completion = "", "", nil, view.Completion{}
 	run, c := m.find(vc)
+	if run != nil {
+		m.describe(run, c)
+	}
 	if c == nil {
 		return nil
 	}
-	if m.describe(run, c); !m.recalled && !run.Loading {
+	if !m.recalled && !run.Loading {
 		f.Earlier, m.recalled = earlierMessages(run, c), true
 	}
 	commands := commandsOf(run, c)
@@ -90,6 +93,8 @@ func (m *message) describe(run *view.Run, c *state.Case) {
 		return
 	case run.Summary.Source != "" && !run.Summary.Live:
 		f.Note = "The session has ended. A message continues it here, as a conversation of fanloft's."
+		return
+	case c == nil:
 		return
 	case c.Status == journal.Idle:
 		when = "It is your turn."

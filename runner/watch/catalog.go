@@ -3,8 +3,6 @@ package watch
 import (
 	"cmp"
 	"slices"
-
-	"github.com/fanloft/fanloft/drivers/native"
 )
 
 // A thread is a session or a subagent, with the files that bear its id.
@@ -21,14 +19,19 @@ type thread struct {
 type catalog struct {
 	threads map[string]*thread
 	titles  map[string]string
-	// payers has, for each call, the session that it counts for.
-	payers map[uint64]*thread
+	claims  map[uint64]claim // by a call's key
 	// stale has the threads whose sessions need a new summary.
 	stale map[*thread]bool
 }
 
+// A claim has the session that a call counts for, and the call's place in its account.
+type claim struct {
+	payer *thread
+	place int
+}
+
 func newCatalog() catalog {
-	return catalog{threads: map[string]*thread{}, titles: map[string]string{}, payers: map[uint64]*thread{}, stale: map[*thread]bool{}}
+	return catalog{threads: map[string]*thread{}, titles: map[string]string{}, claims: map[uint64]claim{}, stale: map[*thread]bool{}}
 }
 
 func (c *catalog) thread(id string) *thread {
@@ -79,20 +82,32 @@ func (t *thread) tree() []*thread {
 	return all
 }
 
+// roots returns the sessions that have files, each before any copy of it.
+func (c *catalog) roots() (roots []*thread) {
+	for _, t := range c.threads {
+		if t.parent == nil && len(t.files) > 0 {
+			roots = append(roots, t)
+		}
+	}
+	slices.SortFunc(roots, (*thread).compare)
+	return roots
+}
+
 // account returns a session's calls, each once, and the keys of those that it
 // only has a copy of. A call counts for the session that had it first.
 func (c *catalog) account(root *thread) (own account, copied map[uint64]bool) {
-	places := map[uint64]int{}
 	for _, t := range root.tree() {
 		for _, file := range t.files {
+			own.Calls = slices.Grow(own.Calls, len(file.Calls))
 			for _, call := range file.Calls {
-				if i, known := places[call.Key]; known {
-					own.Calls[i] = own.Calls[i].Merge(call)
-				} else if c.claim(root, call) {
-					places[call.Key], own.Calls = len(own.Calls), append(own.Calls, call)
-				} else if copied == nil {
+				switch last := c.claims[call.Key]; {
+				case last.place < len(own.Calls) && own.Calls[last.place].Key == call.Key:
+					own.Calls[last.place] = own.Calls[last.place].Merge(call)
+				case c.yields(last.payer, root):
+					c.claims[call.Key], own.Calls = claim{root, len(own.Calls)}, append(own.Calls, call)
+				case copied == nil:
 					copied = map[uint64]bool{call.Key: true}
-				} else {
+				default:
 					copied[call.Key] = true
 				}
 			}
@@ -106,22 +121,24 @@ func (c *catalog) account(root *thread) (own account, copied map[uint64]bool) {
 	return own, copied
 }
 
-func (c *catalog) claim(root *thread, call native.Call) bool {
-	if payer := c.payers[call.Key]; payer != nil && payer.root() != root {
-		if payer = payer.root(); payer.precedes(root) {
-			return false
-		}
-		c.stale[payer] = true
+// yields reports whether a call's payer, if it has one, gives it up to a session.
+func (c *catalog) yields(payer, root *thread) bool {
+	if payer == nil || payer.root() == root {
+		return true
 	}
-	c.payers[call.Key] = root
+	if payer = payer.root(); payer.compare(root) < 0 {
+		return false
+	}
+	c.stale[payer] = true
 	return true
 }
 
-// precedes goes on to the last activity, since a copy keeps its original's times.
-func (t *thread) precedes(other *thread) bool {
+// compare puts an original before its copy. It goes on to the last activity, since
+// a copy keeps its original's times.
+func (t *thread) compare(other *thread) int {
 	if len(t.files) == 0 || len(other.files) == 0 {
-		return len(t.files) > 0
+		return len(other.files) - len(t.files)
 	}
 	a, b := t.files[0], other.files[0]
-	return cmp.Or(a.Started.Compare(b.Started), a.Updated.Compare(b.Updated), cmp.Compare(t.id, other.id)) < 0
+	return cmp.Or(a.Started.Compare(b.Started), a.Updated.Compare(b.Updated), cmp.Compare(t.id, other.id))
 }

@@ -25,13 +25,15 @@ const indexVersion = 2
 type entry struct {
 	Path           string
 	Size, Modified int64
-	// Check is a sum of the last bytes that were scanned, by which a file that was
-	// rewritten is told from one that has grown.
+	// Check is a sum of the last bytes that were scanned, by which a large file that
+	// was rewritten is told from one that has grown.
 	Check uint32
 	native.Digest
 
 	// thread is the one that the file has been put in, if any.
 	thread *thread
+	// listing is the number of the latest that had the file.
+	listing int
 }
 
 // An index holds the digests of one agent's files. It is a cache: any fanloft may
@@ -57,9 +59,12 @@ func loadIndex(file string) *index {
 	return x
 }
 
-// current reports whether a file is as it was when it was scanned.
-func (x *index) current(file native.File) bool {
-	e := x.entries[file.Path]
+// smallFile is the size up to which a file that has changed is scanned afresh. Most
+// never change, and their checks would cost more than that does.
+const smallFile = 256 << 10
+
+// matches reports whether a file has an entry, and is as it was when it was scanned.
+func (e *entry) matches(file native.File) bool {
 	return e != nil && e.Size == file.Size && e.Modified == file.Modified.UnixNano()
 }
 
@@ -69,7 +74,7 @@ func (x *index) scan(agent native.Agent, file native.File) *entry {
 	if e == nil {
 		e = &entry{Path: file.Path}
 		x.entries[file.Path] = e
-	} else if file.Size <= e.Size || e.Check != checkOf(e) {
+	} else if e.Size <= smallFile || file.Size <= e.Size || e.Check != checkOf(e) {
 		e.Digest, e.Size = native.Digest{}, 0
 	}
 	// A file that cannot be read stays out of date, and is tried again.
@@ -77,7 +82,9 @@ func (x *index) scan(agent native.Agent, file native.File) *entry {
 		x.unsaved += file.Size - e.Size
 		e.Size, e.Modified = file.Size, file.Modified.UnixNano()
 	}
-	e.Check = checkOf(e)
+	if e.Size > smallFile {
+		e.Check = checkOf(e)
+	}
 	return e
 }
 

@@ -27,8 +27,6 @@ type Session struct {
 	where string
 	// spawned is set if its process was one of fanloft's own agents.
 	spawned bool
-	// counts is set if its tokens are in no run of ours.
-	counts bool
 	// dialogHeld is set while a hook holds a request that the terminal shows too.
 	dialogHeld  bool
 	dialogFreed time.Time

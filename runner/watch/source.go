@@ -63,6 +63,8 @@ type source struct {
 	// that it is out of date, and relisting while the next is being made.
 	listed                listing
 	listWanted, relisting bool
+	// listsHistory is set once sessions get a summary even if they were never seen open.
+	listsHistory bool
 	// found is when the files that are being taken in were seen.
 	found time.Time
 	// revisit fires when a summary will change by time alone.
@@ -70,6 +72,7 @@ type source struct {
 }
 
 type listing struct {
+	number       int
 	files        []native.File
 	began, ended time.Time
 }
@@ -229,9 +232,9 @@ func (s *source) locate(open native.Open) {
 
 // take brings the index and the catalog up to date with a file.
 func (s *source) take(file native.File) {
-	if !s.index.current(file) {
+	if e := s.index.entries[file.Path]; !e.matches(file) {
 		s.place(s.index.scan(s.agent, file))
-	} else if e := s.index.entries[file.Path]; e.thread == nil {
+	} else if e.thread == nil {
 		s.place(e)
 	}
 }
@@ -286,20 +289,20 @@ func (s *source) list() {
 	began := time.Now()
 	files := s.agent.Files()
 	slices.SortFunc(files, func(a, b native.File) int { return a.Modified.Compare(b.Modified) })
-	s.listings.put(listing{files, began, time.Now()})
+	s.listings.put(listing{files: files, began: began, ended: time.Now()})
 }
 
 func (s *source) takeListing(listed listing) {
-	exists := make(map[string]bool, len(listed.files))
+	listed.number = s.listed.number + 1
 	for _, file := range listed.files {
-		if exists[file.Path] = true; s.index.current(file) {
-			s.take(file)
-		} else {
+		if e := s.index.entries[file.Path]; !e.matches(file) {
 			s.unscanned = append(s.unscanned, file.Path)
+		} else if e.listing = listed.number; e.thread == nil {
+			s.place(e)
 		}
 	}
 	for path, e := range s.index.entries {
-		if !exists[path] && isGone(path) {
+		if e.listing != listed.number && isGone(path) {
 			s.remove(e)
 			delete(s.index.entries, path)
 			s.index.unsaved += e.Size

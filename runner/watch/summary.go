@@ -79,8 +79,21 @@ func (s *source) summarize() {
 			opens[root] = append(opens[root], open)
 		}
 		for root := range roots {
-			s.update(root, opens[root])
+			if s.listsHistory || root.session != nil || len(opens[root]) > 0 {
+				s.update(root, opens[root])
+			}
 		}
+	}
+}
+
+// listHistory publishes every session, from now on.
+func (s *source) listHistory() {
+	if !s.listsHistory {
+		s.listsHistory = true
+		for _, t := range s.threads {
+			s.stale[t] = true
+		}
+		s.summarize()
 	}
 }
 
@@ -109,11 +122,9 @@ func (s *source) update(root *thread, opens []native.Open) {
 	}
 	isOwn := session.spawned || run == root.id || run != "" && !v.summary.Live
 	if isOwn || len(root.files) == 0 && !v.summary.Live || s.project(v.summary.Folder).ignored {
-		session.counts = false
 		session.hide(run)
 		s.handBack(v.requests)
 	} else {
-		session.counts = run == ""
 		session.show(v)
 	}
 }
@@ -127,15 +138,34 @@ func (s *source) handBack(requests []request) {
 	}
 }
 
+// identify returns what a session is, by its files or else by its own report.
+func (s *source) identify(root *thread, open native.Open) (run journal.RunStarted, title string) {
+	run = journal.RunStarted{ID: root.id, Conversation: true, Source: s.agent.Name()}
+	prompt := ""
+	for _, file := range root.files {
+		run.Started, run.Folder, run.Branch = cmp.Or(run.Started, file.Started), cmp.Or(run.Folder, file.Folder), file.Branch
+		title, prompt = cmp.Or(file.Title, title), cmp.Or(prompt, file.Prompt)
+	}
+	run.Folder, run.Started = cmp.Or(run.Folder, open.Folder), cmp.Or(run.Started, open.Started)
+	if run.Repo = s.project(run.Folder).repo; len(root.files) == 0 {
+		run.Branch = s.project(run.Folder).branch
+	}
+	return run, cmp.Or(s.titles[root.id], title, prompt, "new session")
+}
+
+// counts is shared by all summaries, of which a history has thousands.
+var counts = map[journal.Status]map[journal.Status]int{
+	journal.Waiting: {journal.Waiting: 1}, journal.Running: {journal.Running: 1}, journal.Idle: {journal.Idle: 1},
+	journal.Interrupted: {journal.Interrupted: 1}, journal.Done: {journal.Done: 1},
+}
+
 func (s *source) view(root *thread, opens []native.Open) *view {
 	summary := &api.Summary{Cases: 1, Agent: s.agent.Name(), Sessions: []string{root.id}}
-	summary.RunStarted = journal.RunStarted{ID: root.id, Conversation: true, Source: s.agent.Name()}
 	v := &view{summary: summary}
 	var midTurn, died bool
 	for _, file := range root.files {
-		summary.Started, summary.Folder = cmp.Or(summary.Started, file.Started), cmp.Or(summary.Folder, file.Folder)
-		summary.Title, summary.Branch, summary.Model = cmp.Or(file.Title, summary.Title), file.Branch, cmp.Or(file.Model, summary.Model)
-		v.prompt, midTurn, v.lastText = cmp.Or(v.prompt, file.Prompt), file.MidTurn, file.LastText
+		summary.Model, v.prompt = cmp.Or(file.Model, summary.Model), cmp.Or(v.prompt, file.Prompt)
+		midTurn, v.lastText = file.MidTurn, file.LastText
 	}
 	for _, t := range root.tree() {
 		for _, file := range t.files {
@@ -156,12 +186,8 @@ func (s *source) view(root *thread, opens []native.Open) *view {
 		summary.Live, died = summary.Live || alive, died || !alive
 		working = working || open.Status == native.Working || open.Status == native.Unknown && open.ID == root.id && midTurn
 	}
-	summary.Folder, summary.Started = cmp.Or(summary.Folder, v.open.Folder), cmp.Or(summary.Started, v.open.Started)
+	summary.RunStarted, summary.Title = s.identify(root, v.open)
 	summary.Updated, summary.NoSend = cmp.Or(summary.Updated, summary.Started), v.open.NoSend
-	summary.Title = cmp.Or(s.titles[root.id], summary.Title, v.prompt, "new session")
-	if summary.Repo = s.project(summary.Folder).repo; len(root.files) == 0 {
-		summary.Branch = s.project(summary.Folder).branch
-	}
 	var own account
 	own, v.copied = s.account(root)
 	summary.Tally = s.pricer.total(own)
@@ -178,7 +204,7 @@ func (s *source) view(root *thread, opens []native.Open) *view {
 	default:
 		v.status, summary.Ended, summary.Passed = journal.Done, true, 1
 	}
-	summary.Counts = map[journal.Status]int{v.status: 1}
+	summary.Counts = counts[v.status]
 	root.session.addEditContext(v.requests, summary.Folder)
 	for _, r := range v.requests {
 		summary.Prompts = append(summary.Prompts, r.prompt(summary))

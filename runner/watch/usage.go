@@ -48,16 +48,9 @@ func (w *Watcher) Usage(ctx context.Context, by Grouping, since time.Time) ([]Us
 			sum.add(run.RunStarted, run.Title, a)
 		}
 	}
-	w.All(ctx)
 	for _, s := range w.sources {
-		s.call(ctx, func() {
-			for _, t := range s.threads {
-				if t.parent == nil && t.session != nil && t.session.counts {
-					own, _ := s.account(t)
-					sum.add(t.session.Summary().RunStarted, t.session.Summary().Title, own)
-				}
-			}
-		})
+		await(ctx, s.historyKnown)
+		s.call(ctx, func() { s.addUp(&sum) })
 	}
 	var rows []UsageRow
 	for _, key := range slices.Sorted(maps.Keys(sum.rows)) {
@@ -67,6 +60,19 @@ func (w *Watcher) Usage(ctx context.Context, by Grouping, since time.Time) ([]Us
 		slices.SortStableFunc(rows, func(a, b UsageRow) int { return cmp.Compare(b.Usage.Total(), a.Usage.Total()) })
 	}
 	return rows, cmp.Or(err, ctx.Err())
+}
+
+// addUp adds the sessions that are in no run of ours. An original comes before its
+// copies, and so claims the calls that they share.
+func (s *source) addUp(sum *adder) {
+	for _, root := range s.roots() {
+		own, _ := s.account(root)
+		run, title := s.identify(root, native.Open{})
+		spawned := root.session != nil && root.session.spawned
+		if !spawned && s.watcher.own.runOf(root.id, s.found) == "" && !s.project(run.Folder).ignored {
+			sum.add(run, title, own)
+		}
+	}
 }
 
 type adder struct {
@@ -89,11 +95,13 @@ func (a *adder) add(run journal.RunStarted, title string, spent account) {
 			continue
 		}
 		key := cmp.Or(a.keyOf(run, call), "unknown")
-		if a.rows[key] == nil {
-			a.rows[key] = &UsageRow{Key: key}
+		row := a.rows[key]
+		if row == nil {
+			row = &UsageRow{Key: key}
+			a.rows[key] = row
 		}
-		if a.rows[key].Tally = a.rows[key].Plus(tally); a.by == BySession {
-			a.rows[key].Title = title
+		if row.Tally = row.Plus(tally); a.by == BySession {
+			row.Title = title
 		}
 	}
 }

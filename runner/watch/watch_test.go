@@ -223,7 +223,7 @@ func TestIndex(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	s.Write(main, ct.User("first"), ct.Says("m1", 1, "x"))
+	s.Write(main, ct.User("first"), ct.Says("m1", 1, strings.Repeat("x", smallFile)), ct.Says("m1", 1, "x"))
 	expect("at first", "first", 1)
 
 	info, _ := os.Stat(s.Path(main))

@@ -76,6 +76,9 @@ func (w *Watcher) Live(ctx context.Context) []*Session {
 func (w *Watcher) All(ctx context.Context) []*Session {
 	w.wantHistory()
 	for _, s := range w.sources {
+		s.call(ctx, s.listHistory)
+	}
+	for _, s := range w.sources {
 		await(ctx, s.historyKnown)
 	}
 	return w.list()
@@ -133,7 +136,9 @@ func (w *Watcher) Watch(ctx context.Context, report func(api.Run)) {
 			}
 		}
 	}
-	w.wantHistory()
+	var history sync.WaitGroup
+	defer history.Wait()
+	history.Go(func() { w.All(ctx) })
 	w.follow(ctx, report)
 }
 

@@ -10,7 +10,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/native"
@@ -31,19 +34,25 @@ func (h Home) projects() string { return filepath.Join(h.Dir, "projects") }
 
 // Files lists the transcripts of all projects.
 func (h Home) Files() []native.File {
-	var files []native.File
 	projects, _ := os.ReadDir(h.projects())
-	for _, project := range projects {
-		folder := filepath.Join(h.projects(), project.Name())
-		entries, _ := os.ReadDir(folder)
-		for _, entry := range entries {
-			if path := filepath.Join(folder, entry.Name()); entry.IsDir() {
-				below, _ := subagentFiles(path)
-				files = append(files, below...)
-			} else {
-				files = appendTranscript(files, path)
+	shares := make([][]native.File, runtime.GOMAXPROCS(0))
+	var listers sync.WaitGroup
+	for share := range shares {
+		listers.Go(func() {
+			for i := share; i < len(projects); i += len(shares) {
+				shares[share] = append(shares[share], projectFiles(filepath.Join(h.projects(), projects[i].Name()))...)
 			}
-		}
+		})
+	}
+	listers.Wait()
+	return slices.Concat(shares...)
+}
+
+func projectFiles(folder string) []native.File {
+	files, sessions, _ := native.List(folder, isTranscript)
+	for _, session := range sessions {
+		below, _ := subagentFiles(folder + "/" + session)
+		files = append(files, below...)
 	}
 	return files
 }
@@ -55,8 +64,9 @@ func (h Home) Locate(open native.Open) (files []native.File, folders []string) {
 	}
 	main := h.transcriptOf(open.ID, open.Folder)
 	own := strings.TrimSuffix(main, extension)
+	files, _, _ = native.List(filepath.Dir(main), func(name string) bool { return name == filepath.Base(main) })
 	below, folders := subagentFiles(own)
-	return append(appendTranscript(nil, main), below...), append(folders, h.projects(), filepath.Dir(main), own)
+	return append(files, below...), append(folders, h.projects(), filepath.Dir(main), own)
 }
 
 // transcriptOf returns the path of a session's main file, or where it will most
@@ -86,28 +96,30 @@ func projectRune(r rune) rune {
 
 // subagentFiles lists what is below a session's own folder.
 func subagentFiles(own string) (files []native.File, folders []string) {
-	_ = filepath.WalkDir(filepath.Join(own, "subagents"), func(path string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			folders = append(folders, path)
-		} else {
-			files = appendTranscript(files, path)
+	var walk func(folder string, depth int)
+	walk = func(folder string, depth int) {
+		found, others, ok := native.List(folder, isTranscript)
+		if files = append(files, found...); ok {
+			folders = append(folders, folder)
 		}
-		return nil
-	})
+		for _, name := range others {
+			if depth < maxDepth && !strings.HasSuffix(name, ".json") {
+				walk(folder+"/"+name, depth+1)
+			}
+		}
+	}
+	walk(own+"/subagents", 0)
 	return files, folders
 }
 
-const extension = ".jsonl"
+const (
+	extension = ".jsonl"
+	// maxDepth is more than workflows need, and ends a loop of links.
+	maxDepth = 3
+)
 
-func appendTranscript(files []native.File, path string) []native.File {
-	if !strings.HasSuffix(path, extension) && !strings.HasSuffix(path, extension+".record") {
-		return files
-	}
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
-		return files
-	}
-	return append(files, native.File{Path: path, Size: info.Size(), Modified: info.ModTime()})
+func isTranscript(name string) bool {
+	return strings.HasSuffix(name, extension) || strings.HasSuffix(name, extension+".record")
 }
 
 // A transcript is what the path of a file tells of it.

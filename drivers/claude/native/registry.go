@@ -38,7 +38,11 @@ func (h Home) registry() string { return filepath.Join(h.Dir, "sessions") }
 // readEntry fails while the file is being rewritten, which happens in place.
 func readEntry(path string) (e entry, ok bool) {
 	data, _ := os.ReadFile(path)
-	return e, jsonx.Decode(data, &e) == nil && e.PID > 0 && e.Session != ""
+	ok = jsonx.Decode(data, &e) == nil && e.PID > 0 && e.Session != ""
+	if e.StatusAt == 0 { // older versions do not say
+		e.StatusAt = modified(path).UnixMilli()
+	}
+	return e, ok
 }
 
 // alive compares start times where it can, since a process that is killed leaves

@@ -130,24 +130,25 @@ func (r *row) setInMessage(name []byte, value drivers.JSON) {
 	}
 }
 
-// startsWithAny reports whether one of the marks is near the start of a line,
-// which is how bulky rows are told without reading them. A mark has bare quotes,
-// so it cannot be part of a string.
-func startsWithAny(line []byte, marks ...string) bool {
-	head := line[:min(len(line), 512)]
-	for _, mark := range marks {
-		if bytes.Contains(head, []byte(mark)) {
-			return true
-		}
-	}
-	return false
+// startsWith reports whether two texts stand together near the start of a line,
+// which is how bulky rows are told without reading them. They have bare quotes, so
+// they cannot be part of a string. The search is for the second, and is the faster
+// the rarer its first byte.
+func startsWith(line []byte, first, second string) bool {
+	before, _, found := bytes.Cut(line[:min(len(line), 512)], []byte(second))
+	return found && bytes.HasSuffix(before, []byte(first))
+}
+
+func isResult(line []byte) bool {
+	const content = `"user","content":`
+	return startsWith(line, content, `[{"tool_use_id":`) || startsWith(line, content, `[{"type":"tool_result"`)
 }
 
 // isBookkeeping recognises large rows that nothing is taken from. Those of type
 // progress repeat what subagents say in their own files.
 func isBookkeeping(line []byte) bool {
 	return bytes.HasPrefix(line, []byte(`{"type":"api-request`)) || bytes.HasPrefix(line, []byte(`{"type":"file-history`)) ||
-		startsWithAny(line, `"type":"progress","data":`)
+		startsWith(line, `"type":"`, `progress","data":`)
 }
 
 func (r *row) time() time.Time {

@@ -40,8 +40,7 @@ func (h Home) Scan(path string, digest *native.Digest) error {
 
 func (s *scanner) scan(line []byte) {
 	r := &s.row
-	isResult := startsWithAny(line, `"user","content":[{"tool_use_id":`, `"user","content":[{"type":"tool_result"`)
-	if isResult || isBookkeeping(line) || !r.parse(line) {
+	if isResult(line) || isBookkeeping(line) || !r.parse(line) {
 		return
 	}
 	own := s.file.agent != "" || !r.sidechain.isTrue() // version 1 keeps subagents in the main file
@@ -99,7 +98,7 @@ func (s *scanner) user(r *row) {
 	switch text, kind := r.input(contentOf(r.content)); kind {
 	case prompt:
 		s.identify(r)
-		if s.MidTurn = true; s.Prompt == "" {
+		if s.MidTurn = true; s.Prompt == "" && s.file.agent == "" {
 			s.Prompt = native.Head(text)
 		}
 	case command:

@@ -90,7 +90,12 @@ func (a *app) reachSession(folder *client.Folder, name string, notOurs error) (a
 }
 
 // refuseSession turns the error for an unknown run into a refusal, if it is a session's name.
-func (a *app) refuseSession(folder *client.Folder, name string, notOurs error) error {
+func (a *app) refuseSession(name string, notOurs error) error {
+	folder, err := a.folder()
+	if err != nil {
+		return notOurs
+	}
+	defer folder.Close()
 	run, _, done, err := a.reachSession(folder, name, notOurs)
 	if err != nil {
 		return err

@@ -73,7 +73,7 @@ func (p *pruning) choose(names []string) ([]store.Entry, error) {
 		}
 		dir, err := p.runs.find(name)
 		if err != nil {
-			return nil, err
+			return nil, p.refuseSession(name, err)
 		}
 		if !slices.ContainsFunc(entries, func(e store.Entry) bool { return e.Dir == dir }) {
 			return nil, usageErrorf("%s is not in the runs folder, and prune deletes nothing else", name)

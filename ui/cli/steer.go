@@ -150,7 +150,7 @@ func (a *app) stopRuns(name string) error {
 	if name == "" {
 		links = a.allLive(folder)
 	} else if links[0], err = a.link(folder, name); err != nil {
-		return a.refuseSession(folder, name, err)
+		return a.refuseSession(name, err)
 	}
 	failures := make([]error, len(links))
 	var stoppers sync.WaitGroup

@@ -3,6 +3,7 @@ package yamlfile
 import (
 	"bytes"
 	"fmt"
+	"slices"
 )
 
 // A counter finds out whether a file is past the limits before it is parsed,
@@ -14,9 +15,9 @@ type counter struct {
 	at, lineStart int
 	values        int
 	// blocks are the open lists and mappings that go by indentation, and flows
-	// counts the commas of those in brackets.
+	// those in brackets.
 	blocks []block
-	flows  []int
+	flows  []flow
 	// column is where the latest value started, in case it turns out to be a key.
 	column int
 }
@@ -25,6 +26,11 @@ type block struct {
 	// depth is twice the column, plus one for a list, which may stand at the
 	// column of its key.
 	depth, items int
+}
+
+type flow struct {
+	closer byte
+	commas int32
 }
 
 // excessIn returns the limit that data is past, if any, and the line where.
@@ -38,6 +44,26 @@ func excessIn(data []byte) (line int, limit string) {
 		}
 	}
 	return 1 + bytes.Count(data[:min(c.at, len(data))], []byte("\n")), limit
+}
+
+// opening returns the first values of data as a document of their own. It ends
+// between two items of a list or mapping, and is nil if data ends first.
+func opening(data []byte, values int) []byte {
+	c := counter{data: data}
+	for c.at < len(data) {
+		switch items := c.token(); {
+		case c.values < values:
+		case len(c.flows) == 0 && items > 1:
+			return data[:c.lineStart]
+		case len(c.flows) > 0 && items > 0:
+			document := slices.Clone(data[:c.at-len(",")])
+			for _, open := range slices.Backward(c.flows) {
+				document = append(document, open.closer)
+			}
+			return document
+		}
+	}
+	return nil
 }
 
 // token moves past one token. If that adds an item to a list or a mapping, it
@@ -55,13 +81,15 @@ func (c *counter) token() (items int) {
 		for !c.blank(c.at) && (!inFlow || !isBracketOrComma(c.data[c.at])) {
 			c.at++
 		}
-	case b == '[' || b == '{':
-		c.flows, c.values = append(c.flows, 0), c.values+1
+	case b == '[':
+		c.flows, c.values = append(c.flows, flow{closer: ']'}), c.values+1
+	case b == '{':
+		c.flows, c.values = append(c.flows, flow{closer: '}'}), c.values+1
 	case inFlow && (b == ']' || b == '}'):
 		c.flows = c.flows[:len(c.flows)-1]
 	case inFlow && b == ',':
-		c.flows[len(c.flows)-1]++
-		return c.flows[len(c.flows)-1]
+		c.flows[len(c.flows)-1].commas++
+		return int(c.flows[len(c.flows)-1].commas)
 	case inFlow && b == ':':
 	case b == ':' && c.blank(c.at):
 		return c.addItem(2 * c.column)

@@ -27,11 +27,42 @@ func TestWhatIsPastTheLimitsIsFoundWithoutParsing(t *testing.T) {
 	}
 }
 
+func TestALargeFileIsRefusedByItsStart(t *testing.T) {
+	type grammar struct {
+		Rows []struct {
+			Name string   `key:"name"`
+			Tags []string `key:"tags"`
+		} `key:"rows"`
+	}
+	const rows = 12_000
+	for _, form := range [][3]string{
+		{"rows:\n", "- KEY: TEXT\n  tags:\n  - a\n  - b\n", ""},
+		{"rows:\r\n", "  - tags: [a, b]\r\n    KEY: |\r\n      TEXT\r\n", ""},
+		{`{"rows":[`, `{"KEY":"TEXT, ]","tags":["a","b"]},`, "]}"},
+	} {
+		row := func(key string) string {
+			return strings.NewReplacer("KEY", key, "TEXT", strings.Repeat("x", 90)).Replace(form[1])
+		}
+		decode := func(first string) (all grammar, err error) {
+			file := Format{}.File("f")
+			file.Decode([]byte(form[0]+row(first)+strings.Repeat(row("name"), rows-1)+form[2]), &all)
+			return all, file.Err()
+		}
+		if all, err := decode("name"); err != nil || len(all.Rows) != rows {
+			t.Errorf("%q: got %d rows, %v", form, len(all.Rows), err)
+		}
+		if all, err := decode("nmae"); len(all.Rows) > 0 || !strings.Contains(fmt.Sprint(err), `"nmae"`) {
+			t.Errorf("%q with a mistake: read %d rows, %v", form, len(all.Rows), err)
+		}
+	}
+}
+
 func FuzzCounterNeverPanics(f *testing.F) {
 	for _, content := range []string{"a: \"\\", "- |", "a: 'b''", "&", "[!", ":", "a:\n  - b\n  ", "}]"} {
 		f.Add([]byte(content))
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
+		opening(content, 1)
 		if _, limit := excessIn(content); limit != "" && len(content) < maxItems {
 			t.Errorf("%d bytes hold more than %s", len(content), limit)
 		}

@@ -1,6 +1,7 @@
 package yamlfile
 
 import (
+	"bytes"
 	"math"
 	"reflect"
 	"slices"
@@ -72,6 +73,32 @@ type decoder struct {
 // Decode fills what out points at from the file's content, and notes its
 // mistakes. It returns false if the content is empty or is not YAML.
 func (f *File) Decode(content []byte, out any) bool {
+	if line, limit := excessIn(content); limit != "" {
+		f.Add(line, "the file holds more than %s", limit)
+		return false
+	}
+	return !f.startsWrong(content, reflect.TypeOf(out).Elem()) && f.decode(content, out)
+}
+
+// startsWrong notes the mistakes at the start of a large file, which would take
+// seconds and a gigabyte to parse. Most such files are of another kind altogether.
+func (f *File) startsWrong(content []byte, grammar reflect.Type) bool {
+	const largeFile, startValues = 1 << 20, 10_000
+	if len(content) < largeFile || f.format.Lenient {
+		return false
+	}
+	start, trial := opening(content, startValues), f.Fresh()
+	if !trial.decode(start, reflect.New(grammar).Interface()) || trial.count == 0 {
+		return false
+	}
+	for _, found := range trial.found {
+		f.Add(found.line, "%s", found.cause)
+	}
+	f.Add(1+bytes.Count(start, []byte("\n")), "the rest of this large file is read once the mistakes before it are mended")
+	return true
+}
+
+func (f *File) decode(content []byte, out any) bool {
 	root := parse(content, f)
 	if root != nil {
 		f.content = content

@@ -59,10 +59,6 @@ func Cause(err error) error {
 // parse returns the one document in data, which is safe to walk through its
 // aliases. It is nil if data is empty, or has a mistake.
 func parse(data []byte, p *File) *yaml.Node {
-	if line, limit := excessIn(data); limit != "" {
-		p.Add(line, "the file holds more than %s", limit)
-		return nil
-	}
 	var root *yaml.Node
 	for documents := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node

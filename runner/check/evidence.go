@@ -51,9 +51,19 @@ func (i item) size() int {
 	return len(i.From) + len(i.Tool) + len(i.Path) + len(i.Text) + len(i.Result) + punctuation
 }
 
-func gatherEvidence(ctx context.Context, facts Facts, files []string) ([]byte, error) {
+// evidenceWithin shrinks all parts alike until the whole fits into room, or little is left.
+func evidenceWithin(ctx context.Context, facts Facts, files []string, room int) ([]byte, error) {
+	for percent := 100; ; percent = percent * 2 / 3 {
+		data, err := gatherEvidence(ctx, facts, files, func(most int) int { return most * percent / 100 })
+		if err != nil || len(data) <= room || percent < 10 {
+			return data, err
+		}
+	}
+}
+
+func gatherEvidence(ctx context.Context, facts Facts, files []string, shrink func(most int) int) ([]byte, error) {
 	c := facts.Case
-	messages, calls := excerpter{room: maxMessages}, excerpter{room: maxCalls}
+	messages, calls := excerpter{room: shrink(maxMessages)}, excerpter{room: shrink(maxCalls)}
 	for message := range c.Messages(facts.Journal) {
 		if message.Damaged {
 			return nil, errors.New(damaged)
@@ -66,9 +76,9 @@ func gatherEvidence(ctx context.Context, facts Facts, files []string) ([]byte, e
 		}
 		calls.add(callItem(call))
 	}
-	e := evidence{Messages: messages.items(), Calls: calls.items(), FinalMessage: clip(c.FinalMessage(), maxFinalMessage)}
+	e := evidence{Messages: messages.items(), Calls: calls.items(), FinalMessage: clip(c.FinalMessage(), shrink(maxFinalMessage))}
 	var err error
-	if e.Diff, err = diffItems(ctx, workspace.Info(c.Workspace)); err != nil {
+	if e.Diff, err = diffItems(ctx, workspace.Info(c.Workspace), shrink(maxDiff)); err != nil {
 		return nil, err
 	}
 	for _, path := range files {
@@ -76,7 +86,7 @@ func gatherEvidence(ctx context.Context, facts Facts, files []string) ([]byte, e
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
-		e.Files = append(e.Files, item{Path: path, Text: clip(file.content, maxFiles/len(files)), Note: file.instead})
+		e.Files = append(e.Files, item{Path: path, Text: clip(file.content, shrink(maxFiles)/len(files)), Note: file.instead})
 	}
 	return json.Marshal(e, jsontext.AllowInvalidUTF8(true), jsontext.WithIndent(" "))
 }
@@ -102,7 +112,7 @@ func callItem(call state.Call) item {
 }
 
 // diffItems fails if there was a diff that can no longer be had.
-func diffItems(ctx context.Context, info workspace.Info) ([]item, error) {
+func diffItems(ctx context.Context, info workspace.Info, room int) ([]item, error) {
 	if info.Base == "" {
 		return []item{{Note: "which files changed is not known: " + info.NoDiff}}, nil
 	}
@@ -114,13 +124,13 @@ func diffItems(ctx context.Context, info workspace.Info) ([]item, error) {
 		return nil, err
 	}
 	// One large file must not crowd out the others.
-	files, share := excerpter{room: maxDiff}, max(maxDiff/max(len(changes), 1)-2*maxExcerpt, maxMessage)
+	files, share := excerpter{room: room}, max(room/max(len(changes), 1)-2*maxExcerpt, maxMessage)
 	total := 0
 	for _, change := range changes {
 		total += item{Path: change.Path, Text: change.Diff}.size()
 	}
 	for _, change := range changes {
-		if total > maxDiff {
+		if total > room {
 			change.Diff = clip(change.Diff, share)
 		}
 		files.add(item{Path: change.Path, Text: change.Diff})

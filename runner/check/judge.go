@@ -16,6 +16,8 @@ import (
 
 const (
 	judgeTimeout = 5 * time.Minute
+	// maxRequest fits into one argument or variable on Linux, which is how some agents get their prompt.
+	maxRequest = 120 << 10
 	// maxComment is how much of a judge's comment a result keeps, in bytes.
 	maxComment = 4 << 10
 )
@@ -40,7 +42,8 @@ func (c Check) judge(ctx context.Context, facts Facts) Result {
 	j := c.Judge
 	judgement := &journal.Judgement{Agent: j.Agent.Name}
 	r := Result{Name: "judge: " + firstLine(j.Criteria), Expected: "a score of at least " + plain(j.Threshold), Judge: judgement}
-	evidence, err := gatherEvidence(ctx, facts, j.Files)
+	task := clip(facts.Case.Prompt, maxTask)
+	evidence, err := evidenceWithin(ctx, facts, j.Files, maxRequest-len(judgeBrief)-len(task)-len(j.Criteria))
 	if err != nil {
 		return r.fault("could not gather the evidence: %v", err)
 	}
@@ -52,7 +55,7 @@ func (c Check) judge(ctx context.Context, facts Facts) Result {
 	judgement.Shown = record.Name()
 
 	request := consult.Request{
-		CaseID: facts.Case.ID, Prompt: fmt.Sprintf(judgeBrief, clip(facts.Case.Prompt, maxTask), j.Criteria, evidence),
+		CaseID: facts.Case.ID, Prompt: fmt.Sprintf(judgeBrief, task, j.Criteria, evidence),
 		Host: facts.Local, Scratch: scratch, Timeout: cmp.Or(c.Timeout, judgeTimeout), OnSpend: facts.OnSpend,
 	}
 	if _, err := io.WriteString(record, request.Prompt); err != nil {

@@ -63,11 +63,14 @@ func TestEvidenceIsBoundedAndStaysData(t *testing.T) {
 	flood := []drivers.Body{&drivers.Message{Text: "the first"}}
 	for range 500 {
 		flood = append(flood, &drivers.Message{Text: strings.Repeat("é", 5000)},
-			&drivers.ToolCall{ID: "c", Name: "Bash"}, &drivers.ToolResult{ID: "c", Text: strings.Repeat("x", 5000)})
+			&drivers.ToolCall{ID: "c", Name: "Bash"}, &drivers.ToolResult{ID: "c", Text: strings.Repeat("x\n", 2500)})
 	}
 	facts := finished(t, append(flood, &drivers.Message{Text: "the last" + forged})...)
+	if err := os.WriteFile(facts.Dir+"/long", []byte(strings.Repeat("\t\"\n", 1<<20)), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	judge := &fakeJudge{replies: []string{`{"score": 1}`}}
-	r := Run(t.Context(), judgedBy(consult.Agent{Driver: judge}, "Is it good?", odd, "none"), facts)[0]
+	r := Run(t.Context(), judgedBy(consult.Agent{Driver: judge}, "Is it good?", odd, "none", "long"), facts)[0]
 	prompt := judge.prompts[0]
 	if len(prompt) > 128<<10 || strings.Count(prompt, forged) != 1 {
 		t.Errorf("the prompt has %d bytes, and %d ends", len(prompt), strings.Count(prompt, forged))

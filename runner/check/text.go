@@ -25,7 +25,7 @@ func (t Text) wanted() string {
 }
 
 // A matcher is a Text that is ready for use. Line ends do not count, since those
-// of the case file were lost when that was read.
+// of the case file were lost when that was read, and nor does a byte order mark.
 type matcher struct {
 	Text
 	pattern *regexp.Regexp
@@ -38,7 +38,7 @@ func (t Text) compile() (matcher, error) {
 
 // holds reports whether text has what Contains and Matches ask for.
 func (m matcher) holds(text string) bool {
-	unix := strings.ReplaceAll(text, "\r\n", "\n")
+	unix := strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
 	contains := strings.Contains(text, m.Contains) || strings.Contains(unix, m.Contains)
 	return contains && (m.pattern.MatchString(unix) || len(unix) < len(text) && m.pattern.MatchString(text))
 }

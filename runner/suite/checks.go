@@ -1,10 +1,13 @@
 package suite
 
 import (
+	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner/check"
 	"github.com/fanloft/fanloft/runner/internal/consult"
 )
@@ -26,6 +29,7 @@ func (p *planner) checks(entries []opt[checkEntry]) []check.Check {
 			if e.Value.Judge.Set {
 				c.Judge = p.judge(e)
 			}
+			p.warnIfKind(e.Value.Tool)
 			if why := flaw(c, e.Value); why != "" {
 				p.Add(e.Line, "%s", why)
 			}
@@ -109,7 +113,18 @@ func (e checkEntry) check(subject string) check.Check {
 }
 
 func (e textEntry) text() check.Text {
-	return check.Text{Contains: e.Contains.Value, Matches: e.Matches.Value, NotContains: e.NotContains.Value}
+	// YAML ends a block of text with a line break, which would let the same text pass in mid-line.
+	forbidden := cmp.Or(strings.TrimRight(e.NotContains.Value, "\n"), e.NotContains.Value)
+	return check.Text{Contains: e.Contains.Value, Matches: e.Matches.Value, NotContains: forbidden}
+}
+
+// warnIfKind warns of a kind of action with capitals, which would match no call,
+// so that called: false passes. Read and Edit are the names of real tools.
+func (p *planner) warnIfKind(tool name) {
+	kinds := []drivers.ActionKind{drivers.Run, drivers.Search, drivers.Fetch, drivers.Delegate, drivers.Propose}
+	if kind := strings.ToLower(tool.Value); kind != tool.Value && slices.Contains(kinds, drivers.ActionKind(kind)) {
+		p.Warn(tool.Line, "tool: %s counts only a tool of that name; for the kind of action, write %s", tool.Value, kind)
+	}
 }
 
 func (p *planner) judge(item opt[checkEntry]) *check.Judge {

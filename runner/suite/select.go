@@ -52,8 +52,8 @@ func (p *planner) tags(names []name) (tags []string) {
 			continue
 		}
 		p.checkName("tag", tag)
-		if strings.Contains(tag.Value, ",") {
-			p.Add(tag.Line, "the tag %s holds a comma; write several tags as a list: [a, b]", quote(tag.Value))
+		if strings.ContainsAny(tag.Value, ", ") {
+			p.Add(tag.Line, "the tag %s holds a comma or a space; write several tags as a list: [a, b]", quote(tag.Value))
 		}
 		tags = append(tags, strings.ToLower(tag.Value))
 	}

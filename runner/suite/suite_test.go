@@ -160,7 +160,8 @@ func TestEveryKey(t *testing.T) {
 		s.Cases[i].defaults = nil
 	}
 	equal(t, "suite", *s, Suite{
-		File: dir + "/f.yaml", Dir: dir, Concurrency: 4, Notify: "say hello", Budget: Budget{Tokens: 1e6},
+		defaultAgent: "sonnet",
+		File:         dir + "/f.yaml", Dir: dir, Concurrency: 4, Notify: "say hello", Budget: Budget{Tokens: 1e6},
 		Setup: []string{"make deps"}, Teardown: []string{"make clean"},
 		Rules:  []rules.Rule{{Effect: rules.Allow, Command: "go test *"}},
 		Prices: Prices{"gpt-*": {Input: 2, Output: 8, CacheRead: 0.5, CacheCreation: 2}},

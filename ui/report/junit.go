@@ -86,10 +86,11 @@ func JUnit(w io.Writer, run *state.Run) error {
 // suiteName is the same in every run, on any machine, since CI servers follow a
 // test from build to build by it.
 func suiteName(run *state.Run) string {
-	if run.File == "" {
+	stem := strings.TrimSuffix(filepath.Base(run.File), filepath.Ext(run.File))
+	if run.File == "" || stem == "fanloft" {
 		return "fanloft"
 	}
-	return "fanloft " + text.Line(strings.TrimSuffix(filepath.Base(run.File), filepath.Ext(run.File)))
+	return "fanloft " + text.Line(stem)
 }
 
 func causeOf(c *state.Case) *junitCause {

@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <testsuites>
-  <testsuite name="fanloft fanloft" tests="5" failures="2" errors="1" skipped="0" time="0.545" timestamp="2026-12-25T11:55:53">
+  <testsuite name="fanloft" tests="5" failures="2" errors="1" skipped="0" time="0.545" timestamp="2026-12-25T11:55:53">
     <properties>
       <property name="run" value="20261225-115553-kdzq"></property>
     </properties>

@@ -26,15 +26,15 @@ func (r *Runner) Restart(plan *suite.Suite, why string) error {
 		if err := r.mayStart(); err != nil {
 			return err
 		}
+		started := r.state.RunStarted
+		started.PassRates, started.Spec = plan.PassRates, plan.Store()
+		r.record(0, &started)
 		r.record(0, &drivers.Notice{Text: why})
 		for _, warning := range plan.Warnings {
 			if !slices.Contains(r.suite.Warnings, warning) {
 				r.warn(0, "%s", warning)
 			}
 		}
-		started := r.state.RunStarted
-		started.PassRates, started.Spec = plan.PassRates, plan.Store()
-		r.record(0, &started)
 		newRules := !slices.Equal(r.suite.Rules, plan.Rules)
 		r.suite = plan
 		for _, c := range plan.Cases {

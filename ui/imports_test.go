@@ -21,10 +21,11 @@ var (
 		"ui/internal/view", "ui/internal/keys", "ui/internal/text", "ui/internal/render", "ui/internal/describe", "ui/internal/document",
 	}
 	exceptions = map[string][]string{
-		"view":   {"runner/replay"},         // the type of a position
-		"form":   {"ui/internal/tty/guard"}, // the type of a key press
-		"steer":  {"runner/workspace"},      // listing files, to complete a path
-		"review": {"runner/workspace"},      // reading a diff
+		"view":       {"runner/replay"},         // the type of a position
+		"form":       {"ui/internal/tty/guard"}, // the type of a key press
+		"steer":      {"runner/workspace"},      // listing files, to complete a path
+		"sidebyside": {"runner/compare"},        // aligning two attempts
+		"review":     {"runner/workspace"},      // reading a diff
 	}
 )
 

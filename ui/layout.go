@@ -91,6 +91,6 @@ func (m *model) hints() []view.Hint {
 	case len(m.views) > 0:
 		return append([]view.Hint{}, m.top().Hints(vc)...)
 	default:
-		return slices.Concat(m.search.Hints(vc), transportHints(vc), m.panes.Hints(vc))
+		return slices.Concat(m.search.Hints(vc), m.attempts.Hints(vc), transportHints(vc), m.panes.Hints(vc))
 	}
 }

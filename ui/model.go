@@ -21,6 +21,7 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/keys"
 	"github.com/fanloft/fanloft/ui/internal/review"
 	"github.com/fanloft/fanloft/ui/internal/search"
+	"github.com/fanloft/fanloft/ui/internal/sidebyside"
 	"github.com/fanloft/fanloft/ui/internal/steer"
 	"github.com/fanloft/fanloft/ui/internal/tty"
 	"github.com/fanloft/fanloft/ui/internal/tty/guard"
@@ -56,6 +57,7 @@ type model struct {
 	composer     *compose.Composer
 	header       *header.Header
 	attention    attention
+	attempts     sidebyside.Chooser
 	// bodyTop and cardTop are the first lines of the view and the card, for the mouse.
 	bodyTop, cardTop int
 	// wantedRow waits for its run to be loaded.
@@ -150,7 +152,7 @@ func (m *model) refresh() {
 	} else if len(vc.Runs) > 0 && !vc.Overview {
 		vc.Run = vc.Runs[0]
 	}
-	m.runs.keepLoaded(append(m.panes.tree.Expanded(), vc.Run))
+	m.runs.keepLoaded(slices.Concat(m.panes.tree.Expanded(), m.runsOfViews(), []*view.Run{vc.Run}))
 	if vc.Card = m.card.Follow(vc); m.form != nil && m.form.Prompt != nil && vc.InboxIndex(m.form.Prompt) < 0 {
 		m.form.Orphan()
 	}

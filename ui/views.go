@@ -37,7 +37,7 @@ type handler func(*view.Context, keys.Action) view.Request
 // act offers an action to the card, to the view on top, and then to what works in any view.
 func (m *model) act(action keys.Action) view.Request {
 	for _, handle := range []handler{
-		m.card.Act, m.top().Act, m.transport, m.search.Act, m.panes.actAnywhere, m.open,
+		m.card.Act, m.top().Act, m.transport, m.search.Act, m.panes.actAnywhere, m.open, m.attempts.Act,
 		m.reviews.Act, m.composer.Act, manage.Act, m.steering.Act, m.program,
 	} {
 		if request := handle(&m.vc, action); request != nil {
@@ -58,6 +58,15 @@ func (m *model) top() view.View {
 		return m.panes
 	}
 	return m.views[len(m.views)-1].View
+}
+
+func (m *model) runsOfViews() (runs []*view.Run) {
+	for _, open := range m.views {
+		if loader, ok := open.View.(view.Loader); ok {
+			runs = append(runs, loader.Runs(&m.vc)...)
+		}
+	}
+	return runs
 }
 
 func (m *model) push(v view.View, by keys.Action) {

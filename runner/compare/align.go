@@ -3,11 +3,15 @@
 package compare
 
 import (
+	"cmp"
+	"context"
+	"sync"
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/runner/workspace"
 )
 
 // An Attempt is one side of an [Alignment]: a case, or one of its earlier attempts.
@@ -30,7 +34,11 @@ type Alignment struct {
 	// Divergences index the Lines at which the attempts part ways.
 	Divergences []int
 	Files       []File
-	A, B        Totals
+	// NoFiles says why the changed files are not known, if [Read] could not tell them.
+	NoFiles error
+	A, B    Totals
+
+	a, b *tree
 }
 
 // A Line is an agent or a call, as either attempt has it.
@@ -76,7 +84,8 @@ type File struct {
 	Difference Difference
 }
 
-// Totals are what an attempt came to. Time leaves out waiting for answers.
+// Totals are what an attempt came to. Time leaves out waiting for answers,
+// and FinalMessage is scrubbed as a [Detail] is.
 type Totals struct {
 	Tally            state.Tally
 	Time             time.Duration
@@ -84,11 +93,31 @@ type Totals struct {
 	FinalMessage     string
 }
 
+// Read is [Align] with the changes of both workspaces.
+func Read(ctx context.Context, a, b Attempt) *Alignment {
+	var errA, errB error
+	var both sync.WaitGroup
+	both.Go(func() { a.Changes, errA = workspace.Info(a.Case.Workspace).Changes(ctx) })
+	b.Changes, errB = workspace.Info(b.Case.Workspace).Changes(ctx)
+	both.Wait()
+	err := cmp.Or(errA, errB)
+	if err != nil {
+		a.Changes, b.Changes = nil, nil
+	}
+	al := Align(a, b)
+	al.NoFiles = err
+	return al
+}
+
 // Align reads both attempts from their journals. Neither may change meanwhile.
 func Align(a, b Attempt) *Alignment {
-	left, right := readTree(a), readTree(b)
-	al := aligner{a: left, b: right, Alignment: &Alignment{A: totalsOf(a), B: totalsOf(b)}}
-	al.agents(left.root, right.root, 0)
+	al := &Alignment{}
+	var both sync.WaitGroup
+	both.Go(func() { al.a = readTree(a) })
+	al.b = readTree(b)
+	both.Wait()
+	al.A, al.B = al.a.totals(), al.b.totals()
+	al.agents(al.a.root, al.b.root, 0)
 	al.files()
 	for i, line := range al.Lines {
 		// Which of them passed is the outcome, not the place where they parted.
@@ -99,25 +128,20 @@ func Align(a, b Attempt) *Alignment {
 	if al.Lines[0].Difference == OtherInput || al.Lines[0].Difference != Same && al.Divergences == nil {
 		al.Divergences = append([]int{0}, al.Divergences...)
 	}
-	return al.Alignment
+	return al
 }
 
-func totalsOf(a Attempt) Totals {
-	c := a.Case
-	totals := Totals{Tally: c.Tally(), Time: c.Worked(a.Run.Now), Subagents: len(c.Agents) - 1, FinalMessage: c.FinalMessage()}
+func (t *tree) totals() Totals {
+	c := t.Case
+	totals := Totals{Tally: c.Tally(), Time: c.Worked(t.Run.Now), Subagents: len(c.Agents) - 1, FinalMessage: t.scrubbed(c.FinalMessage(), false)}
 	for _, agent := range c.Agents {
 		totals.Calls += agent.Calls
 	}
 	return totals
 }
 
-type aligner struct {
-	*Alignment
-	a, b *tree
-}
-
 // agents adds the lines of two agents that were matched, of which one may be nil.
-func (al aligner) agents(a, b *node, depth int) {
+func (al *Alignment) agents(a, b *node, depth int) {
 	line := Line{Depth: depth, IsAgent: true}
 	var callsA, callsB []call
 	var childrenA, childrenB []*node
@@ -155,7 +179,7 @@ func (al aligner) agents(a, b *node, depth int) {
 	subagents(len(callsA), len(callsB))
 }
 
-func (al aligner) callLine(callsA, callsB []call, p pair, depth int) Line {
+func (al *Alignment) callLine(callsA, callsB []call, p pair, depth int) Line {
 	switch {
 	case p.b < 0:
 		return Line{Depth: depth, A: callsA[p.a].Side, Difference: OnlyA}
@@ -172,7 +196,7 @@ func (al aligner) callLine(callsA, callsB []call, p pair, depth int) Line {
 	return line
 }
 
-func (al aligner) files() {
+func (al *Alignment) files() {
 	index := map[string]int{}
 	for _, change := range al.a.Changes {
 		index[change.Path] = len(al.Files)
@@ -185,7 +209,7 @@ func (al aligner) files() {
 			continue
 		}
 		file := &al.Files[i]
-		if file.B, file.Difference = &change, Same; al.a.digestOf(*file.A) != al.b.digestOf(change) {
+		if file.B, file.Difference = &change, Same; al.a.input(changeText(*file.A)) != al.b.input(changeText(change)) {
 			file.Difference = OtherInput
 		}
 	}

@@ -45,6 +45,7 @@ func attempt(t testing.TB, dir string, steps ...string) Attempt {
 	for _, record := range r.Records {
 		run.Apply(&record)
 	}
+	run.ID = "20260102-100000-abcd" // that of the temporary folder is a short number, which texts may hold
 	return Attempt{Run: run, Case: run.Case(1), Journal: r.Reader}
 }
 
@@ -78,6 +79,12 @@ func TestAlign(t *testing.T) {
 			steps{"cat a => ok 12 ms at 2026-03-04T11:22:33Z in /w/two", "git commit => [main b77d0e2] toolu_02ZyXwVuT 1767349999 Jan 2 11:30 a", `{"id":"aaaaaaaa-1111-4222-8333-000000000000"}`},
 			"= = =",
 		},
+		"what Claude Code printed": {
+			steps{"sleep 9 => Running with ID: bcnnyctbq. See /tmp/-w-one/bcnnyctbq.output", "cat bcnnyctbq", "mktemp => /tmp/tmp.jSvvnFNroD 0m0.101s", "ls -la => drwx 3 me ..\n-rw- 41 .git\n-rw- 4 a"},
+			steps{"sleep 9 => Running with ID: b7hq2kzzw. See /tmp/-w-two/b7hq2kzzw.output", "cat b7hq2kzzw", "mktemp => /tmp/tmp.Kg41AALoDn 1m2.5s", "ls -la => drwx 4 me ..\n-rw- 42 .git\n-rw- 4 a"},
+			"= = = =",
+		},
+		"a file's size": {steps{"ls -la => drwx 3 me ..\n-rw- 4 a"}, steps{"ls -la => drwx 3 me ..\n-rw- 5 a"}, "!r"},
 		"subagents in another order": {
 			steps{"x < find", "y < fix", "x: grep a", "y: vi a", "ls"}, steps{"p < fix", "p: vi a", "ls", "q < find", "q: grep a"}, "= .= = .= =",
 		},
@@ -89,6 +96,12 @@ func TestAlign(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}
+}
+
+func TestDetailsDifferOnlyWhereTheAttemptsDo(t *testing.T) {
+	al := Align(attempt(t, "/w/one", "cat /w/one/a => one in 3ms"), attempt(t, "/w/two", "cat a => two in 4ms"))
+	a, b := al.Details(al.Lines[1])
+	runtest.Equal(t, "details", []Detail{a, b}, []Detail{{"cat a", "one in <varies>"}, {"cat a", "two in <varies>"}})
 }
 
 func TestFilesAreCompared(t *testing.T) {

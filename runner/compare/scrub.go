@@ -2,7 +2,9 @@ package compare
 
 import (
 	"hash/maphash"
+	"regexp"
 	"strings"
+	"unicode"
 )
 
 // A digest stands for a text within one process. That of no text is 0.
@@ -18,13 +20,16 @@ func exact(text string) digest { return digest(maphash.String(seed, text)) }
 type scrubber struct {
 	// places are the attempt's own folders, the longest first.
 	places []string
-	ids    map[string]bool
-	buffer []byte
+	// caseFolder matches the one in the run's folder, which is numbered for the attempt.
+	caseFolder *regexp.Regexp
+	ids        map[string]bool
+	buffer     []byte
 }
 
 func newScrubber(a Attempt) *scrubber {
 	c, s := a.Case, &scrubber{ids: map[string]bool{}}
-	for _, place := range []string{c.Workspace.Dir, c.Workspace.Root, c.Workspace.Branch, a.Run.ID} {
+	s.caseFolder, _ = regexp.Compile(`(` + regexp.QuoteMeta(a.Run.ID) + `/cases/)\d+[\w.-]*`) // a damaged id has no folders
+	for _, place := range []string{c.Workspace.Dir, c.Workspace.Root, flattened(c.Workspace.Dir), c.Workspace.Branch, a.Run.ID} {
 		if len(place) > 1 {
 			s.places = append(s.places, place)
 		}
@@ -37,18 +42,62 @@ func newScrubber(a Attempt) *scrubber {
 	return s
 }
 
+// flattened is a path as one name, which is how Claude Code calls its folders for a project.
+func flattened(path string) string {
+	return strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII || !isAlphanumeric(byte(r)) {
+			return '-'
+		}
+		return r
+	}, path)
+}
+
+// learnID notes the id that Claude Code gives a task in the background, which may look like any word.
+func (s *scrubber) learnID(result string) {
+	if _, rest, found := strings.Cut(result, " with ID: "); found {
+		s.ids[strings.Clone(rest[:span(rest, isAlphanumeric)])] = true
+	}
+}
+
 // input keeps durations, since "sleep 5s" is another command than "sleep 9s".
-func (s *scrubber) input(texts ...string) digest { return s.digest(strings.Join(texts, "\x00"), false) }
+func (s *scrubber) input(text string) digest { return s.digest(text, false) }
 
 func (s *scrubber) result(text string) digest { return s.digest(text, true) }
 
 func (s *scrubber) digest(text string, dropDurations bool) digest {
-	if text = strings.TrimSpace(text); text == "" {
-		return 0
+	if scrubbed := s.scrub(text, dropDurations); len(scrubbed) > 0 {
+		return digest(maphash.Bytes(seed, scrubbed))
+	}
+	return 0
+}
+
+// relative makes a path in the workspace the same whether it was absolute or not.
+func (s *scrubber) relative(text string) string {
+	if s.caseFolder != nil && strings.Contains(text, "/cases/") {
+		text = s.caseFolder.ReplaceAllString(text, "${1}"+varies)
 	}
 	for _, place := range s.places {
-		// A path in the workspace is the same whether it is absolute or relative.
 		text = strings.ReplaceAll(strings.ReplaceAll(text, place+"/", ""), place, ".")
+	}
+	return text
+}
+
+// varies stands in for an id or a time.
+const varies = "<varies>"
+
+// listedPlace matches the lines of ls -la whose figures tell where a workspace is.
+var listedPlace = regexp.MustCompile(`(?m)^[d-]r.* (\.\.|\.git)$`)
+
+// scrubbed is what is compared of a text.
+func (s *scrubber) scrubbed(text string, dropDurations bool) string {
+	return string(s.scrub(text, dropDurations))
+}
+
+// scrub is scrubbed without the copy, so its result is good until the next call.
+func (s *scrubber) scrub(text string, dropDurations bool) []byte {
+	text = s.relative(strings.TrimSpace(text))
+	if strings.Contains(text, " ..\n") {
+		text = listedPlace.ReplaceAllString(text, varies+" $1")
 	}
 	out := s.buffer[:0]
 	for text != "" {
@@ -56,13 +105,13 @@ func (s *scrubber) digest(text string, dropDurations bool) digest {
 		if n == 0 {
 			n = span(text, func(b byte) bool { return !isAlphanumeric(b) })
 		} else if skip := s.volatile(text, n, dropDurations); skip > 0 {
-			out, text = append(out, 0), text[skip:]
+			out, text = append(out, varies...), text[skip:]
 			continue
 		}
 		out, text = append(out, text[:n]...), text[n:]
 	}
 	s.buffer = out
-	return digest(maphash.Bytes(seed, out))
+	return out
 }
 
 const minID = 7
@@ -82,6 +131,9 @@ func (s *scrubber) volatile(text string, word int, durations bool) int {
 	}
 	if n := fits(text, "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"); n > 0 {
 		return n
+	}
+	if rest, ok := strings.CutPrefix(text, "tmp."); ok && span(rest, isAlphanumeric) == 10 { // from mktemp
+		return len("tmp.") + 10
 	}
 	joined := word + span(text[word:min(len(text), word+64)], func(b byte) bool { return isAlphanumeric(b) || b == '_' || b == '-' })
 	hasDigit := strings.ContainsAny(text[:joined], "0123456789")
@@ -114,6 +166,9 @@ func timestamp(text string) int {
 
 func duration(text string) int {
 	n := span(text, isDigit)
+	if rest, ok := strings.CutPrefix(text[n:], "m"); ok && rest != "" && isDigit(rest[0]) { // as in 1m2.5s
+		n += 1 + span(rest, isDigit)
+	}
 	n += fraction(text[n:])
 	if strings.HasPrefix(text[n:], " ") {
 		n++

@@ -2,7 +2,6 @@ package compare
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"sort"
 	"strings"
@@ -51,7 +50,7 @@ func readTree(a Attempt) *tree {
 		if agent.Parent == nil {
 			failed = c.Status.Ended() && !c.Passed()
 		}
-		nodes[i] = &node{Side: Side{Agent: agent, Row: -1, Name: agent.Name, Text: start(task), Failed: failed}, task: t.input(task)}
+		nodes[i] = &node{Side: Side{Agent: agent, Row: -1, Name: agent.Name, Text: start(t.relative(task)), Failed: failed}, task: t.input(task)}
 		if row, known := starts[agent]; known {
 			nodes[i].Row, starting[row] = row, true
 		}
@@ -90,32 +89,52 @@ func (t *tree) taskOf(agent *state.Agent) string {
 	return ""
 }
 
-// callOf goes by what a call does where that is known, so that two vendors'
-// tools compare, and a model's description of a command does not count.
 func (t *tree) callOf(read state.Call) call {
-	action := read.Action
-	tool, given := string(action.Kind), append([]string{rules.Unwrap(action.Command), action.Text}, action.Touched()...)
-	text := strings.Join(slices.DeleteFunc(given, func(s string) bool { return s == "" }), " ")
-	if action.Kind == drivers.Other || text == "" {
-		// Input that is not valid stays as it is.
-		_ = read.Input.Format(jsontext.ReorderRawObjects(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-		tool, text = "tool "+read.Name, cmp.Or(string(read.Input), text)
-	}
-	whole := []string{tool, text}
-	if t.input(action.Dir) != t.input(t.Case.Workspace.Dir) && action.Dir != "" {
-		whole = append(whole, action.Dir)
-	}
-	for _, change := range action.Changes {
-		whole = append(whole, change.Old, change.New, change.Diff, fmt.Sprint(change.Delete))
-	}
+	tool, gist, whole := t.inputOf(read)
+	t.learnID(read.Result)
 	return call{
-		Side: Side{Agent: read.Agent, Row: read.Row, Name: read.Name, Text: start(text), Failed: read.State == state.Bad},
-		tool: exact(tool), input: t.input(whole...), result: t.result(read.Result), state: read.State,
+		Side: Side{Agent: read.Agent, Row: read.Row, Name: read.Name, Text: start(t.relative(gist)), Failed: read.State == state.Bad},
+		tool: exact(tool), input: exact(tool) + t.input(whole), result: t.result(read.Result), state: read.State,
 	}
 }
 
-func (t *tree) digestOf(change drivers.Change) digest {
-	return t.input(change.MoveTo, change.Diff, fmt.Sprint(change.Delete))
+// inputOf goes by what a call does where that is known, so that two vendors'
+// tools compare, and a model's description of a command does not count.
+func (t *tree) inputOf(read state.Call) (tool, gist, whole string) {
+	action := read.Action
+	tool, gist = string(action.Kind), join(" ", append([]string{rules.Unwrap(action.Command), action.Text}, slices.Compact(action.Touched())...)...)
+	if action.Kind == drivers.Other || gist == "" {
+		// Input that is not valid stays as it is.
+		_ = read.Input.Format(jsontext.ReorderRawObjects(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+		tool, gist = "tool "+read.Name, cmp.Or(string(read.Input), gist)
+	}
+	parts := []string{gist}
+	if dir := t.relative(action.Dir); dir != "" && dir != "." {
+		parts = append(parts, "in the folder "+dir)
+	}
+	for _, change := range action.Changes {
+		parts = append(parts, changeText(change))
+	}
+	return tool, gist, join("\n", parts...)
+}
+
+func changeText(change drivers.Change) string {
+	labelled := func(label, text string) string {
+		if text == "" {
+			return ""
+		}
+		return label + text
+	}
+	text := join("\n", labelled("moved to ", change.MoveTo), labelled("old text:\n", change.Old), labelled("new text:\n", change.New), change.Diff)
+	if change.Delete {
+		return join("\n", "deleted", text)
+	}
+	return text
+}
+
+// join leaves out the parts that are empty.
+func join(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
 // start copies, so that a long text is not kept alive by its first words.

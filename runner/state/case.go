@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -20,6 +21,8 @@ type Case struct {
 	// Earlier holds the attempts that a rerun replaced, oldest first. They never
 	// change, and have no Earlier of their own.
 	Earlier []*Case
+	// Replaced is the number of an earlier attempt, from 1. It is 0 in the latest.
+	Replaced int
 	// Open is set from the start of an attempt to its end. An idle case may be either.
 	Open bool
 	// Unread is set from the end of a turn until the operator has seen it.
@@ -101,6 +104,20 @@ func newCase(index int, added journal.CaseAdded) *Case {
 
 // AllAttempts returns the earlier attempts, and then c.
 func (c *Case) AllAttempts() []*Case { return append(slices.Clip(c.Earlier), c) }
+
+// Number counts the attempts up to this one, without those that continued a session.
+func (c *Case) Number() int { return cmp.Or(c.Replaced, len(c.Earlier)+1) }
+
+// Attempt returns one of [Case.AllAttempts] by its number from 1, or nil.
+func (c *Case) Attempt(n int) *Case {
+	switch {
+	case n < 1 || n > len(c.Earlier)+1:
+		return nil
+	case n <= len(c.Earlier):
+		return c.Earlier[n-1]
+	}
+	return c
+}
 
 // Main returns the root of the case's tree.
 func (c *Case) Main() *Agent { return c.Agents[0] }

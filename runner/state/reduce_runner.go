@@ -13,7 +13,7 @@ func (f *reducer) runnerEvent(id string, body drivers.Body) {
 	c, main := f.c, f.c.Main()
 	switch b := body.(type) {
 	case *journal.RunStarted:
-		f.run.RunStarted = *b
+		f.run.RunStarted, f.run.Restarted = *b, f.offset
 	case *journal.RunEnded:
 		f.run.Ended = true
 	case *journal.CaseAdded:
@@ -134,7 +134,7 @@ func (f *reducer) queue(queued *journal.CaseQueued) {
 			replaced.Status, replaced.Open = journal.Stopped, false
 			replaced.Clock.run(false, f.now)
 		}
-		replaced.Earlier = nil
+		replaced.Earlier, replaced.Replaced = nil, len(c.Earlier)+1
 		c.Earlier = append(slices.Clip(c.Earlier), replaced)
 	}
 }

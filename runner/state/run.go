@@ -42,6 +42,8 @@ type Run struct {
 	Offset int64
 	Events int
 	Ended  bool
+	// Restarted is the offset at which the case file was last read again, or 0.
+	Restarted int64
 	// Damaged counts the lines that could not be read.
 	Damaged int
 	// Shape changes whenever the tree gains, loses or moves a node, or one
@@ -99,6 +101,14 @@ func (r *Run) Only(keep func(*Case) bool) *Run {
 		}
 	}
 	return &part
+}
+
+// Attempts returns those of all cases, each case's in order.
+func (r *Run) Attempts() (all []*Case) {
+	for _, c := range r.Cases {
+		all = append(append(all, c.Earlier...), c)
+	}
+	return all
 }
 
 // Apply brings the state up to date with one more record.

@@ -23,27 +23,34 @@ type Call struct {
 func (c *Case) Calls(reader journal.Reader) iter.Seq[Call] {
 	return func(yield func(Call) bool) {
 		for row, entry := range c.entries(CallRow, reader) {
-			call := Call{Row: row, Agent: c.Agents[entry.Agent], State: entry.State, Result: entry.Partial}
-			switch body := entry.Start.Body.(type) {
-			case *drivers.ToolCall:
-				call.ToolCall = *body
-			case *drivers.ToolResult: // of a call that was never announced
-				call.ID, call.Name = body.ID, body.Name
-			case *journal.SetupCommand:
-				continue
-			default:
-				call.Damaged = true
-			}
-			if result, ok := entry.Closing.Body.(*drivers.ToolResult); ok {
-				call.Result = cmp.Or(result.Text, call.Result)
-			} else if entry.Closing.Body != nil {
-				call.Damaged = true
-			}
-			if !yield(call) {
+			if _, setup := entry.Start.Body.(*journal.SetupCommand); !setup && !yield(c.callOf(row, entry)) {
 				return
 			}
 		}
 	}
+}
+
+// CallAt returns one of [Case.Calls] by its row.
+func (c *Case) CallAt(row int32, reader journal.Reader) Call {
+	return c.callOf(row, c.Entry(int(row), reader))
+}
+
+func (c *Case) callOf(row int32, entry Entry) Call {
+	call := Call{Row: row, Agent: c.Agents[entry.Agent], State: entry.State, Result: entry.Partial}
+	switch body := entry.Start.Body.(type) {
+	case *drivers.ToolCall:
+		call.ToolCall = *body
+	case *drivers.ToolResult: // of a call that was never announced
+		call.ID, call.Name = body.ID, body.Name
+	default:
+		call.Damaged = true
+	}
+	if result, ok := entry.Closing.Body.(*drivers.ToolResult); ok {
+		call.Result = cmp.Or(result.Text, call.Result)
+	} else if entry.Closing.Body != nil {
+		call.Damaged = true
+	}
+	return call
 }
 
 // A Message is what an agent or the user said, read back from the journal.

@@ -75,7 +75,7 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(
 		a.watchCommand(), a.newCommand(), a.runCommand(), a.demoCommand(),
 		a.inboxCommand(), a.answerCommand(), a.sendCommand(), a.waitCommand(), a.stopCommand(),
-		a.listCommand(), a.showCommand(), a.compareCommand(), a.checkCommand(), a.replayCommand(), a.usageCommand(), a.pruneCommand(),
+		a.listCommand(), a.showCommand(), a.diffCommand(), a.compareCommand(), a.checkCommand(), a.replayCommand(), a.usageCommand(), a.pruneCommand(),
 		a.initCommand(), hooksCommand(), a.doctorCommand(), a.schemaCommand(), versionCommand(), completionCommand(root),
 		internalCommand(engineCommand, a.serveEngine), internalCommand(watchdogCommand, runWatchdog), internalCommand("hook", runHook),
 		internalCommand("demo-agent", playDemoAgent),

@@ -96,7 +96,7 @@ func suiteName(run *state.Run) string {
 func causeOf(c *state.Case) *junitCause {
 	lines := causes(c)
 	if len(lines) == 0 {
-		return &junitCause{Message: text.Line(verdict(c))}
+		return &junitCause{Message: text.Line(Verdict(c))}
 	}
 	return &junitCause{Message: brief(lines[0], 200), Detail: strings.Join(lines, "\n")}
 }

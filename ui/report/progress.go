@@ -111,7 +111,7 @@ func (p *Progress) describe(c *state.Case, record *journal.Record) string {
 		defer delete(p.asked, b.N)
 		return outcome(b) + ": " + cmp.Or(brief(b.Answer.Command, subjectWidth), p.asked[b.N])
 	case *journal.CaseEnded:
-		ending := verdict(c) + " after " + text.Span(c.Clock.At(record.At))
+		ending := Verdict(c) + " after " + text.Span(c.Clock.At(record.At))
 		if why := causes(c); len(why) > 0 {
 			ending += ": " + brief(why[0], causeWidth)
 		}

@@ -72,7 +72,7 @@ func Rechecked(w io.Writer, before, after *state.Run, file string) error {
 		first := before.Cases[i].AllAttempts()
 		for n, attempt := range numbered(c) {
 			if attempt.Passed() != first[n].Passed() || attempt.AtFault() != first[n].AtFault() {
-				lines = append(lines, fmt.Sprintf("Changed: %s, from %s to %s", text.Line(attempt.ID), verdict(first[n]), verdict(attempt)))
+				lines = append(lines, fmt.Sprintf("Changed: %s, from %s to %s", text.Line(attempt.ID), Verdict(first[n]), Verdict(attempt)))
 			}
 		}
 	}
@@ -106,7 +106,7 @@ func caseTable(run *state.Run, cases []*state.Case, notes func(*state.Case) []st
 	for i, c := range cases {
 		tally := c.Tally()
 		rows[i] = []string{
-			text.Line(verdict(c)), text.Line(c.ID), text.Line(c.Agent),
+			text.Line(Verdict(c)), text.Line(c.ID), text.Line(c.Agent),
 			Tokens(tally, Unknown) + " tok", Cost(tally, Unknown), text.Span(c.Clock.At(run.Now)),
 		}
 	}

@@ -36,7 +36,7 @@ func Markdown(w io.Writer, run *state.Run, reader journal.Reader) error {
 	for _, latest := range run.Cases {
 		for _, c := range numbered(latest) {
 			p.block("## %s", inline(c.ID))
-			about := []string{verdict(c), c.Agent, c.Main().Model, spending(c.Tally()), text.Span(c.Clock.At(run.Now))}
+			about := []string{Verdict(c), c.Agent, c.Main().Model, spending(c.Tally()), text.Span(c.Clock.At(run.Now))}
 			p.block("%s.", inline(strings.Join(slices.DeleteFunc(about, func(s string) bool { return s == "" }), ", ")))
 			p.rows(c, reader)
 			if command := ResumeCommand(c); command != "" {

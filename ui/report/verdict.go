@@ -9,8 +9,8 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/text"
 )
 
-// verdict is a case's outcome in a word or two.
-func verdict(c *state.Case) string {
+// Verdict is a case's outcome in a word or two.
+func Verdict(c *state.Case) string {
 	switch {
 	case c.AtFault():
 		return "fault"

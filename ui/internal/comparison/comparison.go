@@ -19,7 +19,7 @@ func Open(vc *view.Context) view.View {
 				lines = report.Table(transposed(table))
 			}
 			lines[0] = vc.Theme.Strong.Paint(lines[0])
-			lines = append(lines, "", vc.Theme.Dim.Paint("Means over the cases that have ended. Time leaves out waiting for answers."))
+			lines = append(lines, "", vc.Theme.Dim.Paint("Means over all attempts that have ended. Time leaves out waiting for answers."))
 			var wrapped []string
 			for _, line := range lines {
 				wrapped = append(wrapped, text.WrapExact(line, w)...)

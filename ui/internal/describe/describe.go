@@ -118,10 +118,14 @@ func Checks(vc *view.Context, results []journal.CheckResult, w int) []string {
 	for _, result := range results {
 		if result.Passed {
 			passed++
-			lines = append(lines, text.Wrap(vc.Glyph(journal.Done)+" "+text.Line(result.Name), w)...)
+			lines = append(lines, text.Wrap(vc.Glyph(journal.Done)+" "+text.Line(result.Name)+judgement(vc, result), w)...)
 			continue
 		}
 		name := vc.Glyph(journal.Failed) + " " + text.Line(result.Name)
+		if verdict := judgement(vc, result); verdict != "" {
+			lines = append(text.Wrap(name+verdict, w), lines...)
+			continue
+		}
 		if result.Fault {
 			name += vc.Theme.Warning.Paint(" (could not be checked)")
 		}
@@ -130,6 +134,16 @@ func Checks(vc *view.Context, results []journal.CheckResult, w int) []string {
 		lines = append(text.Wrap(detail, w), lines...)
 	}
 	return append([]string{vc.Theme.Strong.Paint(fmt.Sprintf("%d of %s passed", passed, text.Count(len(results), "check")))}, lines...)
+}
+
+// judgement has the lines that follow the name of a check which a model has scored.
+func judgement(vc *view.Context, result journal.CheckResult) string {
+	judge := result.Judge
+	if judge == nil || judge.Score == nil {
+		return ""
+	}
+	score := vc.Dots(vc.Theme.Accent.Paint("model-judged")+" by "+text.Short(judge.Agent), fmt.Sprintf("scored %g", *judge.Score), vc.Theme.Dim.Paint("needs "+text.Line(result.Expected)))
+	return strings.TrimRight("\n  "+score+"\n  "+text.Line(judge.Comment), "\n ")
 }
 
 // Ending says, as raw text, how a case ended.

@@ -24,10 +24,11 @@ func Row(vc *view.Context, index int) *document.Document {
 		row      state.Row
 		streamed int
 	}
-	id, attempt := vc.Selected.ID.WholeCase(), vc.Selected.Case.Attempts
+	id := vc.Selected.ID.WholeCase()
+	id.Attempt = vc.Selected.Case.Number()
 	find := func(vc *view.Context) (*view.Run, *state.Case, bool) {
 		run, c, _ := vc.Find(id)
-		return run, c, c != nil && c.Attempts == attempt && index < c.Rows.Len()
+		return run, c, c != nil && index < c.Rows.Len()
 	}
 	return document.Live(vc, func(vc *view.Context) any {
 		if _, c, ok := find(vc); ok {
@@ -143,7 +144,7 @@ func wholeRow(vc *view.Context, r render.Renderer, entry state.Entry, w int) []s
 	case *drivers.Unknown:
 		return r.JSON(b.Payload, w)
 	case *journal.Checked:
-		return describe.Checks(vc, b.Results, w)
+		return view.Sections(describe.Checks(vc, b.Results, w), shownToJudges(vc, b.Results, w))
 	}
 	return r.Plain(content, w)
 }
@@ -202,7 +203,7 @@ func agentPage(vc *view.Context, c *state.Case, a *state.Agent) document.Page {
 		if len(checks) > 0 {
 			checked = describe.Checks(vc, checks, w)
 		}
-		return view.Sections(vc.Section("Prompt", r.Markdown(task, w)), lines, checked, vc.Section("Returned", r.Markdown(outcome, w)))
+		return view.Sections(vc.Section("Prompt", r.Markdown(task, w)), lines, checked, vc.Section("Returned", r.Markdown(outcome, w)), shownToJudges(vc, checks, w))
 	}}
 }
 
@@ -254,7 +255,7 @@ func factsOf(vc *view.Context, c *state.Case, a *state.Agent) [][2]string {
 	facts := [][2]string{
 		{"state", describe.Ending(&c.CaseEnded)}, {"agent", c.Agent + " " + c.Version}, {"model", c.Main().Model},
 		{"time", text.Span(c.Clock.At(vc.Run.Now)) + ", of which " + text.Span(c.Waited.At(vc.Run.Now)) + " waiting for answers"},
-		{"usage", spent(c.Tally())}, {"persona", spent(c.Persona)}, {"metrics", string(c.Metrics)},
+		{"usage", spent(c.Tally())}, {"persona", spent(c.Persona)}, {"judge", spent(c.Judge)}, {"metrics", string(c.Metrics)},
 		{"workspace", c.Workspace.Dir}, {"branch", c.Workspace.Branch}, {"resume", report.ResumeCommand(c)},
 	}
 	for _, artifact := range c.Artifacts {

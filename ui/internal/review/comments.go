@@ -120,6 +120,8 @@ func (r *review) cannotSend(vc *view.Context) string {
 	switch run, c, _ := vc.Find(r.id); {
 	case c == nil:
 		return "The case is no longer there."
+	case c.Replaced > 0:
+		return "This is an earlier attempt, which takes no messages."
 	case run.ReadOnly != "":
 		return text.Sentence(run.ReadOnly)
 	case run.Summary.NoSend != "":

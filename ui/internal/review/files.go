@@ -29,6 +29,8 @@ func (r *review) atWork(vc *view.Context) view.Request {
 	switch run, c, _ := vc.Find(r.id); {
 	case c == nil || !c.Status.Ended() || run.Loading || run.Live && run.ReadOnly != "":
 		return view.Warn("The case has not ended, or its run goes on elsewhere.")
+	case c.Replaced > 0:
+		return view.Warn("This is an earlier attempt. Its files are in " + c.Workspace.Dir + ".")
 	case r.source(vc) != r.shown:
 		return view.Warn("The case has gone on since. Its changes are being compared again.")
 	}

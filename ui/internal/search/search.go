@@ -1,4 +1,4 @@
-// Package search finds text in all of a run, and steps through the hits.
+// Package search finds text in all of a run, earlier attempts included, and steps through the hits.
 package search
 
 import (
@@ -67,11 +67,11 @@ func (s *Search) start(vc *view.Context, query string) (view.Request, error) {
 	})}, nil
 }
 
-// A hit is a row of a case or, if inLog, a record of its log.
+// A hit is a row of an attempt or, if inLog, a record of its log.
 type hit struct {
-	offset           int64
-	caseIndex, index int32
-	inLog            bool
+	offset                    int64
+	caseIndex, attempt, index int32
+	inLog                     bool
 }
 
 func hitsIn(ctx context.Context, run *state.Run, reader journal.Reader, query string) []hit {
@@ -84,17 +84,17 @@ func hitsIn(ctx context.Context, run *state.Run, reader journal.Reader, query st
 		return ok
 	}
 	var hits []hit
-	for _, c := range append([]*state.Case{run.Own}, run.Cases...) {
+	for _, c := range append(run.Attempts(), run.Own) {
 		for i := range c.Rows.Len() {
 			if row := c.Rows.At(i); found(row.Offset) || text.IndexFold(string(c.Streamed(i)), query) >= 0 {
-				hits = append(hits, hit{row.Offset, int32(c.Index), int32(i), false})
+				hits = append(hits, hit{row.Offset, int32(c.Index), int32(c.Number()), int32(i), false})
 			} else if found(row.End) {
-				hits = append(hits, hit{row.End, int32(c.Index), int32(i), false})
+				hits = append(hits, hit{row.End, int32(c.Index), int32(c.Number()), int32(i), false})
 			}
 		}
 		for i, offset := range c.Log {
 			if found(offset) {
-				hits = append(hits, hit{offset, int32(c.Index), int32(i), true})
+				hits = append(hits, hit{offset, int32(c.Index), int32(c.Number()), int32(i), true})
 			}
 		}
 	}
@@ -113,6 +113,9 @@ func (s *Search) step(vc *view.Context, step int) view.Request {
 	s.at = (max(s.at, -max(step, 0)) + step + n) % n
 	h := s.hits[s.at]
 	c, index := run.State.Case(int(h.caseIndex)), int(h.index)
+	if c != nil {
+		c = c.Attempt(int(h.attempt))
+	}
 	if c == nil || h.inLog && index >= len(c.Log) || !h.inLog && index >= c.Rows.Len() {
 		return view.Tell("That hit is not in the run as it shows now.")
 	}

@@ -33,6 +33,8 @@ func (s *Steering) Act(vc *view.Context, action keys.Action) view.Request {
 		return view.Tell(vc.Run.ReadOnly)
 	case onRun != nil:
 		return onRun(vc)
+	case vc.Selected.ID.Attempt > 0 && action != keys.Rerun:
+		return view.Tell("That is an earlier attempt. Select the case itself.")
 	case action == keys.Message:
 		return openMessage(vc)
 	case selectedCase(vc) == nil:

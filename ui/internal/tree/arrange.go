@@ -48,10 +48,11 @@ func headingOf(run *view.Run) heading {
 // Arrange returns the nodes and the index of the selected one: the wanted node,
 // or else the nearest that shows. version changes whenever a summary does.
 func (t *Tree) Arrange(vc *view.Context, version int) (nodes []view.Node, cursor int) {
-	if !t.stale && (version == t.version || !vc.Overview) && slices.Equal(t.shapes, t.shapesNow(vc)) {
+	if !t.stale && t.attempt == t.selectedAttempt() && (version == t.version || !vc.Overview) && slices.Equal(t.shapes, t.shapesNow(vc)) {
 		return t.nodes, t.cursor
 	}
 	previous := t.current().ID
+	t.attempt = t.selectedAttempt()
 	t.nodes, t.lines, t.expanded = t.nodes[:0], t.lines[:0], nil
 	if vc.Overview {
 		t.addOverview(vc, previous.Run)
@@ -131,12 +132,12 @@ func (t *Tree) addRun(run *view.Run, expanded bool) {
 	n := view.Node{Run: run, Case: run.State.Own, Status: runStatus(summary), Parent: -1, WholeRun: true, Branches: below(summary) > 0}
 	single := summary.Cases == 1 && len(run.State.Cases) == 1
 	if single {
-		n.Case, n.Branches = run.State.Cases[0], n.Branches || len(run.State.Cases[0].Agents) > 1 || run.State.Own.Rows.Len() > 0
+		n.Case, n.Branches = run.State.Cases[0], n.Branches || branches(run.State.Cases[0]) || run.State.Own.Rows.Len() > 0
 	}
 	n.ID, n.Collapsed = run.ID(n.Case, nil), n.Branches && !expanded
 	if t.add(n); expanded {
 		if t.expanded = append(t.expanded, run); single {
-			t.addAgents(at, t.matching(run, n.Case))
+			t.addBelowCase(at, t.matching(run, n.Case))
 			t.addOwn(run, at)
 		} else {
 			t.addCases(run, at)
@@ -195,7 +196,7 @@ func (t *Tree) addCase(run *view.Run, c *state.Case, parent int) {
 	if shown != nil && !shown[0] {
 		return
 	}
-	n := view.Node{ID: run.ID(c, nil), Run: run, Case: c, Status: view.Verdict(c), Parent: parent, Branches: len(c.Agents) > 1}
+	n := view.Node{ID: run.ID(c, nil), Run: run, Case: c, Status: view.Verdict(c), Parent: parent, Branches: branches(c)}
 	if parent >= 0 {
 		n.Depth, n.CaseDepth = 1, 1
 	}
@@ -205,8 +206,44 @@ func (t *Tree) addCase(run *view.Run, c *state.Case, parent int) {
 	n.Collapsed = n.Branches && t.collapsed[n.ID]
 	n.WaitsBelow = n.Status == journal.Waiting && n.Branches && !n.Collapsed
 	if t.add(n); !n.Collapsed {
-		t.addAgents(len(t.nodes)-1, shown)
+		t.addBelowCase(len(t.nodes)-1, shown)
 	}
+}
+
+func branches(c *state.Case) bool { return len(c.Agents) > 1 || len(c.Earlier) > 0 }
+
+// recentAttempts is how many earlier ones a case shows, unless one of them is selected.
+const recentAttempts = 3
+
+// addBelowCase adds a case's agents, and its earlier attempts from the last one
+// back. Of those, only the selected one shows its agents.
+func (t *Tree) addBelowCase(caseLine int, shown []bool) {
+	t.addAgents(caseLine, shown)
+	above := t.nodes[caseLine]
+	earlier := above.Case.Earlier
+	if t.attempt.Run != above.ID.Run || t.attempt.Case != above.ID.Case {
+		earlier = earlier[max(len(earlier)-recentAttempts, 0):]
+	}
+	for _, c := range slices.Backward(earlier) {
+		n := view.Node{
+			ID: above.Run.ID(c, nil), Run: above.Run, Case: c, Status: view.Verdict(c),
+			Parent: caseLine, Depth: above.Depth + 1, CaseDepth: above.Depth + 1, Branches: len(c.Agents) > 1,
+		}
+		n.Collapsed = n.Branches && (n.ID != t.attempt || t.collapsed[n.ID])
+		if shown := t.matching(n.Run, c); shown == nil || shown[0] {
+			if t.add(n); !n.Collapsed {
+				t.addAgents(len(t.nodes)-1, shown)
+			}
+		}
+	}
+}
+
+// selectedAttempt names the earlier attempt that the selection is in, if it is in one.
+func (t *Tree) selectedAttempt() view.NodeID {
+	if t.wanted.Attempt == 0 {
+		return view.NodeID{}
+	}
+	return t.wanted.WholeCase()
 }
 
 // addAgents adds those of the case on a line, if it has more than one. It does
@@ -242,7 +279,7 @@ func (t *Tree) addAgents(caseLine int, shown []bool) {
 func waitingIn(run *state.Run, c *state.Case) map[*state.Agent]bool {
 	marked := map[*state.Agent]bool{}
 	for _, prompt := range run.Inbox {
-		if prompt.Case == c.Index {
+		if prompt.Case == c.Index && c.Replaced == 0 {
 			for a := c.Agents[prompt.Agent]; a != nil && !marked[a]; a = a.Parent {
 				marked[a] = true
 			}

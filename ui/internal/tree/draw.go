@@ -69,7 +69,7 @@ func (tab *table) figures(r row) (figures string) {
 
 // hasDetail reports whether a node may have a second line.
 func hasDetail(n view.Node) bool {
-	return n.Agent == nil && !n.Run.Earlier && (n.WholeRun && n.Run.Summary.Cases == 1 || !n.WholeRun && n.Case.Index != 0)
+	return n.Agent == nil && n.ID.Attempt == 0 && !n.Run.Earlier && (n.WholeRun && n.Run.Summary.Cases == 1 || !n.WholeRun && n.Case.Index != 0)
 }
 
 // details counts the second lines. There are none unless all that is current fits with them.

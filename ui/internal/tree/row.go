@@ -59,6 +59,8 @@ func (p painter) row(n view.Node) row {
 	switch {
 	case n.WholeRun:
 		return p.runRow(n, r)
+	case a == nil && c.Replaced > 0:
+		model = ""
 	case a == nil && !strings.Contains("/"+c.ID, "/"+c.Agent):
 		r.agent = th.Dim.Paint(text.Short(c.Agent))
 	case a != nil:
@@ -159,9 +161,11 @@ func (p painter) activity(n view.Node) (words string, matters bool) {
 	if n.Agent != nil {
 		return p.doing(n, n.Agent)
 	}
-	switch warning := p.runWarning(n); {
-	case warning != "":
-		return p.Theme.Warning.Paint(p.Theme.Glyphs.Warning + " " + text.Short(warning)), true
+	switch notice := runNotice(n); {
+	case notice.Warning:
+		return p.Theme.Warning.Paint(p.Theme.Glyphs.Warning + " " + text.Short(notice.Text)), true
+	case notice.Text != "":
+		return p.Theme.Dim.Paint(text.Short(notice.Text)), false
 	case c.Status == journal.Done && !c.Passed():
 		return p.Theme.Failed.Paint("checks failed"), true
 	case c.WantsReply:
@@ -177,18 +181,21 @@ func (p painter) activity(n view.Node) (words string, matters bool) {
 	return "", false
 }
 
-// runWarning returns a recent warning about the whole run, if n stands for that.
-func (p painter) runWarning(n view.Node) string {
+// runNotice returns a recent warning about the whole run, or else its last row if
+// that is a notice, where n stands for the run. A restart makes all before it old.
+func runNotice(n view.Node) (last drivers.Notice) {
 	c := n.Case
 	const recent = 20
 	for i := c.Rows.Len() - 1; c.Index == 0 && i >= max(c.Rows.Len()-recent, 0); i-- {
-		if row := c.Rows.At(i); row.Kind == state.NoteRow {
+		if row := c.Rows.At(i); row.Kind == state.NoteRow && row.Offset >= n.Run.State.Restarted {
 			if notice, ok := n.Run.Reader.At(row.Offset).Body.(*drivers.Notice); ok && notice.Warning {
-				return notice.Text
+				return *notice
+			} else if ok && i == c.Rows.Len()-1 {
+				last = *notice
 			}
 		}
 	}
-	return ""
+	return last
 }
 
 // doing says what an agent is busy with, and whether that is a matter for the operator.

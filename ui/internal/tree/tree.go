@@ -39,6 +39,8 @@ type Tree struct {
 	version int
 	shapes  []shape
 	stale   bool
+	// attempt is the earlier one that was selected then.
+	attempt view.NodeID
 }
 
 // A line is a heading, or else a node.
@@ -112,7 +114,7 @@ func (t *Tree) moveTo(node int) {
 func (t *Tree) Select(vc *view.Context, id view.NodeID) {
 	t.wanted, t.stale = id, true
 	run, c, a := vc.Find(id)
-	if run != nil && (id.IsAgent && id.Agent != "" || id.Case != "" && run.Summary.Cases > 1) {
+	if run != nil && (id.IsAgent && id.Agent != "" || id.Attempt > 0 || id.Case != "" && run.Summary.Cases > 1) {
 		t.folds[id.Run] = opened
 	}
 	if c == nil {
@@ -121,6 +123,9 @@ func (t *Tree) Select(vc *view.Context, id view.NodeID) {
 	}
 	if shown := t.matching(run, c); shown != nil && !shown[cmp.Or(a, c.Main()).Index] {
 		t.filter = ""
+	}
+	if id.Attempt > 0 {
+		delete(t.collapsed, view.NodeID{Run: id.Run, Case: id.Case})
 	}
 	if a != nil {
 		delete(t.collapsed, id.WholeCase())

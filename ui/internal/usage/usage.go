@@ -36,6 +36,9 @@ var usageTables = []struct {
 	rows func(vc *view.Context) []usageRow
 }{{"case", caseUsage}, {"agent", agentUsage}, {"model", modelUsage}}
 
+// The column of names is between these widths.
+const leastName, mostName = 16, 48
+
 // unknown stands for a figure that a row does not have, and sorts last.
 const unknown = -1
 
@@ -52,33 +55,46 @@ type usageRow struct {
 
 func caseUsage(vc *view.Context) []usageRow {
 	var rows []usageRow
-	for _, c := range vc.Run.State.Cases {
+	for _, c := range vc.Run.State.Attempts() {
 		row := agentRow(vc.Run, c, c.Main(), c.Tally())
 		row.node, row.own, row.history = vc.Run.ID(c, nil), c.Tally(), c.History
 		for _, a := range c.Agents[1:] {
 			row.calls, row.failures = row.calls+a.Calls, row.failures+a.Failures
 		}
-		if rows = append(rows, row); c.Persona.Known {
-			rows = append(rows, tallyRow(text.Short(c.ID)+" (persona)", c.Persona))
-		}
+		rows = append(append(rows, row), consulted(vc.PathOf(c, nil, mostName)+" ", c.Persona, c.Judge)...)
+	}
+	return rows
+}
+
+// consulted has the rows of the models that answered prompts and judged checks.
+// No other row counts what they spent.
+func consulted(prefix string, persona, judge state.Tally) (rows []usageRow) {
+	if persona.Known {
+		rows = append(rows, tallyRow(prefix+"(persona)", persona))
+	}
+	if judge.Known {
+		rows = append(rows, tallyRow(prefix+"(judge)", judge))
 	}
 	return rows
 }
 
 func agentUsage(vc *view.Context) []usageRow {
 	var rows []usageRow
-	for _, c := range vc.Run.State.Cases {
+	for _, c := range vc.Run.State.Attempts() {
 		subtrees := c.SubtreeTallies()
 		for a := range c.Main().Subtree() {
 			rows = append(rows, agentRow(vc.Run, c, a, subtrees[a.Index]))
 		}
+		rows = append(rows, consulted(vc.PathOf(c, nil, mostName)+" ", c.Persona, c.Judge)...)
 	}
 	return rows
 }
 
 func modelUsage(vc *view.Context) []usageRow {
 	byModel := map[string]state.Tally{}
-	for _, c := range vc.Run.State.Cases {
+	var persona, judge state.Tally
+	for _, c := range vc.Run.State.Attempts() {
+		persona, judge = persona.Plus(c.Persona), judge.Plus(c.Judge)
 		for model, tally := range c.ByModel {
 			byModel[model] = byModel[model].Plus(tally)
 		}
@@ -87,7 +103,7 @@ func modelUsage(vc *view.Context) []usageRow {
 	for _, model := range slices.Sorted(maps.Keys(byModel)) {
 		rows = append(rows, tallyRow(cmp.Or(text.Short(model), "(not named)"), byModel[model]))
 	}
-	return rows
+	return append(rows, consulted("", persona, judge)...)
 }
 
 func agentRow(run *view.Run, c *state.Case, a *state.Agent, subtree state.Tally) usageRow {
@@ -175,7 +191,7 @@ func (v *usage) columns(room int) (from, to, width int) {
 
 // Draw implements [view.View].
 func (v *usage) Draw(vc *view.Context, w, h int) []string {
-	const leastName, mostName, detailHeight = 16, 48, 3
+	const detailHeight = 3
 	inner, rows, g := w-view.BoxMargin, v.rows(vc), &vc.Theme.Glyphs
 	first, last, width := v.columns(inner - leastName)
 	gap := view.Clamp((inner-width-2*leastName)/(last-first+4), 0, 2)

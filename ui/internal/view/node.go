@@ -17,6 +17,8 @@ import (
 type NodeID struct {
 	// Case is empty for the run itself.
 	Run, Case string
+	// Attempt counts from 1. With 0, it is whichever is the latest.
+	Attempt int
 	// Agent is a driver's id for it, and counts only if IsAgent is set.
 	Agent   string
 	IsAgent bool
@@ -24,7 +26,7 @@ type NodeID struct {
 
 // ID names a case of the run or, unless a is nil, one of its agents.
 func (r *Run) ID(c *state.Case, a *state.Agent) NodeID {
-	id := NodeID{Run: r.Summary.ID, IsAgent: a != nil}
+	id := NodeID{Run: r.Summary.ID, Attempt: c.Replaced, IsAgent: a != nil}
 	if c.Index != 0 {
 		id.Case = c.ID
 	}
@@ -35,7 +37,7 @@ func (r *Run) ID(c *state.Case, a *state.Agent) NodeID {
 }
 
 // WholeCase names the case that the node belongs to.
-func (id NodeID) WholeCase() NodeID { return NodeID{Run: id.Run, Case: id.Case} }
+func (id NodeID) WholeCase() NodeID { return NodeID{Run: id.Run, Case: id.Case, Attempt: id.Attempt} }
 
 // Find returns as much as there is of what id names. Each result can be nil.
 func (vc *Context) Find(id NodeID) (run *Run, c *state.Case, a *state.Agent) {
@@ -44,6 +46,9 @@ func (vc *Context) Find(id NodeID) (run *Run, c *state.Case, a *state.Agent) {
 	}
 	if c = run.State.Own; id.Case != "" {
 		c = run.State.CaseByID(id.Case)
+	}
+	if c != nil && id.Attempt > 0 {
+		c = c.Attempt(id.Attempt)
 	}
 	if c != nil && id.IsAgent {
 		a = c.AgentByID(id.Agent)
@@ -92,6 +97,8 @@ func (vc *Context) Label(n Node, indent int) string {
 	name := vc.Theme.Strong.Paint(text.Short(n.Case.ID))
 	if n.Agent != nil {
 		name = text.Short(n.Agent.Name)
+	} else if n.ID.Attempt > 0 {
+		name = fmt.Sprint("attempt ", n.ID.Attempt)
 	} else if summary := n.Run.Summary; n.Run.Earlier && n.WholeRun {
 		name = text.Short(summary.Title)
 	} else if n.WholeRun || summary.Conversation && n.ID.Case != "" {

@@ -25,6 +25,9 @@ func (vc *Context) PathOf(c *state.Case, a *state.Agent, w int) string {
 	if vc.Run.Summary.Conversation && c.Index != 0 {
 		name = vc.Run.Summary.Title
 	}
+	if c.Replaced > 0 {
+		name += fmt.Sprintf(" (attempt %d)", c.Replaced)
+	}
 	if a == nil {
 		return vc.path(name, nil, w)
 	}

@@ -37,6 +37,12 @@ type Updater interface {
 // A Menu is a view that has Enter to itself, so that it never reaches a question's card.
 type Menu interface{ TakesEnter() }
 
+// A Loader is a view that reads the state of runs other than the selected one.
+// They stay loaded while it is open.
+type Loader interface {
+	Runs(vc *Context) []*Run
+}
+
 // A Pointer is a view that takes the mouse, at a place inside it. A wheel of 0 is a click.
 type Pointer interface {
 	Point(vc *Context, x, y, wheel int) Request

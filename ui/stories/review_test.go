@@ -1,8 +1,10 @@
 package stories
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/fanloft/fanloft/ui/internal/screentest"
 )
@@ -162,4 +164,38 @@ func TestCommitAndMergeWithHooksAndAPassphrase(t *testing.T) {
 	if commit := op.Output("git", "cat-file", "commit", "HEAD"); !strings.Contains(commit, "gpgsig") || op.Read("retry.go") != "attempts = 3\n" {
 		t.Errorf("the checkout is at:\n%s", commit)
 	}
+}
+
+func TestReviewTheLastTurnOfAConversation(t *testing.T) {
+	p := repository(t)
+	id := detach(p)
+	p.Agent("fix").Finishes()
+	p.Output("fanloft", "wait", id)
+	agent := talk(p, "tidy", "--workspace", "here")
+	op := p.Start("watch").See("1 running")
+	turn := endTurn(agent.Shell("echo first >FIRST"), "One.")
+	op.See("your turn").Press("d").See("Changes of tidy: 1 file").Press("o").Submit("And a second.").See("» And a second.")
+
+	op.Press("S").See("Send 1 comment to tidy").Press("enter").See("Sent 1 comment.", "1 running")
+	wantNextMessage(t, turn, "I have reviewed the changes, and have 1 comment.\n\nFIRST:1\n> +first\nAnd a second.")
+	endTurn(agent.Shell("echo second >SECOND"), "Two.")
+	op.See("your turn", "2 files").Press("v").See("Last turn of tidy: 1 file", "+ second").SeeNo("+ first")
+	op.Press("U").See("Delete the new file SECOND in your own folder?").Press("enter").See("The last turn has changed nothing.")
+	if op.Exists("SECOND") || !op.Exists("FIRST") {
+		t.Error("the wrong file went")
+	}
+}
+
+func TestReviewASessionThatWasStartedElsewhere(t *testing.T) {
+	p := repository(t)
+	const id = "0b0e7a52-7c1d-4c55-9a0e-3f6a1d2b4c5d"
+	p.Write(p.Home+"/.claude/projects/project/"+id+".jsonl", fmt.Sprintf(
+		`{"type":"user","uuid":"1","sessionId":%q,"cwd":%q,"timestamp":%q,"message":{"role":"user","content":"Try more often."}}`+"\n",
+		id, p.Dir, time.Now().UTC().Format(time.RFC3339)))
+	p.Write("retry.go", "attempts = 3\n")
+
+	op := p.Start("watch", id).See("Try more often.").Press("d").See("Uncommitted changes: 1 file", "whoever changed it", "+ attempts = 3")
+	op.Press("U").See("cannot be told from yours").Press("d").SeeNo("Uncommitted")
+	op.Output("rm", "-rf", ".git")
+	op.Press("d").See("No diff: the session was started elsewhere", "repository")
 }

@@ -99,7 +99,7 @@ func (r *review) sendComments(vc *view.Context) view.Request {
 		}
 	}
 	return &view.Form{
-		Title: "Send " + count + " to " + text.Short(r.id.Case), Label: "Add", Verb: "send", Draft: fmt.Sprint("review ", r.id),
+		Title: "Send " + count + " to " + r.name, Label: "Add", Verb: "send", Draft: fmt.Sprint("review ", r.id),
 		Note: "They go as one message, with anything that you add here.",
 		Submit: func(_ *view.Context, closing string) (view.Request, error) {
 			sent := map[*comment]string{}

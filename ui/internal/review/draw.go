@@ -118,12 +118,12 @@ func (r *review) drawDiff(vc *view.Context, w, h int) []string {
 }
 
 func (r *review) title() string {
-	title := "Changes of " + text.Short(r.id.Case)
+	title := "Changes of " + r.name
 	switch {
 	case r.shown.uncommitted:
 		title = "Uncommitted changes"
 	case r.shown.scope == workspace.LastTurn:
-		title = "Last turn of " + text.Short(r.id.Case)
+		title = "Last turn of " + r.name
 	}
 	if n := len(r.diff.Files); n > 0 {
 		title += ": " + text.Count(n, "file")

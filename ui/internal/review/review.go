@@ -39,7 +39,7 @@ type notes struct {
 
 // Open shows the changes of the selected case.
 func (all *Reviews) Open(vc *view.Context) view.View {
-	if vc.Selected.Case == nil {
+	if vc.Selected.Case == nil || vc.Selected.ID.Case == "" {
 		return nil
 	}
 	id := vc.Selected.ID.WholeCase()
@@ -49,7 +49,13 @@ func (all *Reviews) Open(vc *view.Context) view.View {
 	if all.notes[id] == nil {
 		all.notes[id] = &notes{}
 	}
-	return &review{notes: all.notes[id], id: id, notice: "Comparing" + vc.Theme.Glyphs.Ellipsis}
+	name := id.Case
+	if summary := vc.Run.Summary; summary.Conversation || summary.Source != "" {
+		name = summary.Title
+	}
+	const longestName = 40
+	name = text.Cut(text.Short(name), longestName, vc.Theme.Glyphs.Ellipsis)
+	return &review{notes: all.notes[id], id: id, name: name, notice: "Comparing" + vc.Theme.Glyphs.Ellipsis}
 }
 
 // Unsent counts the comments of all reviews.
@@ -80,6 +86,7 @@ func (all *Reviews) Act(_ *view.Context, action keys.Action) view.Request {
 type review struct {
 	*notes
 	id    view.NodeID
+	name  string
 	scope workspace.Scope
 	// edits counts the operator's own changes to the workspace.
 	edits int

@@ -15,8 +15,8 @@ import (
 
 // The bounds of a listing, and of the suggestions from it.
 const (
-	mostFiles    = 200_000
-	listingTime  = 10 * time.Second
+	mostFiles     = 200_000
+	listingTime   = 10 * time.Second
 	mostSuggested = 50
 )
 

@@ -12,9 +12,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
+	"github.com/fanloft/fanloft/drivers/host"
 	"github.com/fanloft/fanloft/drivers/host/environ"
 )
 
@@ -34,8 +34,12 @@ func (c *Command) Run(ctx context.Context, stdin io.Reader, stdout, stderr io.Wr
 	cmd := exec.CommandContext(ctx, "git", c.args...)
 	cmd.Dir, cmd.Env = c.dir, environ.Without(os.Environ(), locators...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
-	// SIGTERM lets git remove its lock files.
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 2*time.Second
+	// SIGTERM lets git and its hooks tidy up. Git would not pass it on to them.
+	cmd.Cancel = func() error {
+		host.Terminate(cmd.Process.Pid)
+		return nil
+	}
+	cmd.WaitDelay = 2 * time.Second
 	err := cmd.Run()
 	if err != nil {
 		err = fmt.Errorf("git failed (%w)", err)

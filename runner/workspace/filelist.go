@@ -32,7 +32,7 @@ func walkFiles(ctx context.Context, dir string, most int) (names []string) {
 		case strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules":
 			return fs.SkipDir
 		}
-		return nil
+		return nil //nolint:nilerr // What cannot be read is left out.
 	})
 	return names
 }

@@ -2,9 +2,13 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/fanloft/fanloft/drivers/drivertest"
 )
@@ -188,6 +192,32 @@ func TestAHookRefusesTheCommit(t *testing.T) {
 	sh(t, info.Dir, "echo 21 >>a")
 	_, err := foreground(info.Commit(t.Context(), "The work"))
 	wantError(t, err, nil, "nothing was committed: git failed (exit status 1): lint failed")
+}
+
+func TestACancelledCommitEndsItsHook(t *testing.T) {
+	dir, m := project(t, committer+"hook pre-commit 'sleep 100 & echo started; wait'")
+	info := prepare(t, m, Worktree, dir)
+	sh(t, info.Dir, "echo 21 >>a")
+	command, errCommit := info.Commit(t.Context(), "The work")
+	printed, terminal, errPipe := os.Pipe()
+	if err := errors.Join(errCommit, errPipe); err != nil {
+		t.Fatal(err)
+	}
+	defer printed.Close()
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		_, _ = printed.Read(make([]byte, 1))
+		cancel()
+	}()
+	_, err := command.Run(ctx, nil, terminal, terminal)
+	wantError(t, err, nil, "nothing was committed")
+
+	// The pipe ends only once no process has it.
+	terminal.Close()
+	_ = printed.SetReadDeadline(time.Now().Add(time.Minute))
+	if _, err := io.ReadAll(printed); err != nil {
+		t.Errorf("the hook goes on: %v", err)
+	}
 }
 
 func TestAFailedMergeLeavesTheCheckoutAsItWas(t *testing.T) {

@@ -103,6 +103,13 @@ func (t *Table) Kill(matches func(Process) bool) {
 	}
 }
 
+// Terminate sends SIGTERM to a process and to those that descend from it now.
+func Terminate(root int) {
+	for _, pid := range NewTable().members(func(p Process) bool { return p.PID == root }) {
+		_ = syscall.Kill(pid, syscall.SIGTERM)
+	}
+}
+
 func (t *Table) members(matches func(Process) bool) []int {
 	rows := t.snapshot()
 	var members []int

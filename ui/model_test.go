@@ -192,3 +192,13 @@ func TestAnAnswerGoesToTheRunThatAsked(t *testing.T) {
 		}
 	})
 }
+
+func TestTheFooterOffersToInterruptAndToStartAtEightyColumns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, _ := startRun(t, 1)
+		r.send(tea.WindowSizeMsg{Width: 80, Height: 24})
+		if r.wait(time.Second); !r.shows("m message  I interrupt  x stop  d review  s new case") {
+			t.Errorf("the footer lacks them:\n%s", r.frame)
+		}
+	})
+}

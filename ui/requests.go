@@ -155,17 +155,21 @@ func (m *model) markAnswering(request view.Request, answering bool) {
 	}
 }
 
+// background work is waited for when the screen closes, so that it leaves no
+// program or temporary file behind.
 func (m *model) background(work view.Background) {
-	m.command(func() (msg tea.Msg) {
+	done := make(chan task, 1)
+	m.workers.Go(func() {
 		defer func() {
 			if cause := recover(); cause != nil {
 				stack := debug.Stack()
-				msg = task(func() { m.reportPanic(cause, stack) })
+				done <- func() { m.reportPanic(cause, stack) }
 			}
 		}()
 		step := work(m.ctx)
-		return task(func() { m.carryOut(step(&m.vc), origin{}) })
+		done <- func() { m.carryOut(step(&m.vc), origin{}) }
 	})
+	m.command(func() tea.Msg { return <-done })
 }
 
 // showRow waits for the row if it has not been loaded yet.

@@ -113,10 +113,8 @@ func TestCommentsAreKeptAndSentAsOneMessage(t *testing.T) {
 	op.See("1 file").Press("G").SeeInOrder("retry.go is not in this diff", "» Add a test.")
 
 	op.Press("S").See("Send 2 comments").Submit("Thanks.").See("Sent 2 comments.").SeeNo("» Add a test.")
-	const message = `2 comments.\n\nlong.txt:41\n> +LINE 40.\nWhy capitals?\n\nretry.go\nAdd a test.\n\nThanks.`
-	op.Press("esc").See("queued: I have reviewed").Until("the message to be recorded", func() bool {
-		return strings.Contains(op.Output("sh", "-c", `cat "$HOME"/runs/*/*.jsonl`), message)
-	})
+	wantNextMessage(t, endTurn(agent, "Done."),
+		"I have reviewed the changes, and have 2 comments.\n\nlong.txt:41\n> +LINE 40.\nWhy capitals?\n\nretry.go\nAdd a test.\n\nThanks.")
 }
 
 func TestCommentsOutlastARefusedSend(t *testing.T) {

@@ -86,17 +86,17 @@ func TestAnyDiffFitsAnyWindow(t *testing.T) {
 	actions := []keys.Action{keys.Up, keys.Down, keys.Left, keys.Right, keys.PageUp, keys.PageDown, keys.Top, keys.Bottom, keys.Pane, keys.NextFile, keys.PreviousFile, keys.Open}
 	w, h := 80, 20
 	for range 3000 {
-		switch n := random.IntN(20); {
-		case n == 0:
+		switch random.IntN(20) {
+		case 0:
 			from := random.IntN(len(files) + 1)
 			r.showFiles(files[from : from+random.IntN(len(files)+1-from)]...)
-		case n == 1:
+		case 1:
 			w, h = 30+random.IntN(170), 3+random.IntN(40)
-		case n == 2:
+		case 2:
 			r.Point(vc, random.IntN(w), random.IntN(h), 3*(random.IntN(3)-1))
 		default:
 			if form, ok := r.Act(vc, actions[random.IntN(len(actions))]).(*view.Form); ok {
-				_, _ = form.Submit(vc, []string{"", "one\n\x1b[2Jtwo"}[n%2])
+				_, _ = form.Submit(vc, []string{"", "one\n\x1b[2Jtwo"}[random.IntN(2)])
 			}
 		}
 		lines := r.Draw(vc, w, h)

@@ -91,7 +91,7 @@ func (t *Terminal) Foreground(
 	var outcome string
 	return t.release(func() (err error) {
 		defer lend()()
-		if outcome, err = run(ctx, t.Keyboard.File, t.out, t.out); err != nil {
+		if outcome, err = run(ctx, t.Keyboard.File, t.out, t.out); err != nil && ctx.Err() == nil {
 			fmt.Fprintf(t.out, "\n%s\nPress Enter to go back to fanloft. ", text.Sentence(text.Line(err.Error())))
 			t.Keyboard.awaitLine(ctx)
 		}

@@ -56,6 +56,8 @@ type ToolCall struct {
 	// Unasked marks a call for which the agent never asks, though it would for
 	// the same action by another tool. The caller flags one that a rule denies.
 	Unasked bool `json:"unasked,omitzero"`
+	// Todo marks a call that only keeps the to-do list, which a [Plan] shows.
+	Todo bool `json:"todo,omitzero"`
 }
 
 // ToolOutput is more output of an open call. Its result's Text, unless empty,

@@ -15,6 +15,7 @@ var designs = []struct {
 // A palette is the few choices from which every role follows.
 type palette struct {
 	dim, border, selected, match look
+	user                         look
 	addedSpan, removedSpan       look
 	addedLine, removedLine       look
 
@@ -35,6 +36,7 @@ var terminal = palette{
 var dark = palette{
 	dim: look{fg: "#8a91a0"}, border: look{fg: "#4b5160"},
 	selected: look{bg: "237"}, match: look{fg: "#16161a", bg: "#f0c674"},
+	user:      look{bg: "#252a38", bg256: "236"},
 	addedSpan: look{fg: "#e6ffea", bg: "28"}, removedSpan: look{fg: "#ffe6e8", bg: "88"},
 	addedLine: look{bg: "#16301f", bg256: "22"}, removedLine: look{bg: "#3a1a1f", bg256: "52"},
 	accent: look{fg: "#82aaff"}, active: look{fg: "#6cd0e0"}, attention: look{fg: "#f0b95e"},
@@ -44,6 +46,7 @@ var dark = palette{
 var light = palette{
 	dim: look{fg: "#666d7a"}, border: look{fg: "#b0b6c0"},
 	selected: look{bg: "189"}, match: look{fg: "#1c1c20", bg: "#ffdf70"},
+	user:      look{bg: "#e8edf7", bg256: "255"},
 	addedSpan: look{fg: "22", bg: "157"}, removedSpan: look{fg: "88", bg: "217"},
 	addedLine: look{bg: "#e2f8e6", bg256: "194"}, removedLine: look{bg: "#fde8e9", bg256: "224"},
 	accent: look{fg: "#1f5bc4"}, active: look{fg: "#08718a"}, attention: look{fg: "#a35a00"},
@@ -72,7 +75,7 @@ func (p palette) looks() map[string]look {
 	return map[string]look{
 		"text": {}, "dim": p.dim, "strong": {attributes: bold}, "accent": p.accent,
 		"border": p.border, "focus": p.accent, "selected": p.selected, "match": p.match,
-		"hidden": p.attention.with(reverse),
+		"hidden": p.attention.with(reverse), "user": p.user.with(bold),
 
 		"running": p.active, "waiting": p.attention.with(bold), "done": p.good,
 		"failed": p.bad.with(bold), "stopped": p.dim, "warning": p.attention.with(bold),

@@ -32,6 +32,9 @@ type Theme struct {
 	// could not otherwise be seen.
 	Match, Hidden Style
 
+	// User is for what the user said.
+	User Style
+
 	Running, Waiting, Done, Failed, Stopped, Warning Style
 
 	// AddedSpan and RemovedSpan mark the part of a line that changed.
@@ -100,6 +103,7 @@ func (t *Theme) roles() map[string]*Style {
 	return map[string]*Style{
 		"text": &t.Text, "dim": &t.Dim, "strong": &t.Strong, "accent": &t.Accent,
 		"border": &t.Border, "focus": &t.Focus, "selected": &t.Selected, "match": &t.Match, "hidden": &t.Hidden,
+		"user":    &t.User,
 		"running": &t.Running, "waiting": &t.Waiting, "done": &t.Done,
 		"failed": &t.Failed, "stopped": &t.Stopped, "warning": &t.Warning,
 		"added": &t.Added, "removed": &t.Removed, "added-span": &t.AddedSpan, "removed-span": &t.RemovedSpan,

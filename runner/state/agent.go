@@ -35,6 +35,8 @@ type Agent struct {
 	Context drivers.Context
 	// Activity names the slow phase that it is in, if it is in one.
 	Activity string
+	// Plan is the journal offset of its latest to-do list, or 0.
+	Plan int64
 
 	status    journal.Status
 	announced bool
@@ -50,6 +52,8 @@ type Agent struct {
 	// said is the row of its latest message, if hasSaid is set: it has spoken since it was last spoken to.
 	said    int32
 	hasSaid bool
+	// lastRequest is its latest for an approval. What it points to never changes.
+	lastRequest *request
 }
 
 // LastSaid returns the end of what an agent has last said about the work in
@@ -77,6 +81,7 @@ type call struct {
 	signature     uint32
 	name, command string
 	kind          drivers.ActionKind
+	topic         Topic
 	setup         bool
 }
 

@@ -3,11 +3,13 @@ package state
 // A RowFilter is a set of the classes of rows that can be shown alone.
 type RowFilter uint8
 
-// The classes. A row can be in two, or in none.
+// The classes. A row can be in several, or in none.
 const (
 	Failures RowFilter = 1 << iota
 	Tools
 	Messages
+	// Work is all but the upkeep of a to-do list.
+	Work
 )
 
 // Filters returns the classes that the row is in.
@@ -20,6 +22,9 @@ func (r Row) Filters() (filters RowFilter) {
 	}
 	if r.State == Bad {
 		filters |= Failures
+	}
+	if r.Topic != Todo || r.State == Bad {
+		filters |= Work
 	}
 	return filters
 }

@@ -51,7 +51,10 @@ func (f *reducer) agentEvent(id string, body drivers.Body) bool {
 		f.c.Ready, f.c.Capabilities = true, b.Capabilities
 	case *drivers.Identity:
 		f.identify(a, b)
-	case *drivers.Plan, *drivers.Unknown, *drivers.Notice:
+	case *drivers.Plan:
+		a.Plan = f.offset
+		f.add(a, Row{Kind: NoteRow, Topic: Todo})
+	case *drivers.Unknown, *drivers.Notice:
 		f.addRow(a, NoteRow, Closed)
 	case *drivers.Activity:
 		a.Activity = b.Text
@@ -163,7 +166,12 @@ func (f *reducer) cutOff(a *Agent) {
 }
 
 func (f *reducer) addRow(a *Agent, kind RowKind, state RowState) int32 {
-	index := int32(f.c.Rows.add(Row{Offset: f.offset, At: f.now, Agent: a.Index, Kind: kind, State: state}))
+	return f.add(a, Row{Kind: kind, State: state})
+}
+
+func (f *reducer) add(a *Agent, row Row) int32 {
+	row.Offset, row.At, row.Agent = f.offset, f.now, a.Index
+	index := int32(f.c.Rows.add(row))
 	a.Rows = append(a.Rows, index)
 	f.c.indexRow(index)
 	return index
@@ -182,6 +190,9 @@ func (f *reducer) spawn(a *Agent, spawn *drivers.Spawn) {
 		} else {
 			f.c.orphans[spawn.Parent] = append(f.c.orphans[spawn.Parent], a.Index)
 		}
+	}
+	if starter, ok := a.Parent.calls[a.callID]; ok && starter.kind == drivers.Delegate {
+		f.c.Rows.edit(int(starter.row)).Topic = Delegation
 	}
 	switch {
 	case a.spawnRow < 0:
@@ -272,16 +283,21 @@ func (f *reducer) call(a *Agent, toolCall *drivers.ToolCall) {
 	if a.Calls == 0 {
 		a.FirstAction = a.Clock.At(f.now)
 	}
-	next := call{signature: signatureOf(toolCall), name: toolCall.Name, command: toolCall.Action.Command, kind: toolCall.Action.Kind}
+	next := call{signature: signatureOf(toolCall), name: toolCall.Name, command: toolCall.Action.Command, kind: toolCall.Action.Kind, topic: topicOf(toolCall)}
 	f.countCall(a, next, 1)
 	earlier, known := a.calls[toolCall.ID]
 	if !known {
 		f.open(a, toolCall.ID, next)
+		f.pairCall(a, toolCall.ID)
 		return
 	}
 	f.countCall(a, earlier, -1)
 	row := f.c.Rows.edit(int(earlier.row))
 	row.Offset, next.row = f.offset, earlier.row
+	if row.Topic != Delegation {
+		row.Topic = next.topic
+		f.c.indexRow(earlier.row)
+	}
 	if a.calls[toolCall.ID] = next; row.End != 0 {
 		delete(a.calls, toolCall.ID)
 	}
@@ -297,12 +313,12 @@ func signatureOf(toolCall *drivers.ToolCall) uint32 {
 }
 
 func (f *reducer) open(a *Agent, id string, c call) {
+	row := Row{Kind: CallRow, State: Cut, Topic: c.topic}
 	if c.setup || a.status == journal.Running {
-		c.row = f.addRow(a, CallRow, Open)
+		row.State = Open
 		a.openCalls++
-	} else {
-		c.row = f.addRow(a, CallRow, Cut)
 	}
+	c.row = f.add(a, row)
 	a.calls = put(a.calls, id, c)
 }
 

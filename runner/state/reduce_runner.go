@@ -29,6 +29,9 @@ func (f *reducer) runnerEvent(id string, body drivers.Body) {
 		c.Status, c.Unread = journal.Idle, !b.Interrupted
 		c.Clock.run(false, f.now)
 		f.setStatus(main, journal.Idle)
+		if b.Interrupted {
+			f.addRow(main, NoteRow, Cut)
+		}
 	case *journal.Configured:
 		c.Configured = drivers.Settings{Model: cmp.Or(b.Settings.Model, c.Configured.Model), Effort: cmp.Or(b.Settings.Effort, c.Configured.Effort)}
 	case *journal.MarkedRead:
@@ -182,6 +185,7 @@ func (f *reducer) ask(a *Agent, asked *journal.Asked) {
 	}
 	f.run.open[prompt.N], f.run.LastPrompt = prompt, max(f.run.LastPrompt, prompt.N)
 	f.run.countHits(asked.RuleIDs)
+	f.pairPrompt(a, prompt)
 	if prompt.forOperator {
 		f.run.Inbox = append(f.run.Inbox, prompt)
 	}
@@ -213,7 +217,9 @@ func (f *reducer) noteWait(prompt *Prompt) {
 		return
 	}
 	waiting, known := a.calls[prompt.Call.ID]
-	if !known {
+	if row, paired := f.c.Partner(int(prompt.Row)); paired {
+		waiting.row, known = int32(row), true
+	} else if !known {
 		row, ok := f.c.CurrentCall(a)
 		waiting.row, known = row, ok && a.openCalls == 1
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner/journal"
 )
 
@@ -20,6 +21,9 @@ type Row struct {
 	Agent            int32
 	Kind             RowKind
 	State            RowState
+	Topic            Topic
+	// toPartner is the distance to the row that [Case.Partner] returns, or 0.
+	toPartner int8
 }
 
 // Waited is how long a call waited for its approval.
@@ -45,6 +49,30 @@ const (
 	CallRow
 	PromptRow
 )
+
+// A Topic tells what a screen needs to fold a row without reading it.
+type Topic uint8
+
+// The topics.
+const (
+	General Topic = iota
+	// Lookup is a call that reads or searches files.
+	Lookup
+	// Todo is a new to-do list, or a call that only keeps one.
+	Todo
+	// Delegation is a call whose subagent has appeared.
+	Delegation
+)
+
+func topicOf(call *drivers.ToolCall) Topic {
+	switch kind := call.Action.Kind; {
+	case call.Todo:
+		return Todo
+	case kind == drivers.Read || kind == drivers.Search:
+		return Lookup
+	}
+	return General
+}
 
 // RowState is how far a row has got.
 type RowState uint8

@@ -53,6 +53,7 @@ type Run struct {
 	// replaced is what attempts spent before a rerun took their place.
 	replaced Tally
 	open     map[int]*Prompt
+	waits    []Wait
 }
 
 // New returns the state before the first record.
@@ -113,6 +114,7 @@ func (r *Run) Attempts() (all []*Case) {
 
 // Apply brings the state up to date with one more record.
 func (r *Run) Apply(record *journal.Record) {
+	r.waits = r.Waits(record.At)
 	r.Offset, r.Now = record.Next, max(r.Now, record.At)
 	r.Events++
 	if record.Case > len(r.Cases)+maxLostCases {

@@ -152,6 +152,8 @@ func (p *page) note(body drivers.Body, head heading) {
 	case *journal.CaseEnded:
 		head("ended: %s.", inline(string(b.Status)))
 		p.code("", strings.TrimSpace(b.Reason+"\n"+b.Stderr))
+	case *journal.TurnEnded:
+		head("was interrupted.")
 	case *journal.Damaged:
 		head("has a damaged journal line here.")
 	}

@@ -8,6 +8,9 @@ import (
 	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 )
 
+// todoTools are those whose effect a plan shows.
+var todoTools = []string{"TodoWrite", "TaskCreate", "TaskList", "TaskUpdate"}
+
 // todos is the list that the Task tools edit, which all agents share.
 type todos []todo
 

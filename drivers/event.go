@@ -58,6 +58,8 @@ type ToolCall struct {
 	Unasked bool `json:"unasked,omitzero"`
 	// Todo marks a call that only keeps the to-do list, which a [Plan] shows.
 	Todo bool `json:"todo,omitzero"`
+	// Asks marks a call that only puts the questions of a [Prompt].
+	Asks bool `json:"asks,omitzero"`
 }
 
 // ToolOutput is more output of an open call. Its result's Text, unless empty,

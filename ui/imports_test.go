@@ -25,6 +25,7 @@ var (
 		"form":       {"ui/internal/tty/guard"}, // the type of a key press
 		"steer":      {"runner/workspace"},      // listing files, to complete a path
 		"sidebyside": {"runner/compare"},        // aligning two attempts
+		"tiles":      {"ui/internal/stream"},    // a tile is the tail of a stream
 		"review":     {"runner/workspace"},      // reading a diff
 	}
 )

@@ -71,6 +71,9 @@ func (p *panes) drawStream(vc *view.Context, w, h int) []string {
 }
 
 func (p *panes) Act(vc *view.Context, action keys.Action) view.Request {
+	if p.inStream && p.stream.Fold(vc, action) {
+		return view.Handled
+	}
 	switch action {
 	case keys.Pane:
 		p.inStream = !p.inStream

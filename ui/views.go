@@ -13,6 +13,7 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/keys"
 	"github.com/fanloft/fanloft/ui/internal/manage"
 	"github.com/fanloft/fanloft/ui/internal/rulelist"
+	"github.com/fanloft/fanloft/ui/internal/tiles"
 	"github.com/fanloft/fanloft/ui/internal/timeline"
 	"github.com/fanloft/fanloft/ui/internal/tty"
 	"github.com/fanloft/fanloft/ui/internal/usage"
@@ -27,6 +28,7 @@ var openers = map[keys.Action]func(*view.Context) view.View{
 	keys.Inbox:      inbox.Open,
 	keys.Log:        inspect.Log,
 	keys.Rules:      rulelist.Open,
+	keys.Tiles:      tiles.Open,
 	keys.Timeline:   timeline.Open,
 	keys.Usage:      usage.Open,
 }

@@ -58,7 +58,7 @@ func (s *fastCodec) body(body drivers.Body) {
 		s.text(`"id":`, &b.ID, optional)
 		s.text(`"name":`, &b.Name, always)
 		s.action(&b.Action)
-		s.need(!b.Unasked && !b.Todo)
+		s.need(!b.Unasked && !b.Todo && !b.Asks)
 		s.last(`"input":`, &b.Input)
 	case *drivers.ToolResult:
 		s.text(`"id":`, &b.ID, always)

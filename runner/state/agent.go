@@ -82,7 +82,7 @@ type call struct {
 	name, command string
 	kind          drivers.ActionKind
 	topic         Topic
-	setup         bool
+	setup, asks   bool
 }
 
 type stream struct {

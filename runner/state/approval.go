@@ -37,21 +37,31 @@ func (r request) isFor(id string, c call) bool {
 
 // pairPrompt finds the open call that a new prompt is about.
 func (f *reducer) pairPrompt(a *Agent, prompt *Prompt) {
-	if prompt.Type != drivers.Approve || prompt.Call == nil {
-		return
-	}
-	asked := request{prompt.Call.ID, call{row: prompt.Row, signature: signatureOf(prompt.Call), kind: prompt.Call.Action.Kind}}
-	a.lastRequest = &asked
-	if len(a.calls) > math.MaxInt8 {
-		return
-	}
-	oldest := prompt.Row
-	for id, open := range a.calls {
-		if row := f.c.Rows.At(int(open.row)); row.State == Open && row.toPartner == 0 && asked.isFor(id, open) {
-			oldest = min(oldest, open.row)
+	switch {
+	case prompt.Type == drivers.Ask:
+		if row, ok := f.oldestCall(a, func(_ string, c call) bool { return c.asks }); ok {
+			f.c.Rows.edit(int(row)).Topic = Upkeep
+		}
+	case prompt.Type == drivers.Approve && prompt.Call != nil:
+		a.lastRequest = &request{prompt.Call.ID, call{row: prompt.Row, signature: signatureOf(prompt.Call), kind: prompt.Call.Action.Kind}}
+		if row, ok := f.oldestCall(a, a.lastRequest.isFor); ok {
+			f.c.pair(row, prompt.Row)
 		}
 	}
-	f.c.pair(oldest, prompt.Row)
+}
+
+// oldestCall looks among the open calls that no prompt has been about, unless there is a flood of them.
+func (f *reducer) oldestCall(a *Agent, wanted func(id string, c call) bool) (oldest int32, found bool) {
+	if len(a.calls) > math.MaxInt8 {
+		return 0, false
+	}
+	for id, open := range a.calls {
+		row := f.c.Rows.At(int(open.row))
+		if row.State == Open && row.toPartner == 0 && row.Topic == open.topic && wanted(id, open) && (!found || open.row < oldest) {
+			oldest, found = open.row, true
+		}
+	}
+	return oldest, found
 }
 
 // pairCall is for the agents that ask first, and announce the call straight after.

@@ -8,7 +8,7 @@ const (
 	Failures RowFilter = 1 << iota
 	Tools
 	Messages
-	// Work is all but the upkeep of a to-do list.
+	// Work is all but the [Upkeep] that has not failed.
 	Work
 )
 
@@ -23,7 +23,7 @@ func (r Row) Filters() (filters RowFilter) {
 	if r.State == Bad {
 		filters |= Failures
 	}
-	if r.Topic != Todo || r.State == Bad {
+	if r.Topic != Upkeep || r.State == Bad {
 		filters |= Work
 	}
 	return filters

@@ -53,7 +53,7 @@ func (f *reducer) agentEvent(id string, body drivers.Body) bool {
 		f.identify(a, b)
 	case *drivers.Plan:
 		a.Plan = f.offset
-		f.add(a, Row{Kind: NoteRow, Topic: Todo})
+		f.add(a, Row{Kind: NoteRow, Topic: Upkeep})
 	case *drivers.Unknown, *drivers.Notice:
 		f.addRow(a, NoteRow, Closed)
 	case *drivers.Activity:
@@ -283,7 +283,7 @@ func (f *reducer) call(a *Agent, toolCall *drivers.ToolCall) {
 	if a.Calls == 0 {
 		a.FirstAction = a.Clock.At(f.now)
 	}
-	next := call{signature: signatureOf(toolCall), name: toolCall.Name, command: toolCall.Action.Command, kind: toolCall.Action.Kind, topic: topicOf(toolCall)}
+	next := call{signature: signatureOf(toolCall), name: toolCall.Name, command: toolCall.Action.Command, kind: toolCall.Action.Kind, topic: topicOf(toolCall), asks: toolCall.Asks}
 	f.countCall(a, next, 1)
 	earlier, known := a.calls[toolCall.ID]
 	if !known {
@@ -294,7 +294,7 @@ func (f *reducer) call(a *Agent, toolCall *drivers.ToolCall) {
 	f.countCall(a, earlier, -1)
 	row := f.c.Rows.edit(int(earlier.row))
 	row.Offset, next.row = f.offset, earlier.row
-	if row.Topic != Delegation {
+	if row.Topic == earlier.topic { // and so has not been changed by a subagent or a prompt
 		row.Topic = next.topic
 		f.c.indexRow(earlier.row)
 	}

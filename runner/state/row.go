@@ -58,8 +58,8 @@ const (
 	General Topic = iota
 	// Lookup is a call that reads or searches files.
 	Lookup
-	// Todo is a new to-do list, or a call that only keeps one.
-	Todo
+	// Upkeep is a new to-do list, or a call that only keeps one or puts a prompt's questions.
+	Upkeep
 	// Delegation is a call whose subagent has appeared.
 	Delegation
 )
@@ -67,7 +67,7 @@ const (
 func topicOf(call *drivers.ToolCall) Topic {
 	switch kind := call.Action.Kind; {
 	case call.Todo:
-		return Todo
+		return Upkeep
 	case kind == drivers.Read || kind == drivers.Search:
 		return Lookup
 	}

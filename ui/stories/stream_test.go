@@ -27,10 +27,10 @@ func TestTheStreamFollowsHoldsAndResumes(t *testing.T) {
 	say(1, 80)
 	op.See("note-080", "following").SeeNo("note-001")
 
-	op.Press("tab", "pgup").See("paused", "note-040")
+	op.Press("tab", "pgup").See("paused", "note-060")
 	say(81, 160)
 	agent.Spends(7, 0)
-	op.See("7 tok", "paused", "note-040").SeeNo("note-160")
+	op.See("7 tok", "paused", "note-060").SeeNo("note-160")
 	op.Press("g").See("Do the work.", "note-001")
 	op.Press("G").See("following", "note-160")
 }
@@ -75,4 +75,47 @@ func TestEscapeSequencesInAgentTextAreOnlyText(t *testing.T) {
 	if !s.Alternate || s.Bells != 1 || len(s.Copied) > 0 || len(s.Notifications) != 1 || strings.Contains(op.Written(), "\x1b]2;owned") {
 		t.Errorf("the agent has reached the terminal: %+v", s)
 	}
+}
+
+func TestALongReplyIsWholeAndASearchGoesIntoIt(t *testing.T) {
+	op, agent := begin(t)
+	agent.Says(numbered("point %d of the reply.", 300) + "\nIn conclusion: ship it.")
+
+	op.See("point 300 of", "In conclusion: ship it.").SeeNo("more lines")
+	op.Press("/").Submit("point 150 ").See("1 of 1", "point 149 of", "point 150 of", "point 151 of")
+}
+
+func TestFailedOutputShowsItsEnd(t *testing.T) {
+	op, agent := begin(t)
+	agent.Runs("make test").Fails("<tool_use_error>" + numbered("ok test %d.", 30) + "\nlinking 10%\rlinking 100%\nFAIL retry</tool_use_error>")
+
+	op.SeeInOrder("✗ Bash make test", "… 26 earlier lines", "ok test 30.", "│ linking 100%", "FAIL retry").SeeNo("ok test 1.", "10%", "tool_use_error")
+}
+
+func TestReadsAndSearchesAreOneRowThatOpens(t *testing.T) {
+	op, agent := begin(t)
+	agent.Calls("Read", object{"file_path": "src/a.go"}).Returns("package a")
+	agent.Calls("Read", object{"file_path": "src/b.go"}).Returns("the needle")
+	agent.Calls("Grep", object{"pattern": "Retry"}).Returns("")
+	const folded = `▸ Read 2 files, searched once: a.go, b.go, "Retry"`
+
+	op.See(folded).SeeNo("src/a.go")
+	op.Press("tab", "o").SeeInOrder("✓ Read src/a.go", "✓ Read src/b.go", "✓ Grep").SeeNo(folded)
+	op.Press("down", "left").See(folded)
+	op.Press("v", "v").See("only tools", "✓ Read src/b.go").Press("esc").See(folded)
+	op.Press("/").Submit("needle").SeeInOrder("✓ Read src/b.go", "the needle")
+
+	agent.Calls("Read", object{"file_path": "src/c.go"}).Fails("no such file")
+	op.Press("esc", "esc", "G").SeeInOrder(folded, "✗ Read src/c.go", "no such file")
+}
+
+func TestTilesShowTheTailsOfAFanOut(t *testing.T) {
+	op, agent := begin(t)
+	style, logic := agent.Spawns("style", "Check the style."), agent.Spawns("logic", "Check the logic.")
+
+	op.See("Check the logic.").Press("|").See("╭ ● style * ╭ ● logic", "Check the style. * Check the logic.")
+	style.Says(numbered("remark %d.", 80)).Finishes()
+	logic.Runs("go vet")
+	op.See("╭ ✓ style", "remark 80.", "● Bash go vet").SeeNo("remark 1.")
+	op.Press("right", "enter").See("› logic", "go vet").SeeNo("remark 80.")
 }

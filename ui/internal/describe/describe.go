@@ -48,13 +48,23 @@ func Text(message *drivers.Message, entry state.Entry) string {
 	return message.Text
 }
 
+// Steps returns an agent's latest to-do list.
+func Steps(run *view.Run, a *state.Agent) []drivers.Step {
+	if a.Plan != 0 {
+		if plan, ok := run.Reader.At(a.Plan).Body.(*drivers.Plan); ok {
+			return plan.Steps
+		}
+	}
+	return nil
+}
+
 // Gist puts a prompt on one safe line.
 func Gist(r render.Renderer, prompt *drivers.Prompt) string {
 	switch {
-	case prompt.Call != nil:
-		return cmp.Or(r.Summary(prompt.Call), text.Short(prompt.Call.Name), text.Short(prompt.Text))
 	case len(prompt.Questions) > 0:
 		return text.Short(prompt.Questions[0].Text)
+	case prompt.Call != nil:
+		return cmp.Or(r.Summary(prompt.Call), text.Short(prompt.Call.Name), text.Short(prompt.Text))
 	}
 	return text.Short(cmp.Or(prompt.Text, string(prompt.Payload)))
 }
@@ -76,11 +86,61 @@ func Choice(r render.Renderer, choice drivers.Choice) string {
 	return text.Line(choice.Label) + "  " + r.Theme.Dim.Paint(text.Line(choice.Description))
 }
 
+// A Request is a prompt's row, read back. The zero Request stands for none.
+type Request struct {
+	state.Row
+	journal.Asked
+	// Settled is nil while the request waits.
+	Settled *journal.Settled
+	// Wire is the offset of the raw message behind it, or 0.
+	Wire int64
+}
+
+// RequestOf reads the row of a prompt.
+func RequestOf(entry state.Entry) Request {
+	asked, ok := entry.Start.Body.(*journal.Asked)
+	if !ok || asked.Prompt == nil {
+		return Request{}
+	}
+	settled, ok := entry.Closing.Body.(*journal.Settled)
+	if !ok && entry.State != state.Open {
+		settled = &journal.Settled{Answer: drivers.Answer{Outcome: journal.Withdrawn}}
+	}
+	return Request{entry.Row, *asked, settled, entry.Start.Wire}
+}
+
+// Waits reports whether the request has no outcome yet.
+func (r Request) Waits() bool { return r.State == state.Open }
+
+// Is reports whether the request had that outcome.
+func (r Request) Is(outcome drivers.Outcome) bool {
+	return r.Settled != nil && r.Settled.Answer.Outcome == outcome
+}
+
+// Answerer names who settles a prompt.
+func Answerer(by string) string {
+	switch by {
+	case journal.ByOperator, journal.ByRule, journal.ByTimeout, journal.ByFanloft, "persona":
+		return by
+	case "approve", "deny":
+		return "the answerer" // its name would only repeat the outcome
+	}
+	return "the " + text.Short(by) + " answerer"
+}
+
+// Author names who settled a prompt, and from which screen or command.
+func Author(settled *journal.Settled) string {
+	if settled.From == "" {
+		return Answerer(settled.By)
+	}
+	return Answerer(settled.By) + " (" + text.Short(settled.From) + ")"
+}
+
 // Outcome says how a prompt was settled, and by whom.
 func Outcome(vc *view.Context, settled *journal.Settled) (string, theme.Style) {
 	words := text.Short(string(settled.Answer.Outcome))
 	if settled.By != "" {
-		words += " by " + text.Short(settled.By)
+		words += " by " + Author(settled)
 	}
 	switch settled.Answer.Outcome {
 	case drivers.Denied:
@@ -99,8 +159,11 @@ func AnswerNotes(settled *journal.Settled) []string {
 	}
 	if settled.FollowUp {
 		notes = append(notes, "reason, sent as a follow-up: "+answer.Reason)
-	} else if answer.Reason != "" {
+	} else if restatesRule := len(notes) > 0 && strings.HasSuffix(answer.Reason, notes[0]); answer.Reason != "" && !restatesRule {
 		notes = append(notes, "reason: "+answer.Reason)
+	}
+	if answer.AcceptEdits {
+		notes = append(notes, "also granted: edits in this workspace")
 	}
 	for _, reply := range answer.Replies {
 		notes = append(notes, strings.Join(reply, ", "))

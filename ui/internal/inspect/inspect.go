@@ -21,8 +21,8 @@ import (
 // Row opens a row of the selected case whole, and keeps up with it.
 func Row(vc *view.Context, index int) *document.Document {
 	type version struct {
-		row      state.Row
-		streamed int
+		row, partner state.Row
+		streamed     int
 	}
 	id := vc.Selected.ID.WholeCase()
 	id.Attempt = vc.Selected.Case.Number()
@@ -32,23 +32,32 @@ func Row(vc *view.Context, index int) *document.Document {
 	}
 	return document.Live(vc, func(vc *view.Context) any {
 		if _, c, ok := find(vc); ok {
-			return version{c.Rows.At(index), len(c.Streamed(index))}
+			partner, _ := c.Partner(index)
+			return version{c.Rows.At(index), c.Rows.At(partner), len(c.Streamed(index))}
 		}
 		return nil
 	}, func(vc *view.Context) (page document.Page, ok bool) {
 		run, c, ok := find(vc)
 		if ok {
-			page = rowPage(vc, c, c.Entry(index, run.Reader))
+			var request describe.Request
+			if partner, paired := c.Partner(index); paired {
+				request = describe.RequestOf(c.Entry(partner, run.Reader))
+			}
+			page = rowPage(vc, run, c, c.Entry(index, run.Reader), request)
 			page.Reader = run.Reader
 		}
 		return page, ok
 	})
 }
 
-func rowPage(vc *view.Context, c *state.Case, entry state.Entry) document.Page {
+// rowPage shows a row and, if it is a call that had to be approved, how that went.
+func rowPage(vc *view.Context, run *view.Run, c *state.Case, entry state.Entry, request describe.Request) document.Page {
 	agent, workspace := c.Agents[entry.Agent], c.Workspace.Dir
 	name, content := rowContent(entry)
 	timing := "at " + text.Clock(entry.At)
+	if describe.IsLong(run) {
+		timing = describe.Moment(run, entry.At).Format("Mon 2 Jan 15:04:05")
+	}
 	switch {
 	case entry.State == state.Open:
 		timing += ", still open"
@@ -63,9 +72,10 @@ func rowPage(vc *view.Context, c *state.Case, entry state.Entry) document.Page {
 	about := vc.Dots(vc.PathOf(c, agent, 200), text.Short(agent.Model), timing)
 	return document.Page{
 		Title: name, Content: func() string { return content },
-		Wire: slices.Compact(slices.DeleteFunc([]int64{entry.Start.Wire, entry.Closing.Wire}, func(offset int64) bool { return offset == 0 })),
+		Wire: slices.Compact(slices.DeleteFunc([]int64{entry.Start.Wire, request.Wire, entry.Closing.Wire}, func(offset int64) bool { return offset == 0 })),
 		Layout: func(vc *view.Context, w int) []string {
-			return view.Sections(text.Wrap(vc.Theme.Dim.Over(about), w), wholeRow(vc, render.Renderer{Theme: vc.Theme, Workspace: workspace}, entry, w))
+			r := render.Renderer{Theme: vc.Theme, Workspace: workspace}
+			return view.Sections(text.Wrap(vc.Theme.Dim.Over(about), w), settlement(vc, r, request, w), wholeRow(vc, r, entry, w))
 		},
 	}
 }
@@ -117,6 +127,8 @@ func rowContent(entry state.Entry) (name, content string) {
 			checks = append(checks, fmt.Sprintf("%s\nexpected: %s\nactual: %s", result.Name, result.Expected, result.Actual))
 		}
 		return "Checks", join(checks...)
+	case *journal.TurnEnded:
+		return "End", "The turn was interrupted."
 	case *journal.CaseEnded:
 		return "End", join(describe.Ending(b), b.Stderr)
 	}
@@ -158,11 +170,15 @@ func wholePrompt(vc *view.Context, r render.Renderer, prompt *drivers.Prompt, en
 		}
 		blocks = append(blocks, lines)
 	}
-	if settled, ok := entry.Closing.Body.(*journal.Settled); ok {
-		words, style := describe.Outcome(vc, settled)
-		blocks = append(blocks, append([]string{style.Paint(words)}, r.Plain(strings.Join(describe.AnswerNotes(settled), "\n"), w)...))
+	return view.Sections(append(blocks, settlement(vc, r, describe.RequestOf(entry), w))...)
+}
+
+func settlement(vc *view.Context, r render.Renderer, request describe.Request, w int) []string {
+	if request.Settled == nil {
+		return nil
 	}
-	return view.Sections(blocks...)
+	words, style := describe.Outcome(vc, request.Settled)
+	return append(text.Wrap(style.Paint(words), w), r.Plain(strings.Join(describe.AnswerNotes(request.Settled), "\n"), w)...)
 }
 
 // Agent shows what the selected case or agent was given, spent and returned.
@@ -188,6 +204,7 @@ func agentPage(vc *view.Context, c *state.Case, a *state.Agent) document.Page {
 		outcome = c.FinalMessage()
 	}
 	facts := factsOf(vc, c, a)
+	steps := describe.Steps(vc.Run, cmp.Or(a, c.Main()))
 	return document.Page{Title: vc.PathOf(c, a, 200), Layout: func(vc *view.Context, w int) []string {
 		r := render.Renderer{Theme: vc.Theme}
 		var lines, checked []string
@@ -203,7 +220,8 @@ func agentPage(vc *view.Context, c *state.Case, a *state.Agent) document.Page {
 		if len(checks) > 0 {
 			checked = describe.Checks(vc, checks, w)
 		}
-		return view.Sections(vc.Section("Prompt", r.Markdown(task, w)), lines, checked, vc.Section("Returned", r.Markdown(outcome, w)), shownToJudges(vc, checks, w))
+		return view.Sections(vc.Section("Prompt", r.Markdown(task, w)), lines, vc.Section("To do", r.Plan(steps, w)), checked,
+			vc.Section("Returned", r.Markdown(outcome, w)), shownToJudges(vc, checks, w))
 	}}
 }
 

@@ -61,6 +61,7 @@ var (
 
 	Inbox           = looking.add("inbox", "i", "inbox", "everything that waits")
 	Timeline        = looking.add("timeline", "t", "timeline", "a lane for each agent on one clock")
+	Tiles           = looking.add("tiles", "|", "tiles", "the live tails of the selected agent's subagents, side by side")
 	Usage           = looking.add("usage", "u", "usage", "tokens and cost by case, agent and model")
 	Comparison      = looking.add("comparison", "C", "compare", "compare the agents")
 	ComparePrevious = looking.add("compare-previous", "~", "vs previous", "set the selected attempt beside the one before it")

@@ -34,19 +34,29 @@ func (r Renderer) Plain(s string, w int) []string {
 
 // Plan shows a to-do list.
 func (r Renderer) Plan(steps []drivers.Step, w int) []string {
-	th := r.Theme
 	var lines []string
 	for _, step := range steps {
-		mark, style := th.Dim.Paint(th.Glyphs.Queued), th.Text
-		switch {
-		case step.Done:
-			mark, style = th.Done.Paint(th.Glyphs.Done), th.Dim
-		case step.Active:
-			mark, style = th.Running.Paint(th.Glyphs.Running), th.Strong
-		}
+		mark, style := r.stepLook(step)
 		lines = append(lines, hang(mark+" ", "  ", style.Paint(text.Line(step.Text)), w, text.Wrap)...)
 	}
 	return r.within(lines, w)
+}
+
+// Step shows the start of a step on one line of any width.
+func (r Renderer) Step(step drivers.Step) string {
+	mark, style := r.stepLook(step)
+	return mark + " " + style.Paint(text.Short(step.Text))
+}
+
+func (r Renderer) stepLook(step drivers.Step) (mark string, style theme.Style) {
+	switch th := r.Theme; {
+	case step.Done:
+		return th.Done.Paint(th.Glyphs.Done), th.Dim
+	case step.Active:
+		return th.Running.Paint(th.Glyphs.Running), th.Strong
+	default:
+		return th.Dim.Paint(th.Glyphs.Queued), th.Text
+	}
 }
 
 // output cleans and wraps text, and leaves the colours of each line to paint.

@@ -2,6 +2,7 @@ package render
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/fanloft/fanloft/drivers"
@@ -24,8 +25,8 @@ func (r Renderer) Result(call *drivers.ToolCall, result *drivers.ToolResult, w i
 		kind = call.Action.Kind
 	}
 	switch {
-	case kind == drivers.Run && (strings.HasPrefix(s, "diff ") || strings.Contains(s, "\n@@ -")):
-		return r.output(s, w, r.diffLine)
+	case kind == drivers.Run && IsDiff(s):
+		return r.PrintedDiff(s, w)
 	case kind == drivers.Run || result.Failed:
 		return r.Plain(s, w)
 	case kind == drivers.Read && isNumbered(s):
@@ -41,6 +42,26 @@ func (r Renderer) Result(call *drivers.ToolCall, result *drivers.ToolResult, w i
 	}
 	return r.Plain(s, w)
 }
+
+// InBackground reports whether a command was started to go on by itself, so that
+// its result only says that it has started.
+func InBackground(call *drivers.ToolCall) bool {
+	if call.Action.Kind != drivers.Run || len(call.Input) > maxSummarised {
+		return false
+	}
+	input, _ := parseJSON(call.Input)
+	return slices.ContainsFunc(input.children, func(v value) bool {
+		return v.kind == 't' && (v.name == "run_in_background" || v.name == "is_background")
+	})
+}
+
+// IsDiff reports whether a command's output is a unified diff.
+func IsDiff(output string) bool {
+	return strings.HasPrefix(output, "diff ") || strings.Contains(output, "\n@@ -")
+}
+
+// PrintedDiff colours a diff, and leaves its lines as they were printed.
+func (r Renderer) PrintedDiff(diff string, w int) []string { return r.output(diff, w, r.diffLine) }
 
 // ResultText returns a result as it is meant to be read: without the tags round
 // an error, and with a command's progress meters in their last state. It is

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -50,6 +51,17 @@ func (r Renderer) Summary(call *drivers.ToolCall) string {
 		return r.pathsSummary(a.Paths)
 	}
 	return r.inputSummary(call.Input)
+}
+
+// Subject is the briefest summary of a read or a search: a file's name, or a pattern.
+func (r Renderer) Subject(call *drivers.ToolCall) string {
+	switch a := call.Action; {
+	case a.Text != "":
+		return `"` + r.brief(a.Text) + `"`
+	case len(a.Paths) > 0:
+		return r.brief(filepath.Base(a.Paths[0])) + andMore(len(a.Paths)-1)
+	}
+	return text.Short(call.Name)
 }
 
 func (r Renderer) changesSummary(changes []drivers.Change) string {

@@ -50,13 +50,22 @@ func (p *rowPainter) excerpt(raw string, most int, lay layout, tail bool) []stri
 	}
 	lines := lay(part, p.w)
 	if tail {
-		return lines[max(len(lines)-most, 0):]
+		return p.ends(lines, most, max(strings.Count(raw[:from], "\n"), from/p.w))
 	}
 	unseen := 0
 	if rest := len(raw) - (to - from); rest > 0 {
 		unseen = max(strings.Count(raw[:from], "\n")+strings.Count(raw[to:], "\n"), rest/p.w, 1)
 	}
 	return p.clipped(lines, most, unseen)
+}
+
+// ends keeps the last lines, beneath a count of the others.
+func (p *rowPainter) ends(lines []string, most, unseen int) []string {
+	if unseen == 0 && len(lines) <= most+1 {
+		return lines
+	}
+	from := max(len(lines)-most, 0)
+	return append([]string{p.Theme.Dim.Paint(p.Theme.Glyphs.Ellipsis + " " + text.Count(unseen+from, "earlier line"))}, lines[from:]...)
 }
 
 func (p *rowPainter) clip(lines []string, most int) []string { return p.clipped(lines, most, 0) }

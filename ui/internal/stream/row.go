@@ -4,116 +4,104 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
-	"github.com/fanloft/fanloft/theme"
 	"github.com/fanloft/fanloft/ui/internal/describe"
 	"github.com/fanloft/fanloft/ui/internal/render"
 	"github.com/fanloft/fanloft/ui/internal/text"
 	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
-// How many lines of a row the stream shows. The inspector has the rest.
+// How many lines of a row the stream shows. The inspector has the rest. What an
+// agent says has no limit.
 const (
 	outputLines  = 3
-	diffLines    = 7
 	asideLines   = 4
-	messageLines = 40
+	failureLines = 6
+	diffLines    = 12
+	userLines    = 12
+	checkLines   = 40
 )
 
-// A rowCache keeps the lines of recent rows until what they show has changed.
-type rowCache struct {
-	layout rowLayout
-	rows   map[int64]cachedRow
-}
-
-type rowLayout struct {
-	run           string
-	th            *theme.Theme
-	width, height int
-	query         string
-	named         bool
-}
-
-type cachedRow struct {
-	version rowVersion
-	lines   []string
-}
-
-type rowVersion struct {
-	row      state.Row
-	streamed int
-	// clock is the reading that an open row shows.
-	clock   time.Duration
-	name    string
-	blocked bool
-}
-
-func (rc *rowCache) lines(vc *view.Context, rows rowList, index, w, h int) []string {
-	const capacity = 1000
-	layout := rowLayout{vc.Run.Summary.ID, vc.Theme, w, h, vc.Query, rows.a == nil && len(rows.c.Agents) > 1}
-	if layout != rc.layout || len(rc.rows) > capacity {
-		rc.layout, rc.rows = layout, map[int64]cachedRow{}
-	}
-	row := rows.c.Rows.At(index)
-	agent := rows.c.Agents[row.Agent]
-	version := rowVersion{row: row, streamed: len(rows.c.Streamed(index)), name: agent.Name}
-	if row.State == state.Open {
-		version.clock, version.blocked = (vc.Run.Now - row.At).Truncate(time.Second), agent.Phase() == state.Blocked
-	}
-	if cached, ok := rc.rows[row.Offset]; ok && cached.version == version {
-		return cached.lines
-	}
-	p := rowPainter{Context: vc, c: rows.c, index: index, r: vc.Renderer(rows.c), entry: rows.c.Entry(index, vc.Run.Reader), agent: agent, version: version, layout: layout}
-	lines := p.paint()
-	rc.rows[row.Offset] = cachedRow{version, lines}
-	return lines
-}
-
-// A rowPainter lays one row out: its time, a glyph and a headline, and beneath
-// that the start of whatever else it holds.
+// A rowPainter lays one row out: a glyph and a headline, and beneath that as
+// much of its text as matters.
 type rowPainter struct {
 	*view.Context
 	r       render.Renderer
+	rows    *rowList
 	c       *state.Case
 	index   int
 	entry   state.Entry
 	agent   *state.Agent
 	version rowVersion
-	layout  rowLayout
-
-	// stamp is the time column, and w the width that is left beside it and the glyph.
-	stamp string
-	w     int
+	// w is the width beside the glyph.
+	w int
 }
 
-func (p *rowPainter) paint() []string {
-	p.stamp = text.AlignRight(text.Clock(p.entry.At), 5) + " "
-	p.w = max(p.layout.width-len(p.stamp)-2, 1)
-	glyph, lines := p.content()
+func paint(vc *view.Context, rows *rowList, position int, version rowVersion, w int) *paintedRow {
+	c, index := rows.c, rows.index(position)
+	p := rowPainter{Context: vc, r: vc.Renderer(c), rows: rows, c: c, index: index, agent: c.Agents[version.row.Agent], version: version, w: w}
+	if version.series != (series{}) {
+		return p.painted(p.series(version.series))
+	}
+	p.entry = c.Entry(index, vc.Run.Reader)
+	switch b := p.entry.Start.Body.(type) {
+	case *drivers.Message:
+		if !b.Thinking {
+			return p.speech(describe.Text(b, p.entry))
+		}
+	case *journal.UserMessage:
+		return p.userMessage(b.Text)
+	}
+	row := p.painted(p.content())
+	switch p.entry.Start.Body.(type) {
+	case *journal.Checked, *journal.CaseEnded:
+		row.spaced = true
+	}
+	return row
+}
+
+// speech is what an agent says, whole.
+func (p *rowPainter) speech(said string) *paintedRow {
+	row := &paintedRow{version: p.version, parts: split(strings.TrimRight(said, "\r\n")), markdown: p.r.Markdown, spaced: p.who() == ""}
+	if p.who() != "" {
+		row.parts[0].lines = p.named(row.lines(0, p.w))
+	}
+	return row
+}
+
+func (p *rowPainter) userMessage(said string) *paintedRow {
+	th := p.Theme
+	lines := p.excerpt(said, userLines, p.r.Plain, false)
+	for i, line := range lines {
+		lines[i] = th.User.Over(text.Fit(line, p.w))
+	}
+	row := p.painted("", lines)
+	row.glyph, row.edge, row.spaced = th.User.Over(th.Accent.Paint(th.Glyphs.Message)+" "), th.User.Over(th.Accent.Paint(th.Glyphs.Quote)+" "), true
+	return row
+}
+
+func (p *rowPainter) painted(glyph string, lines []string) *paintedRow {
 	if len(lines) == 0 {
 		lines = []string{""}
 	}
-	lines[0] = p.Theme.Dim.Paint(p.stamp) + cmp.Or(glyph, " ") + " " + lines[0]
-	for i := 1; i < len(lines); i++ {
-		lines[i] = text.Spaces(len(p.stamp)+2) + lines[i]
-	}
-	return lines
+	return &paintedRow{version: p.version, glyph: cmp.Or(glyph, " ") + " ", edge: p.Theme.Border.Paint(p.Theme.Glyphs.Trunk) + " ", parts: []part{{lines: lines}}}
 }
 
-// who names the row's agent, where the stream mixes several.
-func (p *rowPainter) who() string {
-	if !p.layout.named || p.agent.Parent == nil {
+// nameOf names a subagent, where the rows are those of several.
+func nameOf(vc *view.Context, a *state.Agent, mixed bool) string {
+	if !mixed || a.Parent == nil {
 		return ""
 	}
-	return p.Theme.Accent.Paint(text.Cut(text.Short(p.agent.Name), 16, p.Theme.Glyphs.Ellipsis)) + " "
+	return vc.Theme.Accent.Paint(text.Cut(text.Short(a.Name), 16, vc.Theme.Glyphs.Ellipsis)) + " "
 }
 
+func (p *rowPainter) who() string { return nameOf(p.Context, p.agent, p.rows.mixed()) }
+
 func (p *rowPainter) headline(left, right string) []string {
-	return []string{p.Spread(p.who()+left, p.Theme.Dim.Paint(right), p.w)}
+	return []string{p.Spread(p.who()+left, right, p.w)}
 }
 
 func (p *rowPainter) content() (glyph string, lines []string) {
@@ -123,18 +111,15 @@ func (p *rowPainter) content() (glyph string, lines []string) {
 	g, th := &p.Theme.Glyphs, p.Theme
 	switch b := p.entry.Start.Body.(type) {
 	case *drivers.Message:
-		return p.message(b)
-	case *journal.UserMessage:
-		return th.Accent.Paint(g.Message), p.excerpt(b.Text, asideLines, p.plainIn(th.Strong), false)
+		return th.Dim.Paint(g.Thinking), p.named(p.excerpt(describe.Text(b, p.entry), outputLines, p.plainIn(th.Dim), p.entry.State == state.Open))
 	case *journal.Asked:
-		return p.prompt(b)
+		return p.request(describe.RequestOf(p.entry))
 	case *drivers.Spawn:
-		return th.Accent.Paint(g.Closed), slices.Concat(p.headline(th.Dim.Paint("started"), text.Short(b.Model)), p.aside(b.Prompt))
+		return th.Accent.Paint(g.Right), slices.Concat(p.headline(th.Dim.Paint("started"), th.Dim.Paint(text.Short(b.Model))), p.aside(b.Prompt))
 	case *drivers.Completed:
-		status := map[drivers.AgentStatus]journal.Status{drivers.AgentFailed: journal.Failed, drivers.AgentCancelled: journal.Stopped}[b.Status]
-		return p.Glyph(cmp.Or(status, journal.Done)), slices.Concat(p.headline(th.Dim.Paint(text.Short(string(b.Status))), ""), p.aside(b.Result))
+		return p.completed(b)
 	case *drivers.Plan:
-		return th.Dim.Paint(g.Bullet), slices.Concat(p.headline(th.Strong.Paint("Plan"), ""), p.clip(p.r.Plan(b.Steps, p.w), diffLines))
+		return th.Dim.Paint(g.Bullet), slices.Concat(p.headline(th.Dim.Paint("To do"), ""), p.clip(p.r.Plan(b.Steps, p.w), checkLines))
 	case *drivers.Notice:
 		if b.Warning {
 			return th.Warning.Paint(g.Warning), p.named(p.excerpt(b.Text, asideLines, p.plainIn(th.Warning), false))
@@ -143,22 +128,13 @@ func (p *rowPainter) content() (glyph string, lines []string) {
 	case *drivers.Unknown:
 		return th.Dim.Paint(g.Dot), p.headline(text.Short(b.Name)+"  "+th.Dim.Paint(text.Short(string(b.Payload))), "")
 	case *journal.Checked:
-		return p.rowGlyph(), p.clip(describe.Checks(p.Context, b.Results, p.w), p.tallest())
+		return p.rowGlyph(), p.clip(describe.Checks(p.Context, b.Results, p.w), checkLines)
+	case *journal.TurnEnded:
+		return p.rowGlyph(), p.headline(th.Stopped.Paint("the turn was interrupted"), "")
 	case *journal.CaseEnded:
 		return p.ending(b)
 	}
 	return th.Warning.Paint(g.Warning), p.headline(th.Warning.Paint("this part of the journal cannot be read"), "")
-}
-
-// tallest is the most lines that a row can have and still be seen whole.
-func (p *rowPainter) tallest() int { return view.Clamp(p.layout.height-1, 2, messageLines) }
-
-func (p *rowPainter) message(message *drivers.Message) (string, []string) {
-	said, streaming := describe.Text(message, p.entry), p.entry.State == state.Open
-	if message.Thinking {
-		return p.Theme.Dim.Paint(p.Theme.Glyphs.Thinking), p.named(p.excerpt(said, outputLines, p.plainIn(p.Theme.Dim), streaming))
-	}
-	return "", p.named(p.excerpt(said, p.tallest()-1, p.r.Markdown, streaming))
 }
 
 // named puts the agent's name before text, on a line of its own if need be.
@@ -188,61 +164,19 @@ func (p *rowPainter) rowGlyph() string {
 	return p.Glyph(journal.Done)
 }
 
-// took keeps the wait for a call's approval apart from the time that it ran.
-func (p *rowPainter) took() string {
-	var took string
-	waited := p.entry.Waited()
-	if p.entry.State != state.Open {
-		took = text.Span(p.entry.Took())
-	} else if ran := p.version.clock - waited; ran >= time.Second {
-		took = text.Clock(ran)
+// completed leaves out a report that the agent has just said.
+func (p *rowPainter) completed(completed *drivers.Completed) (string, []string) {
+	status := map[drivers.AgentStatus]journal.Status{drivers.AgentFailed: journal.Failed, drivers.AgentCancelled: journal.Stopped}[completed.Status]
+	glyph, lines := p.Glyph(cmp.Or(status, journal.Done)), p.headline(p.Theme.Dim.Paint(text.Short(string(completed.Status))), "")
+	if i, _ := slices.BinarySearch(p.agent.Rows, int32(p.index)); i > 0 && p.rows.filter == everything {
+		if last := int(p.agent.Rows[i-1]); p.c.Rows.At(last).Kind == state.MessageRow {
+			entry := p.c.Entry(last, p.Run.Reader)
+			if said, ok := entry.Start.Body.(*drivers.Message); ok && strings.TrimSpace(describe.Text(said, entry)) == strings.TrimSpace(completed.Result) {
+				return glyph, lines
+			}
+		}
 	}
-	if waited >= time.Second {
-		return strings.TrimSpace("waited " + text.Span(waited) + "  " + took)
-	}
-	return took
-}
-
-func (p *rowPainter) call(call *drivers.ToolCall) (string, []string) {
-	lines := p.headline(p.Theme.Strong.Paint(text.Short(call.Name))+"  "+p.r.Summary(call), p.took())
-	output := render.ResultText(call, describe.Result(p.entry))
-	switch kind := call.Action.Kind; {
-	case p.entry.State == state.Bad:
-		lines = append(lines, p.excerpt(output, asideLines, p.r.Plain, true)...)
-	case kind == drivers.Edit && weight(call.Action.Changes) < previewBytes:
-		lines = append(lines, p.clip(p.r.Preview(call.Action.Changes, p.w), diffLines)...)
-	case kind == drivers.Delegate:
-		lines = append(lines, p.excerpt(output, outputLines, p.r.Markdown, false)...)
-	case kind == drivers.Read:
-		lines = append(lines, p.excerpt(output, 1, p.plainIn(p.Theme.Dim), false)...)
-	default:
-		lines = append(lines, p.excerpt(output, outputLines, p.plainIn(p.Theme.Dim), p.entry.State == state.Open)...)
-	}
-	return p.rowGlyph(), lines
-}
-
-func weight(changes []drivers.Change) (bytes int) {
-	for _, change := range changes {
-		bytes += len(change.Old) + len(change.New) + len(change.Diff) + len(change.InFile)
-	}
-	return bytes
-}
-
-func (p *rowPainter) prompt(asked *journal.Asked) (string, []string) {
-	if asked.Prompt == nil {
-		return "", nil
-	}
-	gist := describe.Gist(p.r, asked.Prompt)
-	settled, _ := p.entry.Closing.Body.(*journal.Settled)
-	switch {
-	case p.entry.State == state.Open:
-		return p.Glyph(journal.Waiting), p.headline(p.Theme.Waiting.Paint("waits for "+text.Short(asked.For))+"  "+gist, p.took())
-	case settled == nil:
-		settled = &journal.Settled{Answer: drivers.Answer{Outcome: journal.Withdrawn}}
-	}
-	words, style := describe.Outcome(p.Context, settled)
-	lines := p.headline(style.Paint(words)+"  "+p.Theme.Dim.Paint(gist), p.took())
-	return style.Paint(p.Theme.Glyphs.Message), append(lines, p.aside(strings.Join(describe.AnswerNotes(settled), "\n"))...)
+	return glyph, append(lines, p.excerpt(completed.Result, asideLines, p.r.Markdown, false)...)
 }
 
 func (p *rowPainter) ending(ended *journal.CaseEnded) (string, []string) {
@@ -252,7 +186,7 @@ func (p *rowPainter) ending(ended *journal.CaseEnded) (string, []string) {
 	}
 	_, style := p.StatusLook(status)
 	lines := p.excerpt(words, asideLines, p.plainIn(style), false)
-	return p.Glyph(status), append(lines, p.excerpt(ended.Stderr, view.Clamp(p.tallest()-len(lines), 1, 10), p.plainIn(p.Theme.Dim), true)...)
+	return p.Glyph(status), append(lines, p.excerpt(ended.Stderr, failureLines, p.plainIn(p.Theme.Dim), true)...)
 }
 
 // checksFailed looks for the checks that came before an ending. The case itself

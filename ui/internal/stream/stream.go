@@ -1,10 +1,12 @@
-// Package stream shows what the selected case or agent said and did.
+// Package stream shows what the selected case or agent said and did. The talk is
+// shown whole and the bookkeeping is folded. A frame costs the same however
+// long the run or its messages are, since only what is in sight is laid out.
 package stream
 
 import (
 	"cmp"
 	"slices"
-	"sort"
+	"strings"
 
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
@@ -13,104 +15,50 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
-// A filter keeps some of the rows.
-type filter string
-
-const (
-	everything   filter = ""
-	onlyErrors   filter = "errors"
-	onlyTools    filter = "tools"
-	onlyMessages filter = "messages"
-)
-
-func (f filter) classes() state.RowFilter {
-	switch f {
-	case onlyErrors:
-		return state.Failures
-	case onlyTools:
-		return state.Tools
-	}
-	return state.Messages
-}
-
-func (f filter) keeps(row state.Row) bool {
-	return f == everything || row.Filters()&f.classes() != 0
-}
-
-// A rowList is the rows of a case, or of one agent, by position.
-type rowList struct {
-	c      *state.Case // nil when nothing is selected
-	a      *state.Agent
-	filter filter
-}
-
-func (l rowList) len() int {
-	switch {
-	case l.a != nil:
-		return len(l.a.Rows)
-	case l.c != nil:
-		return l.c.Rows.Len()
-	}
-	return 0
-}
-
-// index returns the case's index for the row at a position.
-func (l rowList) index(position int) int {
-	if l.a != nil {
-		return int(l.a.Rows[position])
-	}
-	return position
-}
-
-// next returns the nearest position past from that the filter keeps, or -1.
-func (l rowList) next(from, step int) int {
-	for at := min(from, l.len()) + step; at >= 0 && at < l.len(); at += step {
-		if l.filter.keeps(l.c.Rows.At(l.index(at))) {
-			return at
-		}
-		// An agent's first row can be out of order, so no leap starts there or passes it.
-		if first, end := l.c.SkipRange(l.index(at), l.filter.classes()); at > 0 && first < end && step > 0 {
-			at = l.positionOf(end) - 1
-		} else if at > 0 && first < end {
-			at = l.positionOf(first)
-		}
-	}
-	return -1
-}
-
-// positionOf returns the earliest position but the first whose row is not before index.
-func (l rowList) positionOf(index int) int {
-	return 1 + sort.Search(l.len()-1, func(i int) bool { return l.index(i+1) >= index })
-}
-
-// A scrollPos is a line of the stream: so many lines into the row at a position.
-type scrollPos struct{ position, line int }
-
-// A Stream shows rows of varying height, and lays out only those in sight.
+// A Stream is a window on the rows of the selection, with a cursor.
 type Stream struct {
 	of     view.NodeID
 	filter filter
+	opened map[int]bool
+	sought int64
 	// paused is set once the operator has scrolled. Until then the tail shows.
 	paused bool
 	top    scrollPos
 	cursor int
-	// seeking asks the next frame to bring the cursor into sight.
-	seeking bool
+	// seek is what the next frame is to bring into sight.
+	seek target
 
 	width, height int
 	// shown has the position of the row on each line of the last frame.
 	shown []int
 	cache rowCache
+	plan  pinnedPlan
 }
 
-// rows returns those of the selection. A new selection is shown from its tail.
-func (st *Stream) rows(vc *view.Context) rowList {
+type target uint8
+
+const (
+	nothing target = iota
+	theCursor
+	// theHit is the search's first in the row at the cursor, or else that row.
+	theHit
+)
+
+// page returns the rows of the selection. A new selection is shown from its tail.
+func (st *Stream) page(vc *view.Context) page {
 	n := vc.Selected
-	rows := rowList{n.Case, n.Agent, st.filter}
-	if n.ID != st.of || st.cursor >= rows.len() || st.top.position >= rows.len() {
-		st.of, st.paused = n.ID, false
+	rows := &rowList{c: n.Case, a: n.Agent, filter: st.filter}
+	if n.ID != st.of || st.opened == nil {
+		st.of, st.paused, st.opened, st.sought = n.ID, false, map[int]bool{}, 0
 	}
-	return rows
+	rows.opened, rows.sought = st.opened, st.sought
+	if st.paused = st.paused && max(st.cursor, st.top.position) < rows.len() && rows.first() >= 0; st.paused {
+		// A row can be folded away while it is in sight.
+		if st.cursor = rows.nearest(st.cursor); rows.nearest(st.top.position) != st.top.position {
+			st.top = scrollPos{position: rows.nearest(st.top.position)}
+		}
+	}
+	return page{Context: vc, rows: rows, cache: &st.cache, width: st.width, height: st.height}
 }
 
 // Paused reports whether the operator has scrolled away from the tail.
@@ -119,8 +67,11 @@ func (st *Stream) Paused() bool { return st.paused }
 // Follow goes back to the tail.
 func (st *Stream) Follow() { st.paused = false }
 
-// ClearFilter shows every row again.
-func (st *Stream) ClearFilter() { st.filter = everything }
+// ClearFilter shows every row again, with each series folded.
+func (st *Stream) ClearFilter() {
+	st.filter, st.sought = everything, 0
+	clear(st.opened)
+}
 
 // NextFailure goes through the failed rows of one case after another, and round.
 func (st *Stream) NextFailure(vc *view.Context, step int) view.Request {
@@ -132,7 +83,7 @@ func (st *Stream) NextFailure(vc *view.Context, step int) view.Request {
 		from = c.Rows.Len()
 	}
 	for range cases + 1 {
-		if row := (rowList{c: c, filter: onlyErrors}).next(from, step); row >= 0 {
+		if row := (&rowList{c: c, filter: onlyErrors}).next(from, step); row >= 0 {
 			return view.ShowRow{Case: vc.Run.ID(c, nil), Row: row}
 		}
 		if c, from = run.Case((c.Index+step+cases)%cases), -1; step < 0 {
@@ -150,184 +101,216 @@ func (st *Stream) NextFilter() {
 
 // Current returns the case's index for the row under the cursor.
 func (st *Stream) Current(vc *view.Context) (int, bool) {
-	rows, position := st.rows(vc), st.cursor
-	if !st.paused {
-		position = rows.next(rows.len(), -1)
+	rows := st.page(vc).rows
+	if position := st.current(rows); position >= 0 {
+		return rows.index(position), true
 	}
-	if position < 0 {
-		return 0, false
-	}
-	return rows.index(position), true
+	return 0, false
 }
 
-// GoTo puts the cursor on a row, with a little of what led to it above.
-func (st *Stream) GoTo(vc *view.Context, index int) {
-	rows, position := st.rows(vc), index
-	if rows.a != nil {
-		position = slices.Index(rows.a.Rows, int32(index))
+func (st *Stream) current(rows *rowList) int {
+	if st.paused {
+		return st.cursor
 	}
-	if !st.filter.keeps(rows.c.Rows.At(index)) {
+	return rows.last()
+}
+
+// Fold lets an action open or close the series under the cursor, and reports whether it did.
+func (st *Stream) Fold(vc *view.Context, action keys.Action) bool {
+	return (action == keys.Open || action == keys.Right || action == keys.Left) && st.setOpen(vc, action != keys.Left)
+}
+
+func (st *Stream) setOpen(vc *view.Context, open bool) bool {
+	p := st.page(vc)
+	position := st.current(p.rows)
+	if position < 0 {
+		return false
+	}
+	s, ok := p.rows.series(position)
+	if !ok || st.opened[p.rows.index(s.first)] == open {
+		return false
+	}
+	st.pause(p)
+	st.opened[p.rows.index(s.first)], st.cursor, st.seek = open, s.first, theCursor
+	return true
+}
+
+// GoTo puts the cursor on a row, with a little of what led to it above. It opens
+// whatever hides that row.
+func (st *Stream) GoTo(vc *view.Context, index int) {
+	rows := st.page(vc).rows
+	if call, paired := rows.c.Partner(index); paired && rows.c.Rows.At(index).Kind == state.PromptRow {
+		index = call
+	}
+	position, row := rows.position(index), rows.c.Rows.At(index)
+	if !st.filter.keeps(row) {
 		st.filter, rows.filter = everything, everything
 	}
-	st.paused, st.seeking, st.cursor, st.top = true, true, position, scrollPos{position: position}
-	if before := rows.next(position, -1); before >= 0 {
-		st.top.position = before
+	if s, ok := rows.series(position); ok {
+		st.opened[rows.index(s.first)] = true
 	}
+	st.paused, st.seek, st.sought, st.cursor = true, theHit, row.Offset, position
+	st.top = scrollPos{position: max(rows.next(position, -1), 0)}
 }
 
 // Move applies a movement, and reports whether the action is one.
 func (st *Stream) Move(vc *view.Context, action keys.Action) bool {
-	rows := st.rows(vc)
+	p := st.page(vc)
 	lines, ok := view.Stride(action, st.height)
-	if !ok || rows.next(-1, 1) < 0 {
+	if !ok || p.rows.first() < 0 {
 		return ok
 	}
 	switch action {
 	case keys.Bottom:
 		st.paused = false
 	case keys.Top:
-		st.GoTo(vc, rows.index(rows.next(-1, 1)))
+		st.paused, st.cursor, st.top = true, p.rows.first(), scrollPos{position: p.rows.first()}
 	case keys.Up, keys.Down:
-		st.pause(vc, rows)
-		if next := rows.next(st.cursor, lines); next >= 0 {
-			st.cursor, st.seeking = next, true
-		} else if action == keys.Down {
-			st.paused = false
-		}
+		st.step(p, lines)
 	default:
-		st.scroll(vc, rows, lines)
+		st.scroll(p, lines)
 	}
 	return true
 }
 
+// step goes to the next row, once all of the one at the cursor has been in sight.
+func (st *Stream) step(p page, step int) {
+	const linesPerStep = 3
+	st.pause(p)
+	start, end := scrollPos{position: st.cursor}, p.ending(st.cursor)
+	next := p.rows.next(st.cursor, step)
+	switch st.seek = theCursor; {
+	case step < 0 && start.before(st.top), step > 0 && st.top.before(end):
+		st.top = p.walk(st.top, step*linesPerStep)
+	case next >= 0:
+		st.cursor = next
+	case step > 0:
+		st.paused = false
+	}
+	st.bringIntoSight(p) // several keys can come before the next frame
+}
+
 // pause freezes the stream where it is.
-func (st *Stream) pause(vc *view.Context, rows rowList) {
+func (st *Stream) pause(p page) {
 	if !st.paused {
-		st.paused, st.cursor = true, rows.next(rows.len(), -1)
-		st.top = st.ending(vc, rows, st.cursor)
+		st.paused, st.cursor, st.top = true, p.rows.last(), p.tail()
 	}
 }
 
-func (st *Stream) scroll(vc *view.Context, rows rowList, lines int) {
-	st.pause(vc, rows)
-	st.top = st.walk(vc, rows, st.top, lines)
+func (st *Stream) scroll(p page, lines int) {
+	st.pause(p)
+	st.top = p.walk(st.top, lines)
 	st.cursor = st.top.position
-	if tail := st.ending(vc, rows, rows.next(rows.len(), -1)); lines > 0 && !st.top.before(tail) {
+	if lines > 0 && !st.top.before(p.tail()) {
 		st.paused = false
-	} else if next := rows.next(st.cursor, 1); st.top.line > 0 && next >= 0 {
+	} else if next := p.rows.next(st.cursor, 1); next >= 0 && st.top != (scrollPos{position: st.cursor}) && !st.top.before(p.ending(next)) {
 		st.cursor = next
 	}
 }
 
 // Point takes a click on a line of the box, or a turn of the wheel.
 func (st *Stream) Point(vc *view.Context, y, wheel int) {
-	switch rows, line := st.rows(vc), y-1; {
-	case rows.next(-1, 1) < 0:
+	switch p, line := st.page(vc), y-1; {
+	case p.rows.first() < 0:
 	case wheel != 0:
-		st.scroll(vc, rows, wheel)
-	case line >= 0 && line < len(st.shown) && st.shown[line] < rows.len():
-		st.pause(vc, rows)
+		st.scroll(p, wheel)
+	case line >= 0 && line < len(st.shown) && st.shown[line] < p.rows.len():
+		st.pause(p)
 		st.cursor = st.shown[line]
+		st.setOpen(vc, true)
 	}
 }
 
-func (a scrollPos) before(b scrollPos) bool {
-	return a.position < b.position || a.position == b.position && a.line < b.line
-}
-
-func (st *Stream) lines(vc *view.Context, rows rowList, position int) []string {
-	return st.cache.lines(vc, rows, rows.index(position), st.width, st.height)
-}
-
-// walk returns the scrollPos that is so many lines from another, or the list's end.
-func (st *Stream) walk(vc *view.Context, rows rowList, from scrollPos, lines int) scrollPos {
-	at := scrollPos{from.position, from.line + lines}
-	for at.line < 0 {
-		previous := rows.next(at.position, -1)
-		if previous < 0 {
-			return scrollPos{position: at.position}
+// bringIntoSight moves the window as little as will show all of the row at the
+// cursor or, if that is taller, nothing else.
+func (st *Stream) bringIntoSight(p page) {
+	const linesAboveHit = 2
+	low, high := p.ending(st.cursor), scrollPos{position: st.cursor}
+	if tall := high.before(low); tall {
+		low, high = high, low
+		if st.seek == theHit {
+			st.top = low
+			if hit, ok := p.hit(st.cursor); ok {
+				st.top = p.walk(hit, -linesAboveHit)
+			}
 		}
-		at = scrollPos{previous, at.line + len(st.lines(vc, rows, previous))}
 	}
-	for height := len(st.lines(vc, rows, at.position)); at.line >= height; height = len(st.lines(vc, rows, at.position)) {
-		next := rows.next(at.position, 1)
-		if next < 0 {
-			return scrollPos{at.position, height - 1}
-		}
-		at = scrollPos{next, at.line - height}
+	if tail := p.tail(); tail.before(high) {
+		high = tail // rather than leave the pane half empty
 	}
-	return at
-}
-
-// ending returns the top of a window whose last line is that of a row.
-func (st *Stream) ending(vc *view.Context, rows rowList, position int) scrollPos {
-	return st.walk(vc, rows, scrollPos{position: position}, len(st.lines(vc, rows, position))-max(st.height, 1))
+	if st.top.before(low) {
+		st.top = low
+	} else if high.before(st.top) {
+		st.top = high
+	}
+	st.seek = nothing
 }
 
 // Draw returns the stream in its box.
 func (st *Stream) Draw(vc *view.Context, w, h int, focused bool) []string {
-	rows := st.rows(vc)
-	if rows.c == nil {
+	c, a := vc.Selected.Case, vc.Selected.Agent
+	if c == nil {
 		return vc.PaneBox("", focused).Draw(vc, nil, w, h)
 	}
-	queued := queuedLines(vc, rows.c, w-view.BoxMargin, h/4)
-	st.width, st.height = w-view.BoxMargin, h-2-len(queued)
-	body := st.visible(vc, rows, focused)
-	if len(body) == 0 {
-		body = []string{vc.Theme.Dim.Paint(st.whyEmpty(rows.c))}
+	st.width = w - view.BoxMargin
+	now := statusLines(vc, c, a, h/4)
+	for i, line := range now {
+		now[i] = text.Cut(text.Spaces(stampWidth)+line, st.width, vc.Theme.Glyphs.Ellipsis)
 	}
+	if len(now) > 0 && h > roomyHeight {
+		now = slices.Insert(now, 0, "")
+	}
+	pinned := st.plan.lines(vc, c, a, st.width, (h-2)/5)
+	if len(pinned) > 0 && h > roomyHeight {
+		pinned = slices.Insert(pinned, 0, vc.Theme.Border.Paint(strings.Repeat(vc.Theme.Glyphs.Horizontal, max(st.width, 0))))
+	}
+	st.height = max(h-2-len(now)-len(pinned), 1)
+	body := st.visible(st.page(vc), focused)
+	if len(body) == 0 {
+		body = []string{vc.Theme.Dim.Paint(st.whyEmpty(c))}
+	}
+	return st.frame(vc, w, focused).Draw(vc, stack(append(body, now...), pinned, h-2), w, h)
+}
 
-	status := ""
+// roomyHeight is that above which a line can be spent on a rule or a gap.
+const roomyHeight = 12
+
+func (st *Stream) frame(vc *view.Context, w int, focused bool) view.Box {
+	c, status := vc.Selected.Case, ""
 	if st.paused {
 		status = vc.Theme.Warning.Paint("paused") + vc.Theme.Dim.Paint(", "+vc.Keys.Key(keys.Bottom)+" follows")
-	} else if rows.c.Status.Active() {
+	} else if c.Status.Active() {
 		status = vc.Theme.Dim.Paint("following")
-	}
-	if activity := cmp.Or(rows.a, rows.c.Main()).Activity; activity != "" && rows.c.Status.Active() {
-		status = vc.Dots(vc.Theme.Running.Paint(text.Cut(text.Short(activity), w/3, vc.Theme.Glyphs.Ellipsis)), status)
 	}
 	if st.filter != everything {
 		status = vc.Dots(vc.Theme.Warning.Paint("only "+string(st.filter)), status)
 	}
 	frame := vc.PaneBox(vc.SelectionTitle(w-text.Width(status)-8), focused)
 	frame.Status = status
-	if n := len(rows.c.Log); n > 0 {
+	if len(c.Log) > 0 {
 		frame.Note = vc.HintLine([]view.Hint{vc.Hint(keys.Log)}, w)
 	}
-	return frame.Draw(vc, append(body, queued...), w, h)
+	return frame
 }
 
-func (st *Stream) visible(vc *view.Context, rows rowList, focused bool) []string {
-	st.shown = st.shown[:0]
-	top, cursor := st.top, st.cursor
-	if !st.paused {
-		if cursor = rows.next(rows.len(), -1); cursor < 0 {
-			return nil
-		}
-		top = st.ending(vc, rows, cursor)
-	} else if st.seeking {
-		if least := st.ending(vc, rows, cursor); top.before(least) {
-			top = least
-		}
-		if start := (scrollPos{position: cursor}); start.before(top) {
-			top = start
-		}
-		if tail := st.ending(vc, rows, rows.next(rows.len(), -1)); tail.before(top) {
-			top = tail // rather than leave the pane half empty
-		}
-		st.top, st.seeking = top, false
+func (st *Stream) visible(p page, focused bool) (body []string) {
+	st.cache.nextFrame()
+	cursor := st.current(p.rows)
+	switch {
+	case cursor < 0:
+		st.shown = nil
+		return nil
+	case !st.paused:
+		st.top = p.tail()
+	case st.seek != nothing:
+		st.bringIntoSight(p)
+	default:
+		st.top = p.walk(st.top, 0) // its row may have shrunk
 	}
-	var body []string
-	for at := top; at.position >= 0 && len(body) < st.height; at = (scrollPos{position: rows.next(at.position, 1)}) {
-		lines := st.lines(vc, rows, at.position)
-		for i := at.line; i < len(lines) && len(body) < st.height; i++ {
-			line := lines[i]
-			if focused && at.position == cursor && i == at.line {
-				line = vc.Theme.Select(text.Fit(line, st.width))
-			}
-			body, st.shown = append(body, vc.Highlight(line)), append(st.shown, at.position)
-		}
+	if !focused {
+		cursor = -1
 	}
+	body, st.shown = p.draw(st.top, cursor)
 	return body
 }
 
@@ -339,17 +322,4 @@ func (st *Stream) whyEmpty(c *state.Case) string {
 		return "Queued."
 	}
 	return "Nothing yet."
-}
-
-// queuedLines shows the messages that the agent has not taken yet.
-func queuedLines(vc *view.Context, c *state.Case, w, most int) []string {
-	var lines []string
-	label := " queued: "
-	if c.Status.Ended() {
-		label = " not delivered: "
-	}
-	for _, message := range c.QueuedMessages[:min(len(c.QueuedMessages), most)] {
-		lines = append(lines, text.Cut(vc.Theme.Accent.Paint(vc.Theme.Glyphs.Message+label)+text.Short(message), w, vc.Theme.Glyphs.Ellipsis))
-	}
-	return lines
 }

@@ -30,7 +30,7 @@ func TestAFilterThatLeapsFindsWhatOneThatWalksDoes(t *testing.T) {
 	c := run.Case(1)
 	for _, a := range append([]*state.Agent{nil}, c.Agents...) {
 		for _, kept := range []filter{onlyErrors, onlyTools, onlyMessages} {
-			rows := rowList{c, a, kept}
+			rows := rowList{c: c, a: a, filter: kept}
 			for from := -1; from <= rows.len(); from += 1 + random.IntN(40) {
 				for _, step := range []int{-1, 1} {
 					want := from + step

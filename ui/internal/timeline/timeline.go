@@ -1,4 +1,5 @@
-// Package timeline draws a lane for each line of the tree, on one clock.
+// Package timeline draws a lane for each line of the tree, on one clock that
+// hurries through long waits.
 package timeline
 
 import (
@@ -9,6 +10,7 @@ import (
 
 	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/theme"
+	"github.com/fanloft/fanloft/ui/internal/describe"
 	"github.com/fanloft/fanloft/ui/internal/keys"
 	"github.com/fanloft/fanloft/ui/internal/text"
 	"github.com/fanloft/fanloft/ui/internal/view"
@@ -26,11 +28,16 @@ type timeline struct {
 	window view.Window
 	// zoom is the time in a cell, or 0 to fit the whole run.
 	zoom time.Duration
-	at   time.Duration
+	// at is the cursor, in the time of the run.
+	at time.Duration
 
-	// The scale of the last frame.
+	// The scale of the last frame. from and cell are in the time that squeeze
+	// shows, and end is in that of the run.
+	squeeze         squeeze
 	from, cell, end time.Duration
 	left, cells     int
+	// cuts has, for each column, the length of the waits that are marked in it.
+	cuts []time.Duration
 }
 
 func (t *timeline) cursor() time.Duration {
@@ -40,18 +47,31 @@ func (t *timeline) cursor() time.Duration {
 	return min(t.at, t.end)
 }
 
-func (t *timeline) wholeCell() time.Duration { return t.end/time.Duration(t.cells) + time.Millisecond }
+func (t *timeline) wholeCell() time.Duration {
+	return t.squeeze.shown(t.end)/time.Duration(t.cells) + time.Millisecond
+}
 
-// scale fits the run, or the part around the cursor, into so many cells.
-func (t *timeline) scale(end time.Duration, cells int) {
-	t.end, t.cells = end, cells
+// scale fits the run, or the part around the cursor, into the cells.
+func (t *timeline) scale() {
 	if t.zoom == 0 {
 		t.from, t.cell = 0, t.wholeCell()
-		return
+	} else {
+		t.cell = t.zoom
+		at := t.squeeze.shown(t.cursor()).Truncate(t.cell)
+		t.from = max(min(max(t.from, at-t.cell*time.Duration(t.cells-1)), at), 0).Truncate(t.cell)
 	}
-	t.cell = t.zoom
-	at := t.cursor().Truncate(t.cell)
-	t.from = max(min(max(t.from, at-t.cell*time.Duration(cells-1)), at), 0).Truncate(t.cell)
+	t.cuts = make([]time.Duration, t.cells)
+	for _, c := range t.squeeze.cuts {
+		if from, to := max(c.start, t.from), min(c.start+t.squeeze.span, t.from+t.cell*time.Duration(t.cells)); from < to {
+			t.cuts[t.column((from+to)/2)] += c.To - c.From
+		}
+	}
+}
+
+// span returns the time of the run that a column covers.
+func (t *timeline) span(column int) (from, to time.Duration) {
+	start := t.from + t.cell*time.Duration(column)
+	return t.squeeze.real(start), t.squeeze.real(start + t.cell)
 }
 
 // Draw implements [view.View].
@@ -59,7 +79,9 @@ func (t *timeline) Draw(vc *view.Context, w, h int) []string {
 	const clockWidth = 9
 	inner := w - view.BoxMargin
 	t.left = view.Clamp(inner/3, 10, 34)
-	t.scale(vc.Run.State.Elapsed(vc.Run.Now), max(inner-t.left-clockWidth, 1))
+	t.end, t.cells = vc.Run.State.Elapsed(vc.Run.Now), max(inner-t.left-clockWidth, 1)
+	t.squeeze = newSqueeze(vc.Run.State.Waits(t.end), t.end, t.cells)
+	t.scale()
 	slowest := map[int]map[int32]bool{}
 
 	body := []string{text.Spaces(t.left) + t.axis(vc)}
@@ -80,10 +102,18 @@ func (t *timeline) Draw(vc *view.Context, w, h int) []string {
 		body = append(body, text.Fit(label, t.left)+t.lane(vc, n, selected)+text.AlignRight(took, clockWidth))
 	}
 	frame, g := vc.PaneBox("Timeline", true), &vc.Theme.Glyphs
-	frame.Status = vc.Dots(t.window.Hidden(vc), "at "+text.Span(t.cursor()), vc.Theme.Dim.Paint(text.Span(t.cell)+" a cell"))
+	at := text.Span(t.cursor())
+	if describe.IsLong(vc.Run) {
+		at = describe.Moment(vc.Run, t.cursor()).Format("Mon 15:04:05")
+	}
+	frame.Status = vc.Dots(t.window.Hidden(vc), "at "+at, vc.Theme.Dim.Paint(text.Span(t.cell)+" a cell"))
+	waiting := " waiting for an answer"
+	if len(t.squeeze.cuts) > 0 {
+		waiting = " waiting  " + vc.Theme.Warning.Paint(g.Gap) + " wait shortened"
+	}
 	frame.Note = strings.Join([]string{
 		vc.Theme.Running.Paint(g.FillModel) + " model", vc.Theme.Done.Paint(g.FillTool) + " tool",
-		vc.Theme.Waiting.Paint(g.FillWaiting) + " waiting for an answer", vc.Theme.Warning.Paint(g.Left) + " slowest branch",
+		vc.Theme.Waiting.Paint(g.FillWaiting) + waiting, vc.Theme.Warning.Paint(g.Left) + " slowest branch",
 	}, "  ")
 	return frame.Draw(vc, body, w, h)
 }
@@ -98,32 +128,12 @@ func slowestBranch(c *state.Case, now time.Duration) map[int32]bool {
 	return marked
 }
 
-// axis marks round times, and the cursor.
-func (t *timeline) axis(vc *view.Context) string {
-	const leastGap = 9
-	step := time.Hour * (t.cell*leastGap/time.Hour + 1)
-	for _, ms := range []time.Duration{10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 10e3, 15e3, 30e3, 60e3, 120e3, 300e3, 600e3, 900e3, 1800e3} {
-		if ms*time.Millisecond >= t.cell*leastGap {
-			step = ms * time.Millisecond
-			break
-		}
-	}
-	cells, cursor := slices.Repeat([]string{" "}, t.cells), t.column(t.cursor())
-	for at := (t.from + step - 1).Truncate(step); at < t.from+t.cell*time.Duration(t.cells); at += step {
-		label := text.Clock(at)
-		if step < time.Second {
-			label = at.String()
-		}
-		if i, marks := t.column(at), strings.Split(vc.Theme.Glyphs.Trunk+label, ""); i+len(marks) <= len(cells) && (cursor <= i || cursor >= i+len(marks)) {
-			copy(cells[i:], marks)
-		}
-	}
-	return vc.Theme.Dim.Paint(strings.Join(cells[:cursor], "")) + vc.Theme.Accent.Paint(vc.Theme.Glyphs.Open) + vc.Theme.Dim.Paint(strings.Join(cells[cursor+1:], ""))
-}
-
+// column returns that of a time as it is shown.
 func (t *timeline) column(at time.Duration) int {
 	return view.Clamp(int((at-t.from)/t.cell), 0, t.cells-1)
 }
+
+func (t *timeline) cursorColumn() int { return t.column(t.squeeze.shown(t.cursor())) }
 
 // A fill is how one cell of a lane looks.
 type fill struct {
@@ -148,11 +158,13 @@ func (t *timeline) lane(vc *view.Context, n view.Node, selected bool) string {
 	var lane strings.Builder
 	run, length := fills[state.Absent], 0
 	for i := range t.cells {
-		from, next := t.from+t.cell*time.Duration(i), fills[state.Absent]
-		if from <= t.end {
-			next = fills[a.PhaseDuring(from, min(from+t.cell, t.end+1))]
+		next := fills[state.Absent]
+		if from, to := t.span(i); t.cuts[i] > 0 {
+			next = fill{g.Gap, vc.Theme.Warning}
+		} else if from <= t.end {
+			next = fills[a.PhaseDuring(from, min(to, t.end+1))]
 		}
-		if selected && t.at != atTheEnd && i == t.column(t.cursor()) {
+		if selected && t.at != atTheEnd && i == t.cursorColumn() {
 			next = fill{g.Cross, vc.Theme.Strong}
 		}
 		if next != run {
@@ -171,9 +183,9 @@ func (t *timeline) Act(vc *view.Context, action keys.Action) view.Request {
 	}
 	switch action {
 	case keys.Left:
-		t.at = max(t.cursor()-t.cell, 0)
+		t.at = t.squeeze.real(max(t.squeeze.shown(t.cursor())-t.cell, 0))
 	case keys.Right:
-		if t.at = t.cursor() + t.cell; t.at >= t.end {
+		if t.at = t.squeeze.real(t.squeeze.shown(t.cursor()) + t.cell); t.at >= t.end {
 			t.at = atTheEnd
 		}
 	case keys.ZoomIn:
@@ -193,11 +205,11 @@ func (t *timeline) Act(vc *view.Context, action keys.Action) view.Request {
 
 // rezoom keeps the cursor in its column.
 func (t *timeline) rezoom(cell time.Duration) {
-	t.from = t.cursor() - cell*time.Duration(t.column(t.cursor()))
+	t.from = t.squeeze.shown(t.cursor()) - cell*time.Duration(t.cursorColumn())
 	if t.zoom = cell; cell >= t.wholeCell() {
 		t.zoom = 0
 	}
-	t.scale(t.end, t.cells)
+	t.scale()
 }
 
 // Update implements [view.Updater].
@@ -243,7 +255,7 @@ func (t *timeline) jump(vc *view.Context) view.Request {
 func (t *timeline) Point(_ *view.Context, x, y, wheel int) view.Request {
 	t.window.PointAt(y-2, wheel)
 	if column := x - view.BoxMargin/2 - t.left; wheel == 0 && column >= 0 && column < t.cells {
-		t.at = t.from + t.cell*time.Duration(column)
+		t.at, _ = t.span(column)
 	}
 	return t.selectLane()
 }

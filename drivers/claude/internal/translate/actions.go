@@ -38,7 +38,7 @@ type replacement struct {
 
 // ToolCall describes a call in neutral terms.
 func ToolCall(id, name string, input drivers.JSON) *drivers.ToolCall {
-	call := &drivers.ToolCall{ID: id, Name: name, Input: input, Todo: slices.Contains(todoTools, name)}
+	call := &drivers.ToolCall{ID: id, Name: name, Input: input, Todo: slices.Contains(todoTools, name), Asks: name == QuestionTool}
 	var in toolInput
 	if jsonx.Decode(input, &in) != nil {
 		return call

@@ -62,7 +62,7 @@ func TestAnApprovalIsAMarkOnItsCall(t *testing.T) {
 		r.sees(`◆ Bash make +waits for operator · 0:2\d`)
 		r.answer(drivers.Answer{Outcome: drivers.Approved})
 		r.emit(&drivers.ToolResult{ID: "1"})
-		r.sees(`✓ Bash make +approved by operator \(pts/3\) · waited 27s · 1\.0s`, `!(?s)approved.*approved`)
+		r.sees(`✓ Bash make +approved by operator \(pts/3\) · waited 27s · 1\.0s`, `!(?s)by operator.*by operator`)
 		r.press(time.Second, "tab", "o")
 		r.sees(`after 27s waiting`, `approved by operator \(pts/3\)`)
 	})

@@ -23,6 +23,7 @@ func Main(vc *view.Context, steering, others []view.Hint) []view.Hint {
 	add(c != nil && c.Workspace.Dir != "", vc.Hint(keys.Changes, "review"))
 	add(vc.Run.ReadOnly == "", vc.Hint(keys.NewCase))
 	add(c != nil, vc.Hint(keys.Open), vc.Hint(keys.Pane))
+	add(c != nil && len(c.Agents) > 2, vc.Hint(keys.Tiles))
 	add(true, others...)
 	add(c != nil, vc.Hint(keys.Search), vc.Hint(keys.Timeline))
 	add(true, vc.Hint(keys.Usage), vc.Hint(keys.Inbox))

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -75,8 +76,8 @@ func (r Recheck) Judge(ctx context.Context, run *state.Run) *state.Run {
 }
 
 func (r Recheck) judgeAttempt(ctx context.Context, run journal.RunStarted, c *state.Case, today *suite.Case, folder string) {
-	// The case file is meant to have changed, and may lie in the workspace.
-	kept := keptWorkspace{info: workspace.Info(c.Workspace), remote: c.Remote, except: []string{r.Plan.File, run.File, filepath.Dir(r.Dir)}}
+	kept := keptWorkspace{info: workspace.Info(c.Workspace), remote: c.Remote}
+	kept.spared = func(path string) bool { return kept.info.Kind == workspace.Here && r.isOurs(run, path) }
 	exited := c.Exited
 	if exited < c.Launched || c.Status == journal.Idle {
 		exited = c.Clock.Last
@@ -102,11 +103,30 @@ func (r Recheck) judgeAttempt(ctx context.Context, run journal.RunStarted, c *st
 	}
 }
 
+// isOurs reports whether a path in the user's folder is fanloft's business and no
+// part of the work: a case file, the runs, our output, or a report that names the run.
+func (r Recheck) isOurs(run journal.RunStarted, path string) bool {
+	info, err := os.Stat(path)
+	if err != nil {
+		return false
+	}
+	same := func(other os.FileInfo, err error) bool { return err == nil && os.SameFile(info, other) }
+	if same(os.Stat(r.Plan.File)) || same(os.Stat(run.File)) || same(os.Stat(filepath.Dir(r.Dir))) || same(os.Stdout.Stat()) || same(os.Stderr.Stat()) {
+		return true
+	}
+	const maxReport = 64 << 20
+	if !info.Mode().IsRegular() || info.Size() > maxReport || run.ID == "" {
+		return false
+	}
+	content, _ := os.ReadFile(path)
+	return bytes.Contains(content, []byte(run.ID))
+}
+
 // A keptWorkspace decides which checks the workspace of a stored attempt can still serve.
 type keptWorkspace struct {
 	info   workspace.Info
 	remote bool
-	except []string
+	spared func(path string) bool
 	drift  func() (workspace.Drift, error)
 	// ranCommand is set once the whole workspace was found unchanged. The checks
 	// that follow see what the command left, as they do in a run.
@@ -129,7 +149,7 @@ func (w *keptWorkspace) unusable(ctx context.Context, file string) error {
 	case file != "":
 		return drift.At(ctx, file)
 	}
-	err = drift.Anywhere(ctx, w.except)
+	err = drift.Anywhere(ctx, w.spared)
 	w.ranCommand = err == nil
 	return err
 }

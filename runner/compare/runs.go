@@ -51,6 +51,8 @@ type Result struct {
 	// Together is the trend of all cases that both runs have. It is nil unless
 	// several of them have repeats with mixed outcomes.
 	Together *Trend
+	// Tolerance is the fall in a pass rate that was allowed.
+	Tolerance float64
 }
 
 // Runs compares the cases of b with those of a. A fall in a pass rate is a
@@ -62,7 +64,7 @@ func Runs(a, b *state.Run, tolerance float64) Result {
 			mixed++
 		}
 	}
-	var result Result
+	result := Result{Tolerance: tolerance}
 	var shared []Trend
 	test := newRateTest(tolerance, mixed)
 	for _, p := range pairs {

@@ -81,7 +81,7 @@ func (s Source) plan(all []drivers.Driver) (*Suite, error) {
 	}
 	var defaultAgent string
 	if named := file.Defaults.Agent.Value.Items; len(named) > 0 {
-		defaultAgent = string(named[0].Value)
+		defaultAgent = named[0].Value
 	}
 	if len(s.Prompts) > 0 || !s.Conversation && len(s.Agents)+len(s.Program) > 0 {
 		if err := s.addPrompts(&file); err != nil {

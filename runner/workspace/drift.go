@@ -49,39 +49,34 @@ func changedSince(path string) error {
 	return fmt.Errorf("the workspace has changed since the agent ended: %s", path)
 }
 
-// Anywhere returns an error if any file has changed. It passes over those that git
-// ignores, those that commands of checks have added, and the absolute paths in except.
-func (d Drift) Anywhere(ctx context.Context, except []string) error {
-	spared := map[string]bool{}
-	for _, path := range except {
-		if within, ok := below(d.info.Root, resolved(path)); ok {
-			spared[within] = true
-		}
-	}
+// Anywhere returns an error if any file has changed. It passes over those that git ignores,
+// those that commands of checks have added, and the absolute paths that are spared.
+func (d Drift) Anywhere(ctx context.Context, spared func(path string) bool) error {
 	if d.info.End == "" {
 		return d.anyTouched(ctx, spared)
 	}
+	leftovers := map[string]bool{}
 	noted, _ := os.ReadFile(string(d.info.leftovers())) // without it, they count as changes
 	for path := range strings.SplitSeq(string(noted), "\x00") {
-		spared[strings.TrimSuffix(path, "/")] = true
+		leftovers[strings.TrimSuffix(path, "/")] = true
 	}
 	for _, c := range d.changes {
-		if !spared[c.path] {
+		if !leftovers[c.path] && !spared(filepath.Join(d.info.Root, c.path)) {
 			return changedSince(c.path)
 		}
 	}
 	return nil
 }
 
-func (d Drift) anyTouched(ctx context.Context, spared map[string]bool) error {
+func (d Drift) anyTouched(ctx context.Context, spared func(path string) bool) error {
 	folder := ""
 	err := filepath.WalkDir(d.info.Root, func(path string, entry fs.DirEntry, err error) error {
 		switch within, _ := below(d.info.Root, path); {
 		case err != nil || ctx.Err() != nil:
 			return errors.Join(err, ctx.Err())
-		case spared[within] && entry.IsDir():
+		case entry.IsDir() && spared(path):
 			return fs.SkipDir
-		case spared[within] || !d.touched(path):
+		case !d.touched(path) || spared(path):
 		case entry.IsDir():
 			folder = path // a file in it may explain why
 		default:

@@ -115,7 +115,10 @@ func (c Changes) notes() (lines []string) {
 		lines = append(lines, "All cases that both runs have: "+passes(*c.Together)+".")
 	}
 	if slices.ContainsFunc(c.Cases, func(one compare.Case) bool { return one.Interval != nil }) {
-		lines = append(lines, "The brackets hold the true change in pass rate, with 95% confidence. Where they span 0, more repeats would tell more.")
+		lines = append(lines, "In brackets is the true change in pass rate, with 95% confidence.")
+	}
+	if c.Tolerance > 0 {
+		lines = append(lines, fmt.Sprintf("A fall of up to %.4g points counts as the same.", 100*c.Tolerance))
 	}
 	return lines
 }

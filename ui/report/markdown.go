@@ -29,11 +29,11 @@ const maxDepth = 8
 func (p *page) Write(data []byte) (int, error) {
 	for line := range bytes.Lines(data) {
 		if marks := strings.Repeat("> ", min(p.depth, maxDepth)); !p.midLine && line[0] == '\n' {
-			p.WriteString(strings.TrimSpace(marks))
+			_, _ = p.WriteString(strings.TrimSpace(marks))
 		} else if !p.midLine {
-			p.WriteString(marks)
+			_, _ = p.WriteString(marks)
 		}
-		p.Writer.Write(line)
+		_, _ = p.Writer.Write(line) // Flush reports the first error
 		p.midLine = line[len(line)-1] != '\n'
 	}
 	return len(data), nil

@@ -51,7 +51,7 @@ func TestALargeFileIsRefusedByItsStart(t *testing.T) {
 		if all, err := decode("name"); err != nil || len(all.Rows) != rows {
 			t.Errorf("%q: got %d rows, %v", form, len(all.Rows), err)
 		}
-		if all, err := decode("nmae"); len(all.Rows) > 0 || !strings.Contains(fmt.Sprint(err), `"nmae"`) {
+		if all, err := decode("title"); len(all.Rows) > 0 || !strings.Contains(fmt.Sprint(err), `"title"`) {
 			t.Errorf("%q with a mistake: read %d rows, %v", form, len(all.Rows), err)
 		}
 	}

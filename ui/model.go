@@ -200,7 +200,7 @@ func (m *model) greet() {
 }
 
 func (m *model) mayClose() bool {
-	summary := m.vc.Run.Summary
+	summary := m.vc.MainRun().Summary
 	return m.quit.AfterDetach && !summary.Owned || (m.quit.AfterRuns || m.options.ExitWhenDone) && summary.Ended
 }
 

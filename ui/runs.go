@@ -101,7 +101,7 @@ func (r *runs) collect() {
 	var current, arrived []*view.Run
 	for _, run := range r.client.Runs() {
 		id := run.Summary.ID
-		if r.options.Run != "" && r.options.Run != id {
+		if r.options.Run != "" && r.options.Run != id && r.options.Beside != id {
 			continue
 		} else if r.byID[id] == nil {
 			r.byID[id] = &view.Run{}

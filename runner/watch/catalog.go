@@ -82,10 +82,16 @@ func (t *thread) tree() []*thread {
 	return all
 }
 
-// roots returns the sessions that have files, each before any copy of it.
-func (c *catalog) roots() (roots []*thread) {
+// activeSince takes a time in milliseconds since 1970.
+func (t *thread) activeSince(since int64) bool {
+	return slices.ContainsFunc(t.files, func(e *entry) bool { return e.Updated.UnixMilli() >= since }) ||
+		slices.ContainsFunc(t.children, func(child *thread) bool { return child.activeSince(since) })
+}
+
+// roots returns the wanted sessions that have files, each before any copy of it.
+func (c *catalog) roots(wanted func(*thread) bool) (roots []*thread) {
 	for _, t := range c.threads {
-		if t.parent == nil && len(t.files) > 0 {
+		if t.parent == nil && len(t.files) > 0 && wanted(t) {
 			roots = append(roots, t)
 		}
 	}

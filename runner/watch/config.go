@@ -103,7 +103,7 @@ const maxHookInput = 32 << 20
 func (c Config) Hook(ctx context.Context, getenv func(string) string, in io.Reader, out io.Writer) error {
 	home := ClaudeHome(getenv)
 	input, err := io.ReadAll(io.LimitReader(in, maxHookInput))
-	if _, open := hook.Screens(home); err != nil || !open || !c.Watches(home) {
+	if _, open := hook.Screens(home, claude.HookSession(input)); err != nil || !open || !c.Watches(home) {
 		return err
 	}
 	request, err := home.ParseHook(input, getenv)

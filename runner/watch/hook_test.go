@@ -15,6 +15,7 @@ import (
 	ct "github.com/fanloft/fanloft/drivers/claude/claudetest"
 	claude "github.com/fanloft/fanloft/drivers/claude/native"
 	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/client"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/watch/hook"
 )
@@ -167,11 +168,28 @@ func TestTheHookPasses(t *testing.T) {
 	}
 }
 
+func TestAScreenOnOneSessionHoldsNoOthers(t *testing.T) {
+	m := newMachine(t)
+	s, other := m.session("s"), m.session("other")
+	s.SetStatus("busy")
+	other.SetStatus("busy")
+	m.watcher = Start(m.Config)
+	defer m.watcher.Close()
+	m.screen = client.New(m.watcher.Beside(m.list()["s"]))
+	defer m.screen.Close()
+	m.awaitStatus("s", journal.Running)
+	if output := m.hook(other, "a", "touch b")(); output != "" {
+		t.Errorf("the other's hook printed %s", output)
+	}
+	m.hook(s, "a", "touch a")
+	m.awaitPrompt(false)
+}
+
 func TestTheHookKeepsItsDeadlineWhenTheScreenHangs(t *testing.T) {
 	m := newMachine(t)
 	s := m.session("s")
 	s.SetStatus("busy")
-	presence, err := hook.Attend(claude.Home{Dir: m.home})
+	presence, err := hook.Attend(claude.Home{Dir: m.home}, hook.AllSessions)
 	if err != nil {
 		t.Fatal(err)
 	}

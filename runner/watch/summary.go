@@ -227,7 +227,7 @@ func (s *source) requests(root *thread, opens []native.Open) []request {
 	root.session.dialogHeld = dialogHeld
 	for _, open := range opens {
 		for _, r := range open.Requests {
-			if !r.Inferred || !dialogHeld && !s.hookMayCome(r.Since, root.session.dialogFreed) {
+			if !r.Inferred || !dialogHeld && !s.hookMayCome(root.session, r.Since) {
 				requests = append(requests, request{Request: r})
 			}
 		}
@@ -269,13 +269,13 @@ func (s *Session) addEditContext(requests []request, folder string) {
 }
 
 // hookMayCome reports whether it is too soon to say that no hook holds a dialog.
-func (s *source) hookMayCome(opened, freed time.Time) bool {
+func (s *source) hookMayCome(session *Session, opened time.Time) bool {
 	home, ok := s.agent.(claude.Home)
-	left := hookDelay - min(time.Since(opened), time.Since(freed))
+	left := hookDelay - min(time.Since(opened), time.Since(session.dialogFreed))
 	if !ok || left <= 0 || left > hookDelay {
 		return false
 	}
-	if _, open := hook.Screens(home); !open {
+	if _, open := hook.Screens(home, session.id); !open {
 		return false
 	}
 	s.revisit.Reset(left)

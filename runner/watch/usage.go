@@ -65,7 +65,8 @@ func (w *Watcher) Usage(ctx context.Context, by Grouping, since time.Time) ([]Us
 // addUp adds the sessions that are in no run of ours. An original comes before its
 // copies, and so claims the calls that they share.
 func (s *source) addUp(sum *adder) {
-	for _, root := range s.roots() {
+	// One that has a summary has made its claims already.
+	for _, root := range s.roots(func(t *thread) bool { return t.session == nil || t.activeSince(sum.since) }) {
 		own, _ := s.account(root)
 		run, title := s.identify(root, native.Open{})
 		spawned := root.session != nil && root.session.spawned

@@ -125,21 +125,45 @@ func (w *Watcher) list() []*Session {
 // Watch implements [api.Source] for a screen that shows every session. While it
 // runs, Claude Code's hook holds requests for the operator.
 func (w *Watcher) Watch(ctx context.Context, report func(api.Run)) {
-	for _, s := range w.sources {
-		if home, ok := s.agent.(claude.Home); ok {
-			// Without it the hook passes, and each prompt says that it is not held.
-			if presence, err := hook.Attend(home); err == nil {
-				defer presence.Close()
-				defer w.presence.Store(nil)
-				w.presence.Store(presence)
-				w.SetInUse(true)
-			}
-		}
-	}
+	defer w.attend(hook.AllSessions)()
 	var history sync.WaitGroup
 	defer history.Wait()
 	history.Go(func() { w.All(ctx) })
 	w.follow(ctx, report)
+}
+
+// attend makes a session's hooks wait for this screen, until it leaves.
+func (w *Watcher) attend(session string) (leave func()) {
+	for _, s := range w.sources {
+		if home, ok := s.agent.(claude.Home); ok {
+			// Without it the hook passes, and each prompt says that it is not held.
+			if presence, err := hook.Attend(home, session); err == nil {
+				w.presence.Store(presence)
+				w.SetInUse(true)
+				return func() {
+					w.presence.Store(nil)
+					presence.Close()
+				}
+			}
+		}
+	}
+	return func() {}
+}
+
+// Beside returns a source for a screen that shows one run, and only counts the
+// prompts of others. It reads no history, and no hook waits for it but that run's.
+func (w *Watcher) Beside(run *api.Summary) api.AttendedSource { return beside{w, run} }
+
+type beside struct {
+	*Watcher
+	run *api.Summary
+}
+
+func (b beside) Watch(ctx context.Context, report func(api.Run)) {
+	if b.run.Source != "" {
+		defer b.attend(b.run.ID)()
+	}
+	b.follow(ctx, report)
 }
 
 // Only returns a source of one session, for a command or a replay. It makes no hook wait.

@@ -5,6 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	claude "github.com/fanloft/fanloft/drivers/claude/native"
+	"github.com/fanloft/fanloft/drivers/native"
+	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/watch"
 	"github.com/fanloft/fanloft/ui/internal/demo"
 )
 
@@ -21,6 +25,21 @@ func (a *app) demoCommand() *cobra.Command {
 	}
 	l.declare(c.Flags())
 	return c
+}
+
+// demoSession watches a made-up session in a temporary folder. If that cannot be
+// written, the demo goes without.
+func demoSession() (source api.Source, done func()) {
+	var config watch.Config
+	dir, err := os.MkdirTemp("", "fanloft-demo-")
+	if err == nil && demo.ClaudeHome(dir) == nil {
+		config.Agents = []native.Agent{claude.Home{Dir: dir}}
+	}
+	watcher := watch.Start(config)
+	return watcher.Beside(&api.Summary{}), func() {
+		watcher.Close()
+		os.RemoveAll(dir)
+	}
 }
 
 func playDemoAgent(args []string) error { return demo.Agent(args, os.Stdin, os.Stdout) }

@@ -84,7 +84,11 @@ type engine struct {
 
 // startEngine begins a run in this process. Its errors are the user's mistakes.
 func (a *app) startEngine(spec engineSpec, user settings.Settings, options runner.Options) (e *engine, err error) {
-	e = &engine{spec: spec, vet: watch.Config{Agents: watch.Agents(os.Getenv), Settings: user}.Vet, cleanUp: func() {}}
+	watched := watch.Config{Settings: user}
+	if !spec.Demo { // it reads nobody's real files
+		watched.Agents = watch.Agents(os.Getenv)
+	}
+	e = &engine{spec: spec, vet: watched.Vet, cleanUp: func() {}}
 	if e.watchdog, err = host.StartWatchdog(watchdogCommand); err != nil {
 		return nil, fmt.Errorf("cannot start the watchdog that cleans up after a crash: %w", err)
 	}

@@ -54,9 +54,9 @@ func (a *app) converse(wanted api.Conversation, detach bool, theme string) error
 		return usageErrorf("give the first message, in quotes; without a screen there is no form")
 	case noPrompt:
 		wanted.Folder = source.Dir
-		return a.showAll(theme, func(_ *client.Folder, _ *watch.Watcher, options *ui.Options) error {
+		return a.showAll(theme, func(_ *client.Folder, _ *watch.Watcher, options *ui.Options) (api.Run, error) {
 			options.NewConversation = &wanted
-			return nil
+			return nil, nil
 		})
 	}
 	if source.File != "" {
@@ -76,9 +76,9 @@ func (a *app) converse(wanted api.Conversation, detach bool, theme string) error
 		}
 		return printLines(id)
 	}
-	return a.showAll(theme, func(folder *client.Folder, _ *watch.Watcher, options *ui.Options) (err error) {
+	return a.showAll(theme, func(folder *client.Folder, _ *watch.Watcher, options *ui.Options) (_ api.Run, err error) {
 		options.Select, err = starter{a, folder}.start(source, wanted)
-		return err
+		return nil, err
 	})
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/fanloft/fanloft/runner/store"
 	"github.com/fanloft/fanloft/runner/watch"
 	"github.com/fanloft/fanloft/ui"
+	"github.com/fanloft/fanloft/ui/internal/demo"
 	"github.com/fanloft/fanloft/ui/report"
 )
 
@@ -34,36 +35,35 @@ func (a *app) watchCommand() *cobra.Command {
 }
 
 func (a *app) watch(name, theme string) error {
-	return a.showAll(theme, func(folder *client.Folder, watcher *watch.Watcher, options *ui.Options) error {
+	return a.showAll(theme, func(folder *client.Folder, watcher *watch.Watcher, _ *ui.Options) (api.Run, error) {
 		if name == "" {
-			return nil
+			return nil, nil
 		}
 		link, notOurs := a.link(folder, name)
 		if notOurs == nil {
-			options.Run = link.Summary().ID
-			return nil
+			return link, nil
 		}
 		session, err := a.session(folder, watcher, name)
 		if session == nil {
-			return cmp.Or(err, notOurs)
+			return nil, cmp.Or(err, notOurs)
 		}
-		options.Run = session.Summary().ID
-		return nil
+		return session, nil
 	})
 }
 
 // watchOrStart is watch that opens on the form for a conversation here, unless a run is going on.
 func (a *app) watchOrStart() error {
-	return a.showAll("", func(folder *client.Folder, _ *watch.Watcher, options *ui.Options) error {
+	return a.showAll("", func(folder *client.Folder, _ *watch.Watcher, options *ui.Options) (api.Run, error) {
 		if len(folder.Live()) == 0 {
 			options.NewConversation = &api.Conversation{Folder: "."}
 		}
-		return nil
+		return nil, nil
 	})
 }
 
-// showAll opens a screen that owns no run. prepare says what it starts on.
-func (a *app) showAll(theme string, prepare func(*client.Folder, *watch.Watcher, *ui.Options) error) error {
+// showAll opens a screen that owns no run. prepare says what it starts on, and
+// returns the one run to show, or nil for all.
+func (a *app) showAll(theme string, prepare func(*client.Folder, *watch.Watcher, *ui.Options) (api.Run, error)) error {
 	look, err := ui.LoadSettings(configDir(), theme)
 	if err != nil {
 		return usageError{err}
@@ -81,18 +81,19 @@ func (a *app) showAll(theme string, prepare func(*client.Folder, *watch.Watcher,
 	}
 	defer watcher.Close()
 	options, scope := ui.Options{Settings: look, Starter: starter{a, folder}, SpentSince: spentSince(watcher)}, client.All
-	if err := prepare(folder, watcher, &options); err != nil {
+	only, err := prepare(folder, watcher, &options)
+	if err != nil {
 		return err
-	} else if options.Run != "" {
-		scope = client.AllLive
 	}
-	signals, runs := catchSignals(), clientOf(folder, scope, watcher)
+	var sessions api.Source = watcher
+	if only != nil {
+		options.Run, scope, sessions = only.Summary().ID, client.AllLive, watcher.Beside(only.Summary())
+	}
+	signals, runs := catchSignals(), clientOf(folder, scope, sessions)
 	defer signals.release()
 	defer runs.Close()
-	if runs.Run(options.Run) == nil {
-		if session, _ := a.session(folder, watcher, options.Run); session != nil {
-			runs.Add(session)
-		}
+	if only != nil {
+		runs.Add(only)
 	}
 	if err := ui.Show(signals.first, runs, options); signals.caught() != 0 {
 		return statusAfter(signals.caught())
@@ -162,8 +163,15 @@ func (l *launch) runOnScreen() error {
 		// The agents must end even if the screen cannot, as on a frozen terminal.
 		defer signals.shutDownOn(link)()
 	}
-	runs := clientOf(folder, client.AllLive)
-	screenErr := ui.Show(signals.first, runs, ui.Options{Settings: look, Run: link.Summary().ID, Started: true, ExitWhenDone: l.exitWhenDone})
+	options := ui.Options{Settings: look, Run: link.Summary().ID, Started: true, ExitWhenDone: l.exitWhenDone}
+	var sessions []api.Source
+	if l.spec.Demo {
+		source, done := demoSession()
+		defer done()
+		options.Beside, sessions = demo.SessionID, append(sessions, source)
+	}
+	runs := clientOf(folder, client.AllLive, sessions...)
+	screenErr := ui.Show(signals.first, runs, options)
 	runs.Close()
 	if summary := link.Summary(); summary.Live && !summary.Owned && !summary.Closing && !summary.Ended {
 		if signals.letEnd(); signals.caught() != 0 {

@@ -35,6 +35,9 @@ type Hook struct {
 	dialogSeen bool
 }
 
+// HookSession returns the session of a hook's input, without a look at its files.
+func HookSession(input []byte) string { return field(input).member("session_id").String() }
+
 // ParseHook reads what Claude Code gives its hook. It fails for a request that
 // should be left alone.
 func (h Home) ParseHook(input []byte, getenv func(string) string) (*Hook, error) {

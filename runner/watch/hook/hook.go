@@ -103,7 +103,7 @@ func (h *Holder) wait(ctx context.Context, out io.Writer) error {
 
 // wanted reports whether the request should still be held, and brings its offer up to date.
 func (h *Holder) wanted() bool {
-	used, open := Screens(h.Home)
+	used, open := Screens(h.Home, h.request.Session)
 	if !open || !h.request.Waits() {
 		return false
 	}

@@ -14,14 +14,17 @@ import (
 // which ends with them however they end. Its time is when one was last used.
 type Presence struct{ file *os.File }
 
-func presencePath(home claude.Home) (string, error) {
+// AllSessions stands for a session's id, on a screen that shows them all.
+const AllSessions = ""
+
+func presencePath(home claude.Home, session string) (string, error) {
 	dir, err := socket.Dir()
-	return filepath.Join(dir, nameOf(home).Prefix()+"screens"), err
+	return filepath.Join(dir, append(nameOf(home), session).Prefix()+"screens"), err
 }
 
-// Attend makes hooks hold their requests, until Close.
-func Attend(home claude.Home) (*Presence, error) {
-	path, err := presencePath(home)
+// Attend makes the hooks of a session hold their requests, until Close.
+func Attend(home claude.Home, session string) (*Presence, error) {
+	path, err := presencePath(home, session)
 	if err != nil {
 		return nil, err
 	}
@@ -42,9 +45,17 @@ func (p *Presence) SetUsed(at time.Time) { _ = os.Chtimes(p.file.Name(), at, at)
 // Close ends it.
 func (p *Presence) Close() { p.file.Close() }
 
-// Screens reports whether any is open, and when one was last used.
-func Screens(home claude.Home) (used time.Time, open bool) {
-	path, err := presencePath(home)
+// Screens reports whether any shows a session, and when one was last used.
+func Screens(home claude.Home, session string) (used time.Time, open bool) {
+	used, open = lastUse(home, AllSessions)
+	if own, ok := lastUse(home, session); ok && own.After(used) {
+		return own, true
+	}
+	return used, open
+}
+
+func lastUse(home claude.Home, session string) (used time.Time, open bool) {
+	path, err := presencePath(home, session)
 	if err != nil {
 		return used, false
 	}

@@ -90,7 +90,7 @@ func goTo(summary *api.Summary) view.Request {
 
 // quit asks first if the run that this screen started has work left.
 func quit(vc *view.Context) view.Request {
-	summary := vc.Run.Summary
+	summary := vc.MainRun().Summary
 	if !vc.Started || summary.Unfinished() == 0 || summary.Closing {
 		return view.Quit{}
 	}

@@ -55,9 +55,10 @@ func (t *Tree) Arrange(vc *view.Context, version int) (nodes []view.Node, cursor
 	t.attempt = t.selectedAttempt()
 	t.nodes, t.lines, t.expanded = t.nodes[:0], t.lines[:0], nil
 	if vc.Overview {
-		t.addOverview(vc, previous.Run)
+		t.addOverview(vc.Current(), vc.Runs[len(vc.Current()):], previous.Run)
 	} else if len(vc.Runs) > 0 {
 		t.addCases(vc.Runs[0], -1)
+		t.addOverview(vc.Runs[1:], nil, previous.Run)
 	}
 	t.place(previous)
 	t.settled = t.settled || vc.Overview && len(t.nodes) > 0 && !t.current().Run.Earlier
@@ -81,13 +82,13 @@ func (t *Tree) shapesNow(vc *view.Context) []shape {
 }
 
 // addOverview puts the projects in the order of their names, so that none moves while its agents work.
-func (t *Tree) addOverview(vc *view.Context, selected string) {
-	current := slices.SortedStableFunc(slices.Values(vc.Current()), func(a, b *view.Run) int {
+func (t *Tree) addOverview(current, earlier []*view.Run, selected string) {
+	current = slices.SortedStableFunc(slices.Values(current), func(a, b *view.Run) int {
 		x, y := headingOf(a), headingOf(b)
 		return cmp.Or(cmp.Compare(strings.ToLower(x.name), strings.ToLower(y.name)), cmp.Compare(x.project, y.project), cmp.Compare(x.branch, y.branch))
 	})
 	var last heading
-	for _, run := range append(current, vc.Runs[len(current):]...) {
+	for _, run := range append(current, earlier...) {
 		nodes, lines := len(t.nodes), len(t.lines)
 		t.addRun(run, t.isExpanded(run, run.Summary.ID == selected))
 		if above := headingOf(run); len(t.nodes) > nodes && above != last {

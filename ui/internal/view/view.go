@@ -132,3 +132,11 @@ func (vc *Context) Waited(prompt *api.Prompt) time.Duration {
 	run := vc.RunByID(prompt.Run)
 	return max(run.Now-prompt.Since.Sub(run.Summary.Started), 0)
 }
+
+// MainRun returns the run that the screen was opened on or, in an overview, the selected one.
+func (vc *Context) MainRun() *Run {
+	if vc.Overview || len(vc.Runs) == 0 {
+		return vc.Run
+	}
+	return vc.Runs[0]
+}

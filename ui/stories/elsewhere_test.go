@@ -50,7 +50,7 @@ func claudeDesk(t *testing.T, script dt.Script) *desk {
 		d.Env = append(d.Env, name+"="+value)
 	}
 	d.Env = append(d.Env, "CLAUDE_CODE_DISABLE_TERMINAL_TITLE=1") // the emulator would print it
-	d.Write(filepath.Join(d.Home, ".claude.json"), fmt.Sprintf(`{"hasCompletedOnboarding": true, "hasSeenAutoDefaultNudge": true,
+	d.Write(filepath.Join(d.Home, ".claude", ".claude.json"), fmt.Sprintf(`{"hasCompletedOnboarding": true, "hasSeenAutoDefaultNudge": true,
 		"customApiKeyResponses": {"approved": ["dummy"]}, "projects": {%q: {"hasTrustDialogAccepted": true}}}`, d.Dir))
 	d.Write(filepath.Join(d.Home, ".claude", "settings.json"), `{"permissions": {"defaultMode": "default"}}`)
 	d.Output("fanloft", "hooks", "install", "--yes")

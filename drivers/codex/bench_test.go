@@ -13,18 +13,23 @@ import (
 	"github.com/fanloft/fanloft/drivers/codex"
 	dt "github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/drivers/host"
+	"github.com/fanloft/fanloft/drivers/subprocess"
 )
 
-// work is the lines of one model call, shaped as Codex writes them. The texts
-// are those of the benchmark in package subprocess.
+const (
+	sentence = `the retry loop returns \"early\" ✓\n`
+	prose    = sentence + sentence + sentence + sentence + sentence
+)
+
+var commands = []string{"go test ./internal/fetch", "cat internal/fetch/retry.go"}
+
+// work is the lines of one model call, shaped as Codex writes them.
 func work() string {
-	const sentence = `the retry loop returns \"early\" ✓\n`
 	var lines strings.Builder
 	add := func(method, members string, args ...any) {
 		fmt.Fprintf(&lines, `{"method":%q,"params":{%s,"threadId":"01a2b4b8-d5fa-7f03-960f-87ed94924f17","turnId":"01a2b4b8-d719-7e73-9300-71f46fd168dc"},"emittedAtMs":1798328344423}`+"\n",
 			method, fmt.Sprintf(members, args...))
 	}
-	prose := strings.Repeat(sentence, 5)
 	const message = `"item":{"type":"agentMessage","id":"msg_0009","text":"%s","phase":null,"memoryCitation":null,"delivery":null,"questions":null}`
 	add("item/started", message, "")
 	for range 5 {
@@ -33,7 +38,7 @@ func work() string {
 	add("item/completed", message, prose)
 	const command = `"item":{"type":"commandExecution","id":"call_0007","pluginId":null,"scriptPath":null,"command":"/bin/bash -c '%[1]s'","cwd":"/home/user/shop",` +
 		`"processId":"79759","source":"unifiedExecStartup","status":%[2]q,"commandActions":[{"type":"unknown","command":%[1]q}],"aggregatedOutput":%[3]s,"exitCode":%[4]s,"durationMs":%[4]s}`
-	for _, text := range []string{"go test ./internal/fetch", "cat internal/fetch/retry.go"} {
+	for _, text := range commands {
 		add("item/started", command, text, "inProgress", "null", "null")
 		add("item/completed", command, text, "completed", `"`+prose+`"`, "0")
 	}
@@ -57,31 +62,54 @@ func (d drain) Emit(_ string, body drivers.Body) {
 	}
 }
 
-// BenchmarkFlood times a flood from a process's stdout to the sink.
+// luxWork is [work] in lux-jsonl.
+func luxWork() (lines string) {
+	add := func(kind, payload string, args ...any) {
+		lines += fmt.Sprintf(`{"type":"progress","id":"e1234","kind":%q,"payload":{%s}}`+"\n", kind, fmt.Sprintf(payload, args...))
+	}
+	add("agent-message", `"text":"%s"`, prose)
+	for _, command := range commands {
+		add("tool-call", `"name":"Bash","toolUseId":"t2","input":{"command":%q}`, command)
+		add("tool-result", `"name":"Bash","toolUseId":"t2","isError":false,"content":[],"text":"%s"`, prose)
+	}
+	add("usage", `"input":120,"output":340,"cacheRead":15000,"cacheCreation":0`)
+	return lines
+}
+
+// BenchmarkFlood measures the CPU that a MB of output costs, from a process's
+// stdout to the sink. Codex's should cost at most 1.5 times that of lux-jsonl.
 func BenchmarkFlood(b *testing.B) {
-	flood := `{"id":1,"result":{}}
+	const rounds = 10_000
+	b.Run("codex", func(b *testing.B) {
+		flood(b, codex.Driver{}, `{"id":1,"result":{}}
 {"id":2,"result":{}}
 {"id":3,"result":{}}
 {"id":4,"result":{"thread":{"id":"01a2b4b8-d5fa-7f03-960f-87ed94924f17"}}}
 {"id":5,"result":{"turn":{"id":"u"}}}
 {"method":"turn/started","params":{"turn":{"id":"u"}}}
-` + strings.Repeat(work(), 10_000) + `{"method":"turn/completed","params":{"turn":{"id":"u","status":"completed"}}}` + "\n"
+`+strings.Repeat(work(), rounds)+`{"method":"turn/completed","params":{"turn":{"id":"u","status":"completed"}}}`)
+	})
+	b.Run("lux-jsonl", func(b *testing.B) {
+		flood(b, subprocess.Driver{}, `{"type":"ready","agentId":"a"}`+"\n"+strings.Repeat(luxWork(), rounds)+`{"type":"done"}`)
+	})
+}
+
+func flood(b *testing.B, driver drivers.Driver, output string) {
 	dir := b.TempDir()
-	must(b, os.WriteFile(filepath.Join(dir, "stdout"), []byte(flood), 0o600))
-	must(b, os.WriteFile(filepath.Join(dir, "app-server"), []byte("exec cat stdout"), 0o600))
-	spec := drivers.Spec{Config: drivers.Config{Command: "sh"}, Dir: dir, Host: host.NewLocal(dt.Environ())}
-	b.SetBytes(int64(len(flood)))
+	must(b, os.WriteFile(filepath.Join(dir, "stdout"), []byte(output+"\n"), 0o600))
+	must(b, os.WriteFile(filepath.Join(dir, "agent"), []byte("#!/bin/sh\ncat stdout; cat >/dev/null"), 0o700))
+	spec := drivers.Spec{Config: drivers.Config{Command: filepath.Join(dir, "agent")}, Dir: dir, Host: host.NewLocal(dt.Environ())}
 	before := cpuTime(b)
 	for b.Loop() {
 		sink := make(drain, 1)
-		session, err := codex.Driver{}.Start(b.Context(), spec, sink)
+		session, err := driver.Start(b.Context(), spec, sink)
 		must(b, err)
 		if body := <-sink; body.Kind() != "done" {
 			b.Fatal(dt.Event{Body: body})
 		}
 		session.Close()
 	}
-	b.ReportMetric((cpuTime(b)-before).Seconds()*1e3/(float64(b.N*len(flood))/1e6), "cpu-ms/MB")
+	b.ReportMetric((cpuTime(b)-before).Seconds()*1e3/(float64(b.N*len(output))/1e6), "cpu-ms/MB")
 }
 
 func cpuTime(b *testing.B) time.Duration {

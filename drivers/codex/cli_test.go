@@ -425,7 +425,7 @@ func TestHooks(t *testing.T) {
 			} else {
 				r.Finish(dt.ApproveAll)
 			}
-			contains(t, "the events", r.Sink.String(), `activity {"text":"checking"}`, "Codex: not today")
+			contains(t, "the events", r.String(), `activity {"text":"checking"}`, "Codex: not today")
 			equal(t, "done", len(dt.All[*drivers.Done](r.Sink)) > 0, !c.fails)
 		})
 	}

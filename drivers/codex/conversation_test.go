@@ -28,7 +28,7 @@ func last[B drivers.Body](r *dt.Run) (body B) {
 
 func awaitEvent(t *testing.T, r *dt.Run, text string) {
 	t.Helper()
-	r.Until(t, text, func() bool { return strings.Contains(r.Sink.String(), text) })
+	r.Until(t, text, func() bool { return strings.Contains(r.String(), text) })
 }
 
 func TestAConversationKeepsItsCommands(t *testing.T) {
@@ -126,7 +126,7 @@ func TestAStricterModeAndEarlierSubagents(t *testing.T) {
 		// Version 2 takes no settings for a subagent, which the operator must hear.
 		_, prompt := r.Next()
 		equal(t, "asked", prompt != nil, agent.Join != nil)
-		equal(t, "warned", strings.Contains(r.Sink.String(), "keeps its earlier mode"), prompt == nil)
+		equal(t, "warned", strings.Contains(r.String(), "keeps its earlier mode"), prompt == nil)
 	})
 }
 
@@ -184,7 +184,7 @@ func TestCommands(t *testing.T) {
 
 	must(t, run("compact", ""))
 	r.Finish(dt.ApproveAll)
-	contains(t, "the events", r.Sink.String(), "compacting the conversation", "Codex compacted")
+	contains(t, "the events", r.String(), "compacting the conversation", "Codex compacted")
 
 	must(t, run("review", "@@review"))
 	must(t, r.Send("@@after"))

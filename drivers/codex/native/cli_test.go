@@ -200,6 +200,7 @@ func TestASessionInTheDaemon(t *testing.T) {
 		"@@alpha": {dt.Call(dt.CodexV2.Spawn("beta", "@@beta")), {Text: "Likewise."}},
 		"@@beta":  {touch("nested"), {Text: "Touched."}},
 		"@@stuck": {touch("never")},
+		"@@later": {touch("later")},
 		"@@fork":  {{Text: "Forked."}},
 	}))
 	dir, project, environ := dt.CodexAtHome(t, model.URL)
@@ -289,11 +290,19 @@ func TestASessionInTheDaemon(t *testing.T) {
 	for _, path := range h.filesOf(id) {
 		equal(t, path+" is located", slices.ContainsFunc(located, func(f native.File) bool { return f.Path == path }), true)
 	}
-	for _, request := range model.Requests() {
-		equal(t, "the originator", request.Header.Get("Originator"), "codex-tui")
-	}
 	for _, finding := range g.Check(t.Context()) {
 		equal(t, finding.Text+" is a limit", finding.Limited, false)
+	}
+
+	restart, daemon := exec.CommandContext(t.Context(), "codex", "app-server", "daemon", "restart"), g.session().PID
+	restart.Env = environ
+	must(t, restart.Run())
+	until(t, "the new daemon", func() bool { return g.session().ID == fork && g.session().PID != daemon && g.session().NoSend == "" })
+	must(t, g.Send(t.Context(), fork, "@@later"))
+	g.answer("touch later", approve)
+	g.awaitIdle()
+	for _, request := range model.Requests() {
+		equal(t, "the originator", request.Header.Get("Originator"), "codex-tui")
 	}
 
 	// The daemon closes a thread only once its last subscriber has left.

@@ -80,6 +80,9 @@ func (a *attempt) run() {
 	if a.aborted != nil && ended.Status == journal.Done {
 		ended = *a.aborted
 	}
+	if interrupted := a.lostToSuspension(); interrupted != nil && ended.Status == journal.Failed {
+		ended = *interrupted
+	}
 	if ended.Status == journal.Failed && ended.Stderr == "" {
 		ended.Stderr = a.stderrTail()
 	}

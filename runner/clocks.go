@@ -82,6 +82,22 @@ func (a *attempt) callTimeout() time.Duration {
 	return unattendedCallTimeout
 }
 
+// lostToSuspension returns the ending of a case whose remote host has given up on
+// us while we were suspended, or nil. That is no failure of the agent's.
+func (a *attempt) lostToSuspension() *journal.CaseEnded {
+	if a.exec.remote == nil {
+		return nil
+	}
+	switch cause := a.exec.remote.LostToSuspension(); {
+	case cause == nil:
+		return nil
+	case a.idle && a.resumable() && (a.aborted == nil || !a.aborted.Fault):
+		return &journal.CaseEnded{Status: journal.Idle}
+	default:
+		return &journal.CaseEnded{Status: journal.Interrupted, Reason: cause.Error()}
+	}
+}
+
 func (a *attempt) notReady() *journal.CaseEnded {
 	return failed("the agent was not ready within %s (start_timeout)", a.StartTimeout)
 }

@@ -110,7 +110,9 @@ func (r *Runner) finish(j *job, ended *journal.CaseEnded) {
 	if c.Status == journal.Done && c.YourTurn() && r.options.Operator {
 		r.alertTurn(j)
 	}
-	if c.Status.Ended() && !c.Passed() && ended.Status != journal.Stopped {
+	if ended.Status == journal.Interrupted {
+		r.alert(j.index, &journal.Alert{Event: journal.CaseFailed, Text: r.label(j) + " was interrupted"})
+	} else if c.Status.Ended() && !c.Passed() && ended.Status != journal.Stopped {
 		r.alert(j.index, &journal.Alert{Event: journal.CaseFailed, Text: r.label(j) + " failed"})
 		if r.options.FailFast {
 			r.stopAll(j.ID + " failed, with --fail-fast")

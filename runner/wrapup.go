@@ -48,6 +48,9 @@ func (a *attempt) wrapUp() error {
 		}
 		r.mu.Lock()
 		defer r.mu.Unlock()
+		if interrupted := a.lostToSuspension(); interrupted != nil {
+			a.abort(interrupted)
+		}
 		if a.judged = a.aborted == nil; a.judged {
 			r.record(a.index, &journal.Checked{Results: results})
 		}

@@ -35,6 +35,10 @@ type Machine struct {
 	unset   []string
 	sandbox *e2b.Sandbox
 
+	suspensions suspensions
+	// closing is closed by Close.
+	closing chan struct{}
+
 	mu      sync.Mutex
 	running map[*remote]bool
 	closed  bool
@@ -50,9 +54,10 @@ type Machine struct {
 func Open(ctx context.Context, config Config, local drivers.Host, note func(text string)) (*Machine, error) {
 	m := &Machine{
 		config: config, local: local, note: note, lease: defaultLease,
-		running: map[*remote]bool{}, sent: map[route]tree.Manifest{},
+		running: map[*remote]bool{}, sent: map[route]tree.Manifest{}, closing: make(chan struct{}),
 	}
 	m.closeOnce = sync.OnceValue(m.close)
+	go m.suspensions.watch(m.closing)
 	if err := m.open(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", m.name(), err), m.Close())
 	}
@@ -199,7 +204,7 @@ func (m *Machine) connect(ctx context.Context, l launch) (*remote, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return supervise(ctx, link, l, script)
+	return supervise(ctx, link, l, script, &m.suspensions)
 }
 
 // shell starts a POSIX shell there that reads its stdin. This is all that the
@@ -220,6 +225,7 @@ func (m *Machine) shell(ctx context.Context, sshControl string) (drivers.Process
 func (m *Machine) Close() error { return m.closeOnce() }
 
 func (m *Machine) close() error {
+	close(m.closing)
 	m.mu.Lock()
 	running := m.running
 	m.running, m.closed = nil, true

@@ -54,12 +54,12 @@ type remote struct {
 }
 
 // supervise has the shell behind link run a command, and waits until it does.
-func supervise(ctx context.Context, link drivers.Process, l launch, script string) (*remote, error) {
+func supervise(ctx context.Context, link drivers.Process, l launch, script string, suspensions *suspensions) (*remote, error) {
 	r := &remote{
 		launch: l, link: link, stdout: spool.New(), stderr: spool.New(), written: make(chan bool, 1),
 		ready: make(chan struct{}), ended: make(chan struct{}), gone: make(chan struct{}),
 	}
-	go r.run(script)
+	go r.run(script, suspensions)
 	ctx, cancel := context.WithTimeoutCause(ctx, launchLimit, fmt.Errorf("no shell answered within %s", launchLimit))
 	defer cancel()
 	select {
@@ -101,7 +101,7 @@ func isClosed(signal <-chan struct{}) bool {
 }
 
 // run owns the link and every goroutine that uses it.
-func (r *remote) run(script string) {
+func (r *remote) run(script string, suspensions *suspensions) {
 	defer close(r.gone)
 	var workers sync.WaitGroup
 	workers.Go(func() { _, _ = io.Copy(io.MultiWriter(&r.stderrTail, r.stderr), r.link.Stderr()) })
@@ -129,6 +129,9 @@ func (r *remote) run(script string) {
 	r.stderr.Close()
 	if !reported {
 		r.exit = drivers.Exit{Code: -1, Lost: r.stderrTail.explain(linkExit)}
+	}
+	if r.exit.Lost != nil {
+		suspensions.lost(r.exit.Lost, r.lease)
 	}
 }
 

@@ -169,7 +169,7 @@ type CaseEnded struct {
 type Status string
 
 // The states. Idle is that of a conversation between turns, and Interrupted
-// means that fanloft itself died.
+// means that fanloft itself died, or lost a remote host by being suspended.
 const (
 	Queued      Status = "queued"
 	Running     Status = "running"

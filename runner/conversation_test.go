@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -113,6 +114,49 @@ func TestAKilledRunGetsItsOutcomesWhenItIsTakenUp(t *testing.T) {
 		w.do(w.Send(1, "hello"))
 		w.are("running interrupted")
 	})
+}
+
+// released is a journal as the first release writes it, for a case file in DIR.
+const released = `{"format":"fanloft-run","version":1}
+{"t":0,"c":0,"w":0,"a":"","k":"run-started","d":{"id":"20260105-091500-xhnv","started":"2000-01-01T00:00:00Z","file":"DIR/fanloft.yaml","fanloft":"(devel)"}}
+{"t":0,"c":1,"w":0,"a":"","k":"case-added","d":{"id":"a","group":"a","agent":"puppet","driver":"puppet","prompt":"go"}}
+{"t":0,"c":1,"w":0,"a":"","k":"case-started","d":{}}
+{"t":0,"c":1,"w":0,"a":"","k":"placed","d":{"workspace":{"kind":"here","dir":"DIR","root":"DIR","source":"DIR","noDiff":"no repository"}}}
+{"t":0,"c":1,"w":0,"a":"","k":"said","d":{"text":"go"}}
+{"t":0,"c":1,"w":0,"a":"","k":"ready","d":{"capabilities":{"followUp":true,"resume":true}}}
+{"t":0,"c":1,"w":0,"a":"","k":"identity","d":{"session":"yesterday"}}
+{"t":0,"c":1,"w":0,"a":"","k":"spend","d":{"usage":{"input":10,"output":1,"cacheRead":0,"cacheCreation":0}}}
+{"t":0,"c":1,"w":0,"a":"","k":"halted","d":{"status":"done"}}
+{"t":0,"c":1,"w":0,"a":"","k":"case-ended","d":{"status":"done"}}
+{"t":0,"c":0,"w":0,"a":"","k":"run-ended","d":{}}
+`
+
+func TestARunOfTheFirstReleaseGoesOn(t *testing.T) {
+	for _, test := range []struct {
+		name        string
+		keepFile    bool
+		said, state string
+	}{
+		{"with the rules of its case file", true, "did not store its settings", "running"},
+		{"without a case file", false, "rules, budget and setup are unknown", "waiting"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			story(t, "rules: [{deny: {command: rm *}}]\ncases: [{id: a}]", func(w *world) {
+				dir := w.t.TempDir()
+				must(w.t, os.WriteFile(filepath.Join(dir, "journal.jsonl"), []byte(strings.ReplaceAll(released, "DIR", w.dir)), 0o600))
+				if !test.keepFile {
+					must(w.t, os.Remove(filepath.Join(w.dir, "fanloft.yaml")))
+				}
+				w.tomorrow(dir)
+				w.do(w.Send(1, "more"))
+				a := w.ready("a", talker).emit(spend(2), wantsToRun("p", "rm x"))
+				w.are(test.state)
+				holds(w.t, w.notices(), test.said)
+				equal(w.t, a.spec.Resume+" "+a.spec.Dir+" "+w.Summary().ID, "yesterday "+w.dir+" 20260105-091500-xhnv")
+				equal(w.t, w.state().Tally().Usage.Total(), 13)
+			})
+		})
+	}
 }
 
 func TestOnlyOneEngineHasARun(t *testing.T) {

@@ -42,6 +42,7 @@ func Reopen(dir string, all []drivers.Driver, options Options) (*Runner, error) 
 		j := &job{index: c.Index, folder: filepath.Join(dir, "cases", folderName(c.Index, c.ID, firstAttempts[c.Index]))}
 		if r.unrestorable == nil {
 			j.Case, j.missing, j.unrestorable = plan.RestoreCase(c.CaseAdded)
+			j.missing = slices.Concat(plan.Warnings, j.missing)
 		}
 		j.ID, r.jobs = c.ID, append(r.jobs, j)
 	}

@@ -2,6 +2,7 @@ package host
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -23,11 +24,11 @@ type Watchdog struct {
 
 // StartWatchdog runs our own program with args, which must lead to [Watch].
 func StartWatchdog(args ...string) (*Watchdog, error) {
-	self, err := os.Executable()
+	cmd, err := SelfCommand(args...)
 	if err != nil {
 		return nil, err
 	}
-	w := &Watchdog{table: proctree.NewTable(), cmd: exec.Command(self, args...)}
+	w := &Watchdog{table: proctree.NewTable(), cmd: cmd}
 	// Its own session spares it the signals that are meant for our terminal.
 	w.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	w.cmd.Dir = "/"
@@ -46,6 +47,20 @@ func (w *Watchdog) Local(env []string) drivers.Host {
 	return &local{env: env, table: w.table, watchdog: w}
 }
 
+// Guard has [Guarded] hold for a folder until the watchdog has done its work.
+func (w *Watchdog) Guard(dir string) { fmt.Fprintf(w.pipe, "%q\n", dir) }
+
+// Guarded reports whether the watchdog of a folder is still there. If the process
+// that started it has died, it is killing what that has left.
+func Guarded(dir string) bool {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return false
+	}
+	defer folder.Close()
+	return errors.Is(syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK)
+}
+
 // Close has the watchdog kill whatever is left, and waits for it.
 func (w *Watchdog) Close() {
 	w.pipe.Close()
@@ -61,6 +76,7 @@ func (w *Watchdog) report(sign rune, session int) {
 
 // Watch is the watchdog's side: it reads reports to their end, and then kills.
 func Watch(reports io.Reader) {
+	NameProcess("agent-watchdog") // to outlive killall -9 fanloft
 	lines := bufio.NewScanner(reports)
 	lines.Scan()
 	family, err := strconv.ParseUint(lines.Text(), 10, 64)
@@ -69,7 +85,12 @@ func Watch(reports io.Reader) {
 	}
 	sessions := map[int]bool{}
 	for lines.Scan() {
-		if session, _ := strconv.Atoi(lines.Text()); session > 0 {
+		if dir, err := strconv.Unquote(lines.Text()); err == nil {
+			if folder, err := os.Open(dir); err == nil {
+				defer folder.Close()
+				_ = syscall.Flock(int(folder.Fd()), syscall.LOCK_SH) // without locks, nobody waits for us
+			}
+		} else if session, _ := strconv.Atoi(lines.Text()); session > 0 {
 			sessions[session] = true
 		} else {
 			delete(sessions, -session)

@@ -42,6 +42,8 @@ type Ending struct {
 	Passed bool `json:"passed"`
 	// Report is the run's summary in words.
 	Report string `json:"report,omitempty"`
+	// Document is the same as JSON, for a run whose journal lacks its end.
+	Document string `json:"document,omitempty"`
 	// Failure says what went wrong besides the cases, such as a report that could not be written.
 	Failure string `json:"failure,omitempty"`
 }

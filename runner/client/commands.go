@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/fanloft/fanloft/drivers/host"
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/socket"
@@ -15,7 +16,7 @@ import (
 
 // An engine that has the run's lock gets a socket, or goes, within handoverTime.
 const (
-	handoverTime = 3 * time.Second
+	handoverTime = 5 * time.Second
 	retryGap     = 20 * time.Millisecond
 )
 
@@ -42,7 +43,7 @@ func (l *Link) try(ctx context.Context, command api.Command) (api.Result, error)
 	if c := l.connected(); c != nil {
 		return c.do(ctx, command)
 	}
-	if summary := l.Summary(); summary.Live && summary.Problem != "" {
+	if summary := l.Summary(); summary.Live && summary.Problem != "" && summary.Problem != errHungUp.Error() {
 		return api.Result{}, errors.New(summary.Problem)
 	} else if summary.Live {
 		return api.Result{}, journal.ErrLive
@@ -63,6 +64,9 @@ func (l *Link) wake(ctx context.Context, command api.Command) (api.Result, error
 	if l.folder.Wake == nil || !journal.Exists(l.dir) {
 		return api.Result{}, errors.New("this run can only be read")
 	}
+	if host.Guarded(l.dir) {
+		return api.Result{}, journal.ErrLive // an agent of the last engine may still have its session
+	}
 	s, err := l.folder.Wake(l.dir)
 	if err != nil {
 		return api.Result{}, err
@@ -81,26 +85,33 @@ func (l *Link) wake(ctx context.Context, command api.Command) (api.Result, error
 // Stop ends the run's engine, and returns once its processes are gone. An engine
 // that does not respond is killed, and its watchdog ends its agents.
 func (l *Link) Stop(ctx context.Context, reason string) error {
-	for _, path := range socket.Find(l.name) {
-		c, err := dial(ctx, path)
-		if silent, ok := errors.AsType[silentEngine](err); ok {
-			_ = syscall.Kill(silent.pid, syscall.SIGKILL)
-		} else if err == nil {
-			l.folder.workers.Go(func() { c.receive(func(*api.Summary) {}) })
-			_, _ = c.do(ctx, api.StopAll{}) // another version refuses this, but not the next
-			_, _ = c.do(ctx, api.Shutdown{Reason: reason})
-			select {
-			case <-c.ended:
-			case <-ctx.Done():
-				c.socket.Close()
-				return context.Cause(ctx)
+	for deadline := time.Now().Add(handoverTime); time.Now().Before(deadline); time.Sleep(retryGap) {
+		for _, path := range socket.Find(l.name) {
+			if l.stopEngine(ctx, path, reason) {
+				deadline = time.Now().Add(handoverTime)
 			}
 		}
-	}
-	for deadline := time.Now().Add(handoverTime); time.Now().Before(deadline); time.Sleep(retryGap) {
-		if _, live := store.Peek(l.dir); !live {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		} else if _, live := store.Peek(l.dir); !live && !host.Guarded(l.dir) {
 			return nil
 		}
 	}
 	return errUnreachable
+}
+
+// stopEngine reports whether there was an engine at the socket.
+func (l *Link) stopEngine(ctx context.Context, path, reason string) bool {
+	c, err := dial(ctx, path)
+	if silent, ok := errors.AsType[silentEngine](err); ok {
+		return syscall.Kill(silent.pid, syscall.SIGKILL) == nil
+	} else if err != nil {
+		return false
+	}
+	defer c.socket.Close()
+	l.folder.workers.Go(func() { c.receive(func(*api.Summary) {}) })
+	_, _ = c.do(ctx, api.StopAll{}) // another version refuses this, but not the next
+	_, _ = c.do(ctx, api.Shutdown{Reason: reason})
+	c.awaitEnding(ctx)
+	return true
 }

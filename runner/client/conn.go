@@ -176,6 +176,15 @@ func errorOf(reply wire.Update) error {
 	return engineError{reply}
 }
 
+func (c *conn) awaitEnding(ctx context.Context) *api.Ending {
+	select {
+	case <-c.ended:
+		return c.ending
+	case <-ctx.Done():
+		return nil
+	}
+}
+
 func (c *conn) hasEnded() bool {
 	select {
 	case <-c.ended:

@@ -20,6 +20,7 @@ import (
 var (
 	errUnreachable = errors.New("this run's engine has no socket, as in the first release; use the terminal that started it")
 	errKilled      = errors.New("this run's engine was killed, and its agents with it")
+	errHungUp      = errors.New("this run's engine has closed its connection")
 )
 
 // A Link is one of fanloft's own runs. Its summary comes from the run's engine
@@ -115,6 +116,9 @@ func (l *Link) readFiles(problem error) error {
 	if c != nil && c.hasEnded() && c.ending == nil && !summary.Live && summary.Counts[journal.Interrupted]+summary.Counts[journal.Idle] > 0 {
 		problem = errKilled
 	}
+	if c != nil && c.hasEnded() && summary.Live {
+		problem = cmp.Or(problem, errHungUp)
+	}
 	if problem != nil {
 		summary.Problem = problem.Error()
 	}
@@ -136,16 +140,19 @@ func (l *Link) polled() bool {
 // Ending waits until the run's engine has gone. It returns how that ended, if it
 // was in good order and the engine is the one that was started through this link.
 func (l *Link) Ending(ctx context.Context) *api.Ending {
-	c := l.conn.Load()
-	if c == nil {
-		return nil
-	}
-	select {
-	case <-c.ended:
-		if c == l.starter {
-			return c.ending
+	if c := l.conn.Load(); c != nil {
+		if ending := c.awaitEnding(ctx); c == l.starter {
+			return ending
 		}
-	case <-ctx.Done():
+	}
+	return nil
+}
+
+// UnrecordedEnding returns the ending of a run that is over, if the disk has
+// failed it and its engine has told this link.
+func (l *Link) UnrecordedEnding(ctx context.Context) *api.Ending {
+	if c, s := l.conn.Load(), l.Summary(); c != nil && s.RecordingErr != "" && (s.Closing || !s.Live) {
+		return c.awaitEnding(ctx)
 	}
 	return nil
 }

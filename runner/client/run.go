@@ -39,6 +39,14 @@ func (r *Run) Do(ctx context.Context, command api.Command) (api.Result, error) {
 	return handle.Do(ctx, command)
 }
 
+// UnrecordedEnding is [Link.UnrecordedEnding], for a run that is a link.
+func (r *Run) UnrecordedEnding(ctx context.Context) *api.Ending {
+	if link, ok := r.handle.(*Link); ok {
+		return link.UnrecordedEnding(ctx)
+	}
+	return nil
+}
+
 // Load starts to read and follow the run's journal, unless it is doing so.
 func (r *Run) Load() {
 	if r.feed != nil {

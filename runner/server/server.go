@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"os"
 	"sync"
 	"time"
 
@@ -32,14 +33,17 @@ type Options struct {
 
 // A Server serves one run.
 type Server struct {
-	engine   Engine
-	options  Options
-	listener *socket.Listener
-	workers  sync.WaitGroup
+	engine  Engine
+	options Options
+	workers sync.WaitGroup
 	// closed is done once ending is set.
 	closed context.Context
 	close  context.CancelFunc
 	ending api.Ending
+
+	mu         sync.Mutex
+	listener   *socket.Listener
+	unlistened bool
 }
 
 // New returns a server with no connections yet.
@@ -49,16 +53,23 @@ func New(engine Engine, options Options) *Server {
 	return s
 }
 
+// checkGap is how often a server checks that its socket is still there. Cleaners
+// of /tmp remove old ones, and a run without one could not be stopped.
+const checkGap = 2 * time.Second
+
 // Listen takes the connections of this user's processes.
 func (s *Server) Listen(name socket.Name) (err error) {
 	if s.listener, err = socket.Listen(name); err != nil {
 		return err
 	}
 	s.workers.Go(func() {
-		for {
-			conn, err := s.listener.AcceptUnix()
+		for listener := s.listener; ; {
+			_ = listener.SetDeadline(time.Now().Add(checkGap))
+			conn, err := listener.AcceptUnix()
 			if errors.Is(err, net.ErrClosed) {
 				return
+			} else if errors.Is(err, os.ErrDeadlineExceeded) {
+				listener = s.replaceIfRemoved(name)
 			} else if err != nil {
 				time.Sleep(100 * time.Millisecond) // descriptors have run out, for now
 			} else if pid, err := socket.Peer(conn); err != nil {
@@ -69,6 +80,18 @@ func (s *Server) Listen(name socket.Name) (err error) {
 		}
 	})
 	return nil
+}
+
+func (s *Server) replaceIfRemoved(name socket.Name) *socket.Listener {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.unlistened && s.listener.Removed() {
+		if next, err := socket.Listen(name); err == nil {
+			s.listener.Close()
+			s.listener = next
+		}
+	}
+	return s.listener
 }
 
 // Adopt serves a connection that came with the engine. The channel is closed
@@ -84,7 +107,9 @@ func (s *Server) Adopt(conn *net.UnixConn, refusal error) <-chan struct{} {
 
 // Unlisten removes the socket.
 func (s *Server) Unlisten() {
-	if s.listener != nil {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.unlistened = true; s.listener != nil {
 		s.listener.Close()
 	}
 }

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -175,6 +177,18 @@ func TestAScreenThatDoesNotReadHoldsNothingUp(t *testing.T) {
 	s.until(screen, "the end", func() bool { return !screen.Runs()[0].Summary.Live })
 }
 
+// A dying process lets go of its socket and its lock in either order.
+func TestAScreenNoticesAnEngineThatHangsUpBeforeItEnds(t *testing.T) {
+	s := begin(t, nil)
+	s.ask("p", "")
+	screen := s.attach()
+	s.until(screen, "the prompt", func() bool { return len(screen.Inbox()) == 1 })
+	s.server.Close(api.Ending{})
+	s.until(screen, "a prompt that cannot be answered", func() bool { return screen.Inbox()[0].ReadOnly != "" })
+	s.engine.Close()
+	s.until(screen, "the end", func() bool { return !screen.Runs()[0].Summary.Live })
+}
+
 func TestBadInputEndsThatConnectionAlone(t *testing.T) {
 	s := begin(t, nil)
 	screen := s.attach()
@@ -186,6 +200,73 @@ func TestBadInputEndsThatConnectionAlone(t *testing.T) {
 	}
 	_, err := screen.Runs()[0].Do(t.Context(), approve(1, ""))
 	s.must(err)
+}
+
+func TestNoCommandWithOddArgumentsEndsTheEngine(t *testing.T) {
+	s := begin(t, nil)
+	s.ask("p", "")
+	requests := []string{`"read":{"offset":-1,"size":-1}`, `"read":{"offset":9223372036854775807,"size":9223372036854775807}`, `"command":"Novel"`}
+	for _, command := range api.Commands {
+		for _, args := range []string{
+			`null`, `7`, `{"Prompt":1}`, `{"Prompt":-1,"ID":-1,"Case":"\u0000","Agent":"..","Rules":[{}],"Scope":"none"}`,
+			`{"Prompt":1,"Answer":{"outcome":"answered","replies":[null,[]]},"Rules":[],"Scope":"case"}`,
+		} {
+			if !api.Harmless(command) {
+				requests = append(requests, fmt.Sprintf(`"command":%q,"args":%s`, reflect.TypeOf(command).Name(), args))
+			}
+		}
+	}
+	for _, request := range requests {
+		for replies := s.raw(`{"version":1,"id":7,` + request + "}\n"); ; {
+			reply, err := replies.ReadString('\n')
+			if s.must(err); strings.HasPrefix(reply, `{"id":7`) {
+				break
+			}
+		}
+	}
+	if summary := s.engine.Summary(); len(summary.Prompts) != 1 || len(s.answers) > 0 {
+		t.Errorf("the prompt no longer waits: %+v", summary)
+	}
+}
+
+func TestAnEngineOfAnotherVersionIsShownAndStopped(t *testing.T) {
+	s := begin(t, nil)
+	s.ask("p", "")
+	s.server.Unlisten()
+	run := s.engine.Summary()
+	listener, err := socket.Listen(socket.OfRun(s.runsDir, run.ID))
+	s.must(err)
+	defer listener.Close()
+	// This engine shares nothing with ours but what the protocol promises to keep.
+	serve := func(conn net.Conn) {
+		defer conn.Close()
+		fmt.Fprintf(conn, `{"version":99,"fanloft":"v99","run":%q,"dir":%q,"novel":[]}`+"\n", run.ID, run.Dir)
+		for requests := bufio.NewScanner(conn); requests.Scan(); {
+			if strings.Contains(requests.Text(), `"command":"Shutdown"`) {
+				s.end()
+				return
+			}
+			t.Errorf("it was sent %s", requests.Text())
+		}
+	}
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			go serve(conn)
+		}
+	}()
+
+	folder := client.NewFolder(s.runsDir)
+	defer folder.Close()
+	link := folder.Live()[0]
+	_, err = link.Do(t.Context(), approve(1, ""))
+	for _, words := range []string{fmt.Sprint(err), link.Summary().Problem, link.Summary().Prompts[0].ReadOnly} {
+		if !strings.Contains(words, "another version of fanloft (v99)") {
+			t.Errorf("the operator is told %q", words)
+		}
+	}
+	if s.must(link.Stop(t.Context(), "upgrade")); s.engine.Summary().Live {
+		t.Error("the run is still live")
+	}
 }
 
 func TestAClientOfAnotherVersionCanOnlyStopTheRun(t *testing.T) {

@@ -91,6 +91,12 @@ func Listen(name Name) (*Listener, error) {
 	return &Listener{listener, path}, nil
 }
 
+// Removed reports whether someone else has removed the socket.
+func (l *Listener) Removed() bool {
+	_, err := os.Lstat(l.path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
 // Close implements [net.Listener].
 func (l *Listener) Close() error {
 	os.Remove(l.path)

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
@@ -107,6 +106,7 @@ func (a *app) startEngine(spec engineSpec, user settings.Settings, options runne
 		return nil, usageError{err}
 	}
 	summary := e.Summary()
+	e.watchdog.Guard(summary.Dir)
 	e.server = server.New(e.Runner, server.Options{Version: version(), Vet: e.vet})
 	if err := e.server.Listen(client.SocketName(spec.RunsDir, summary.Dir, summary.ID)); err != nil {
 		e.unreachable = fmt.Errorf("the run cannot be reached from other terminals: %w", err)
@@ -148,6 +148,11 @@ func (e *engine) close() (*state.Run, api.Ending) {
 	summary := e.Summary()
 	store.KeepDigest(summary.Dir, run)
 	ending := endingOf(run, e.spec, summary.Dir)
+	if summary.RecordingErr != "" {
+		var document strings.Builder
+		_ = report.JSON(&document, run, summary.Dir) // a builder does not fail
+		ending.Document = document.String()
+	}
 	e.server.Close(ending)
 	return run, ending
 }
@@ -182,7 +187,7 @@ func (s engineSpec) nameFor(id, dir string) string {
 // spawnEngine starts an engine in a process and a session of its own, which no
 // terminal's signals reach, and returns the connection to it.
 func spawnEngine(spec engineSpec) (*net.UnixConn, error) {
-	self, err := os.Executable()
+	cmd, err := host.SelfCommand(engineCommand)
 	if err != nil {
 		return nil, err
 	}
@@ -195,7 +200,6 @@ func spawnEngine(spec engineSpec) (*net.UnixConn, error) {
 		return nil, err
 	}
 	defer theirs.Close()
-	cmd := exec.Command(self, engineCommand)
 	cmd.Stdin, cmd.ExtraFiles, cmd.SysProcAttr = bytes.NewReader(encoded), []*os.File{theirs}, &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		ours.Close()
@@ -212,6 +216,7 @@ func (a *app) serveEngine([]string) error {
 	if err != nil {
 		return usageErrorf("%s is for fanloft's own use", engineCommand)
 	}
+	host.NameProcess(filepath.Base(os.Args[0]))
 	signals := catchSignals()
 	defer signals.release()
 	e, err := a.engineFromStdin()

@@ -167,15 +167,20 @@ func gone(ts *testscript.TestScript, args []string) {
 	})
 }
 
-// require PROGRAM is [!exec:PROGRAM] skip, but fails where nothing may be skipped.
+// require PROGRAM [ARG...] skips the script without that program, or if it fails
+// with those arguments. Where nothing may be skipped, the script fails instead.
 func require(ts *testscript.TestScript, args []string) {
-	if _, err := exec.LookPath(args[0]); err == nil {
+	_, err := exec.LookPath(args[0])
+	if err == nil && len(args) > 1 {
+		err = ts.Exec(args[0], args[1:]...)
+	}
+	if err == nil {
 		return
 	}
 	if os.Getenv("FANLOFT_TEST_REQUIRE") != "" {
-		ts.Fatalf("%s is not installed", args[0])
+		ts.Fatalf("%s cannot be used: %v", args[0], err)
 	}
-	ts.Value(testingKey{}).(testscript.T).Skip(args[0] + " is not installed")
+	ts.Value(testingKey{}).(testscript.T).Skip(args[0], " cannot be used: ", err)
 }
 
 type testingKey struct{}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -85,7 +86,13 @@ func (a *app) wait(name string, timeout time.Duration, asJSON bool) error {
 	size := run.Summary.Size
 	run.Load()
 	advanceUntil(context.Background(), runs, func() bool { return !run.Loading })
-	if run.Err != nil {
+	if ending := run.UnrecordedEnding(ctx); ending != nil {
+		if !asJSON {
+			return conclude(os.Stdout, *ending, run.Summary, 0)
+		}
+		_, err := os.Stdout.WriteString(ending.Document)
+		return cmp.Or(err, conclude(os.Stderr, *ending, run.Summary, 0))
+	} else if run.Err != nil {
 		return run.Err
 	}
 	for run.Summary.Live && run.Summary.Source == "" && run.Player.State().Offset > size && run.Player.Position().Event > 0 {

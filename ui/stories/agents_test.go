@@ -73,6 +73,7 @@ type shownCase struct {
 		Usage  drivers.Usage `json:"usage"`
 	} `json:"agents"`
 	Interrupts []struct {
+		ID      string `json:"id"`
 		Agent   string `json:"agentId"`
 		Outcome string `json:"outcome"`
 	} `json:"interrupts"`

@@ -134,10 +134,6 @@ type (
 		ID     string `json:"id"`
 		Status string `json:"status"`
 	}
-	listedPrompt struct {
-		ID   string `json:"id"`
-		Text string `json:"text"`
-	}
 	shownRun struct {
 		Cases []shownCase `json:"cases"`
 	}
@@ -235,6 +231,7 @@ func TestARunOutlivesTheCleaningOfTmp(t *testing.T) {
 	clean := func() { m.Output("rm", "-r", filepath.Dir(m.sockets()[0])) }
 
 	clean()
+	m.Until("another socket", func() bool { return len(m.sockets()) == 1 })
 	m.fanloft("answer", id, "--approve")
 	request.Approved()
 	clean()

@@ -105,12 +105,19 @@ func workingDay(t *testing.T, agent dt.Agent, endEngine func(*machine, string, *
 	desk.Answer("y").SeeNo("wants to run", "About to")
 	phone.Answer("n").SeeNo("wants to run", "About to")
 	m.kill(engine, syscall.SIGCONT)
+	var outcome string
+	m.Until("the later screen to learn of the earlier", func() bool {
+		if phone.Shows("was approved by the operator (pts/") {
+			outcome = "approved"
+		} else if desk.Shows("was denied by the operator (pts/") {
+			outcome = "denied"
+		}
+		return outcome != ""
+	})
 	m.prompt("touch first")
-	outcome, loser := "denied", desk
-	if m.Read("count") == "once\n" {
-		outcome, loser = "approved", phone
+	if got := m.Read("count"); got != map[string]string{"approved": "once\n"}[outcome] {
+		t.Errorf("the command was %s, and left %q", outcome, got)
 	}
-	loser.See(outcome+" by operator", "from the screen on pts/")
 	m.refuses("it was "+outcome, "answer", id, "--approve")
 
 	// A rule for this conversation, and then the end of the day.
@@ -122,7 +129,8 @@ func workingDay(t *testing.T, agent dt.Agent, endEngine func(*machine, string, *
 	m.awaitNothingLeft()
 
 	op = m.Start("watch", run).See("That is all for today.").Press("m").Submit("@@tomorrow")
-	op.See("$ *mkdir second").Answer("y").SeeInOrder("That is all for today.", "Good morning.")
+	m.fanloft("answer", m.prompt("mkdir second"), "--approve")
+	op.See("Good morning.")
 	c := document[shownRun](m, "wait", run).Cases[0]
 	m.lists(run, "idle")
 	var outcomes []string

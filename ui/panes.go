@@ -121,6 +121,9 @@ func (p *panes) actOnSelection(vc *view.Context, action keys.Action) view.Reques
 	if vc.Selected.Case == nil {
 		return nil
 	}
+	if n := vc.Selected; action == keys.Open && n.WholeRun && n.Case.Index == 0 && p.tree.Expand() {
+		return view.Handled
+	}
 	var opened view.View
 	if row, ok := p.stream.Current(vc); ok && p.inStream {
 		opened = inspect.Row(vc, row)
@@ -147,5 +150,5 @@ func (p *panes) Hints(vc *view.Context) []view.Hint {
 	if p.inStream {
 		inPane = append(inPane, vc.Hint(keys.FilterStream))
 	}
-	return footer.Main(vc, steer.Hints(vc), append(manage.Hints(vc), inPane...))
+	return manage.WithoutRefused(vc, footer.Main(vc, steer.Hints(vc), append(manage.Hints(vc), inPane...)))
 }

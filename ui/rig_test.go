@@ -47,9 +47,15 @@ func newRig(tb testing.TB, run interface {
 	api.Source
 }, replay bool) *rig {
 	tb.Helper()
-	settings, c, null := must(LoadSettings(tb.TempDir(), "")), client.New(run), must(os.OpenFile(os.DevNull, os.O_RDWR, 0))
-	settings.quiet = true
-	options := Options{Settings: settings, Run: c.Add(run).Summary.ID, Replay: replay, Started: !replay}
+	c := client.New(run)
+	return rigOn(tb, c, Options{Run: c.Add(run).Summary.ID, Replay: replay, Started: !replay})
+}
+
+func rigOn(tb testing.TB, c *client.Client, options Options) *rig {
+	tb.Helper()
+	null := must(os.OpenFile(os.DevNull, os.O_RDWR, 0))
+	options.Settings = must(LoadSettings(tb.TempDir(), ""))
+	options.Settings.quiet = true
 	r := &rig{model: newModel(tb.Context(), c, options, tty.New(null, null)), tb: tb, tasks: make(chan task)}
 	tb.Cleanup(func() {
 		r.close()

@@ -16,6 +16,7 @@ import (
 	"github.com/fanloft/fanloft/runner"
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/client"
+	"github.com/fanloft/fanloft/runner/playback"
 	"github.com/fanloft/fanloft/runner/suite"
 	"github.com/fanloft/fanloft/runner/watch"
 	"github.com/fanloft/fanloft/ui"
@@ -124,7 +125,8 @@ func (s starter) offer(source suite.Source) (api.Offer, error) {
 		return api.Offer{}, err
 	}
 	offer := api.Offer{Folder: source.Dir, File: source.File, Efforts: map[string][]string{}}
-	offer.Agents, _ = runner.Agents(plan)
+	installed, _ := runner.Agents(plan)
+	offer.Agents = slices.DeleteFunc(installed, func(name string) bool { return name == playback.Driver{}.Describe().Name }) // it takes no message
 	for _, name := range offer.Agents {
 		if c, err := plan.NewCase(name, name, name); err == nil {
 			offer.Efforts[name] = c.Agent.Driver.Describe().Efforts

@@ -26,7 +26,7 @@ func New(starter api.Starter) *Composer { return &Composer{starter: starter} }
 
 // Act takes the key for something new, except on a screen whose one run can take a case.
 func (c *Composer) Act(vc *view.Context, action keys.Action) view.Request {
-	if action != keys.NewCase || c.starter == nil || !vc.Overview && !vc.Run.Summary.Conversation {
+	if action != keys.NewCase || c.starter == nil || !vc.StartsConversations() {
 		return nil
 	}
 	return c.Open(vc, api.Conversation{})

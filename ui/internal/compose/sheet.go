@@ -194,9 +194,9 @@ func (s *sheet) hints(vc *view.Context) []view.Hint {
 	g, cancel := &vc.Theme.Glyphs, view.Hint{Key: "esc", Does: "cancel"}
 	switch {
 	case s.focus == promptRow:
-		return []view.Hint{{Key: "enter", Does: "start"}, {Key: "tab", Does: "next row"}, cancel, {Key: "ctrl+j", Does: "new line"}, {Key: "ctrl+g", Does: "$EDITOR"}}
+		return []view.Hint{{Key: "enter", Does: "start"}, {Key: "tab", Does: "next"}, cancel, {Key: "ctrl+j", Does: "new line"}, {Key: "ctrl+g", Does: "$EDITOR"}}
 	case s.focus.isText():
-		return []view.Hint{{Key: g.Up + g.Down, Does: "recent"}, {Key: "tab", Does: "next row"}, {Key: "enter", Does: "to the prompt"}, cancel}
+		return []view.Hint{{Key: g.Up + g.Down, Does: "recent"}, {Key: "tab", Does: "next"}, {Key: "enter", Does: "done"}, cancel}
 	}
-	return []view.Hint{{Key: g.Left + g.Right, Does: "choose"}, {Key: "tab", Does: "next row"}, {Key: "enter", Does: "to the prompt"}, cancel}
+	return []view.Hint{{Key: g.Left + g.Right, Does: "choose"}, {Key: "tab", Does: "next"}, {Key: "enter", Does: "done"}, cancel}
 }

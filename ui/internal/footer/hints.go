@@ -21,7 +21,7 @@ func Main(vc *view.Context, steering, others []view.Hint) []view.Hint {
 	c := vc.Selected.Case
 	add(len(vc.Inbox) > 1 || vc.Overview && len(vc.Turns) > 1, vc.Hint(keys.Inbox))
 	add(c != nil && c.Workspace.Dir != "", vc.Hint(keys.Changes, "review"))
-	add(vc.Run.ReadOnly == "", vc.Hint(keys.NewCase))
+	add(vc.Overview || vc.Run.ReadOnly == "", vc.NewHint())
 	add(c != nil, vc.Hint(keys.Open), vc.Hint(keys.Pane))
 	add(c != nil && len(c.Agents) > 2, vc.Hint(keys.Tiles))
 	add(true, others...)

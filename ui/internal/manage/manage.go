@@ -3,6 +3,8 @@
 package manage
 
 import (
+	"slices"
+
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/ui/internal/keys"
 	"github.com/fanloft/fanloft/ui/internal/text"
@@ -51,6 +53,13 @@ func Hints(vc *view.Context) []view.Hint {
 		return []view.Hint{vc.Hint(keys.PutAway), vc.Hint(keys.Rename)}
 	}
 	return nil
+}
+
+// WithoutRefused drops the hints of the keys that the selected run does not take.
+func WithoutRefused(vc *view.Context, hints []view.Hint) []view.Hint {
+	return slices.DeleteFunc(hints, func(hint view.Hint) bool {
+		return vc.Run.Summary.Source != "" && notForGuests[vc.Keys.Action(hint.Key)] != ""
+	})
 }
 
 func rename(summary *api.Summary) view.Request {

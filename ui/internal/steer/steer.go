@@ -76,7 +76,7 @@ func Hints(vc *view.Context) []view.Hint {
 	case vc.Run.ReadOnly != "":
 		return nil
 	case c == nil:
-		return []view.Hint{vc.Hint(keys.NewCase)}
+		return []view.Hint{vc.NewHint()}
 	case c.Status == journal.Idle:
 		return append([]view.Hint{vc.Hint(keys.Message, "reply")}, modeHints(vc, c)...)
 	case c.Status.Ended() && c.CanContinue():

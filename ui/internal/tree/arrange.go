@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/journal"
@@ -25,6 +26,9 @@ const (
 // A live run starts expanded if it has at most smallRun lines, and fewer than
 // fewRuns are expanded already.
 const smallRun, fewRuns = 12, 8
+
+// findingTime is about how long it takes to find the live runs.
+const findingTime = time.Second
 
 // A shape changes whenever the lines of a run do.
 type shape struct {
@@ -53,6 +57,7 @@ func (t *Tree) Arrange(vc *view.Context, version int) (nodes []view.Node, cursor
 	}
 	previous := t.current().ID
 	t.attempt = t.selectedAttempt()
+	t.settled = t.settled || vc.Overview && previous.Run != "" && !t.onEarlier && time.Since(t.made) > findingTime
 	t.nodes, t.lines, t.expanded = t.nodes[:0], t.lines[:0], nil
 	if vc.Overview {
 		t.addOverview(vc.Current(), vc.Runs[len(vc.Current()):], previous.Run)
@@ -61,7 +66,7 @@ func (t *Tree) Arrange(vc *view.Context, version int) (nodes []view.Node, cursor
 		t.addOverview(vc.Runs[1:], nil, previous.Run)
 	}
 	t.place(previous)
-	t.settled = t.settled || vc.Overview && len(t.nodes) > 0 && !t.current().Run.Earlier
+	t.onEarlier = len(t.nodes) > 0 && t.current().Run.Earlier
 	t.version, t.shapes, t.stale = version, t.shapesNow(vc), false
 	return t.nodes, t.cursor
 }

@@ -97,9 +97,11 @@ func (t *Tree) Width(vc *view.Context, most, h int) int {
 	tab, _, _ := t.table(vc, h, false)
 	for i, r := range tab.rows {
 		n := t.nodes[i]
-		activity := text.Width(r.agent) + min(text.Width(r.activity), activityWidth)
+		activity := min(text.Width(r.activity), activityWidth)
 		if r.matters {
 			activity = text.Width(r.activity)
+		} else if !n.WholeRun {
+			activity += text.Width(r.agent)
 		}
 		need := text.Width(vc.Label(n, most/3)+r.marks+tab.figures(r)) + activity + 3
 		if hasDetail(n) {
@@ -171,11 +173,15 @@ func (tab *table) lines(n view.Node, r row, w int, detailed bool) []string {
 		tail, second = "", indent(n)+r.activity
 	case short && r.matters:
 		label = text.Cut(label, max(room-text.Width(tail)-2, room/2, leastName), ellipsis)
-	case r.matters:
+	case r.matters, detailed && n.WholeRun:
 	case detailed:
 		tail = tab.Dots(r.agent, tail)
-	case tail == "" || text.Width(label+tab.Dots(tail, r.agent, r.who))+2 <= room:
-		tail = tab.Dots(tail, r.agent, r.who)
+	default:
+		for _, fact := range []string{r.agent, r.model} {
+			if more := tab.Dots(tail, fact); text.Width(label+more)+2 <= room {
+				tail = more
+			}
+		}
 	}
 	left := text.Cut(label, room, ellipsis) + r.marks
 	if spare := room - text.Width(label) - 2; tail != "" && spare >= min(leastTail, text.Width(tail)) {
@@ -193,7 +199,10 @@ func (tab *table) detail(n view.Node, r row) string {
 	if text.Width(r.cost) == 1 {
 		r.cost = "" // a lone dash means nothing outside a column
 	}
-	return indent(n) + tab.Dots(r.who, r.cost, r.clock)
+	if !n.WholeRun {
+		r.agent = "" // it is beside the name
+	}
+	return indent(n) + tab.Dots(r.agent, r.model, r.cost, r.clock)
 }
 
 // indent reaches to the name of a case or a run.

@@ -34,8 +34,8 @@ type row struct {
 	// activity is what it is doing or, if it matters, what is wrong with it.
 	activity string
 	matters  bool
-	// A case has its agent beside its name. who has the model, and the agent of a run.
-	agent, who                          string
+	// agent and model are left out where a name or a parent's row has them.
+	agent, model                        string
 	tokens, cost, clock, context, graph string
 }
 
@@ -74,7 +74,7 @@ func (p painter) row(n view.Node) row {
 			tally = p.subtrees[c][a.Index]
 		}
 	}
-	if r.who = p.who("", model); !clock.Started {
+	if r.model = p.model(model); !clock.Started {
 		return r
 	}
 	r.tokens, r.clock = report.Tokens(tally, th.Glyphs.Unknown), th.Dim.Paint(text.Clock(clock.At(n.Run.Now)))
@@ -91,8 +91,8 @@ func (p painter) row(n view.Node) row {
 func (p painter) runRow(n view.Node, r row) row {
 	summary, th := n.Run.Summary, p.Theme
 	r.tokens, r.cost = report.Tokens(summary.Tally, th.Glyphs.Unknown), th.Dim.Paint(report.Cost(summary.Tally, th.Glyphs.Unknown))
-	if r.who = p.who(summary.Agent, summary.Model); summary.Cases > 1 {
-		r.who = th.Dim.Paint(text.Count(summary.Cases, "case"))
+	if summary.Cases == 1 {
+		r.agent, r.model = th.Dim.Paint(text.Short(summary.Agent)), p.model(summary.Model)
 	}
 	if !n.Status.Active() {
 		r.graph = th.Dim.Paint(text.When(summary.Updated, time.Now()))
@@ -108,9 +108,7 @@ func (p painter) runRow(n view.Node, r row) row {
 	return r
 }
 
-func (p painter) who(agent, model string) string {
-	return p.Dots(p.Theme.Dim.Paint(text.Short(agent)), p.Theme.Dim.Paint(text.Short(view.ModelName(model))))
-}
+func (p painter) model(id string) string { return p.Theme.Dim.Paint(text.Short(view.ModelName(id))) }
 
 func (p painter) marks(n view.Node) (marks string) {
 	summary, th := n.Run.Summary, p.Theme

@@ -7,6 +7,7 @@ package tree
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/fanloft/fanloft/ui/internal/keys"
 	"github.com/fanloft/fanloft/ui/internal/view"
@@ -26,9 +27,11 @@ type Tree struct {
 
 	// wanted is what the operator last selected. It may be hidden, or not there yet.
 	wanted view.NodeID
-	// settled is set once the cursor keeps to its run. Until then it stays at the
-	// top, where the runs that matter arrive.
-	settled   bool
+	// settled is set once the cursor keeps to its run. While the tree is newly made
+	// or has only earlier runs, it stays at the top, where those that matter arrive.
+	settled, onEarlier bool
+	made               time.Time
+
 	collapsed map[view.NodeID]bool
 	// folds has the runs of an overview that are not simply collapsed, by id.
 	folds    map[string]fold
@@ -51,7 +54,7 @@ type line struct {
 
 // New returns a tree with every case expanded.
 func New() *Tree {
-	return &Tree{collapsed: map[view.NodeID]bool{}, folds: map[string]fold{}, stale: true}
+	return &Tree{collapsed: map[view.NodeID]bool{}, folds: map[string]fold{}, made: time.Now(), stale: true}
 }
 
 // Await puts the cursor on a run once that is there.

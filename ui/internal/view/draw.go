@@ -136,6 +136,14 @@ func (vc *Context) Hint(action keys.Action, words ...any) Hint {
 	return h
 }
 
+// NewHint says what the key for something new starts on this screen.
+func (vc *Context) NewHint() Hint {
+	if vc.StartsConversations() {
+		return vc.Hint(keys.NewCase, "new conversation")
+	}
+	return vc.Hint(keys.NewCase)
+}
+
 // Pair is one hint for two opposite actions.
 func (vc *Context) Pair(first, second keys.Action, does string) Hint {
 	g := &vc.Theme.Glyphs

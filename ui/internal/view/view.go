@@ -111,6 +111,9 @@ func (vc *Context) Current() []*Run {
 	return vc.Runs
 }
 
+// StartsConversations reports whether something new is a conversation, and not a case of the run on show.
+func (vc *Context) StartsConversations() bool { return vc.Overview || vc.Run.Summary.Conversation }
+
 // RunByID returns a run that is on the screen, or nil.
 func (vc *Context) RunByID(id string) *Run {
 	if vc.Run.Summary.ID == id {

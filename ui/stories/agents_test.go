@@ -157,7 +157,7 @@ func TestClaudeCodeFansOut(t *testing.T) {
 	model := tm.hire(dt.ClaudeCode, script)
 	op := tm.start()
 
-	op.See("2 need you", "◆ alpha", "▾ ◇ beta", "└ ◆ gamma")
+	op.See("2 need you", "◆ alpha", "▾ ◇ beta", "└ ◆ gamma", "─ * asks · ctx *%")
 	answerFanOut(op, 3)
 	c := tm.finish(op)[0]
 	tm.wantFiles(dt.ClaudeCode, map[string]bool{"alpha.txt": false, "beta.txt": true, "gamma.txt": true})

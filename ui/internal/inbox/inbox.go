@@ -28,14 +28,17 @@ func idOf(turn api.Turn) view.NodeID { return view.NodeID{Run: turn.Run, Case: t
 
 // Update implements [view.Updater]. The turn under the cursor is also selected
 // in the tree, so that a message goes to it.
-func (v *inbox) Update(vc *view.Context) view.Request {
+func (v *inbox) Update(vc *view.Context) (request view.Request) {
 	v.window.Cursor, v.window.Length = max(vc.InboxIndex(vc.Card), 0), len(vc.Inbox)+len(vc.Turns)
 	if i := slices.IndexFunc(vc.Turns, func(turn api.Turn) bool { return idOf(turn) == v.turn }); i >= 0 {
 		v.window.Cursor = len(vc.Inbox) + i
 	} else if v.turn = (view.NodeID{}); len(vc.Inbox) == 0 {
-		return v.choose(vc)
+		request = v.choose(vc)
 	}
-	return nil
+	if len(vc.Turns) > 0 {
+		return view.All{request, view.Wake(time.Minute)} // for their ages
+	}
+	return request
 }
 
 // Draw implements [view.View].
@@ -67,7 +70,7 @@ func line(vc *view.Context, i, nameWidth int) string {
 	if turn.Unread {
 		name, state = th.Strong.Paint(name), th.Accent.Paint(th.Glyphs.Bullet+" your turn, unread")
 	}
-	return vc.Glyph(journal.Idle) + th.Dim.Paint(text.AlignRight(text.When(turn.Since, time.Now()), 8)) + " " + name + " " + vc.Dots(state, text.Short(turn.Text))
+	return vc.Glyph(journal.Idle) + th.Dim.Paint(text.AlignRight(text.Age(time.Since(turn.Since)), 8)) + " " + name + " " + vc.Dots(state, text.Short(turn.Text))
 }
 
 // Act implements [view.View].

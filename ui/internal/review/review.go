@@ -39,7 +39,7 @@ type notes struct {
 
 // Open shows the changes of the selected case.
 func (all *Reviews) Open(vc *view.Context) view.View {
-	if vc.Selected.Case == nil || vc.Selected.ID.Case == "" {
+	if vc.Selected.ID.Case == "" {
 		return nil
 	}
 	id := vc.Selected.ID.WholeCase()

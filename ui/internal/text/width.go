@@ -74,11 +74,11 @@ func next(s string) (size, cells int) {
 	return len(cluster), cells
 }
 
-// letterCells gives the width of the commonest letters beyond ASCII, and 0 for
-// anything else. It spares a search of Unicode's tables for each of them.
+// letterCells gives the width of the commonest letters beyond ASCII and of what
+// the screen is drawn with, and 0 for anything else. It spares a search of Unicode's tables for each of them.
 func letterCells(r rune) int {
 	switch {
-	case 'À' <= r && r <= 'ž', 'Ѐ' <= r && r <= 'џ':
+	case 'À' <= r && r <= 'ž', 'Ѐ' <= r && r <= 'џ', '─' <= r && r <= '◐', r == '·', r == '›', r == '…':
 		return 1
 	case 'ぁ' <= r && r <= 'ゖ', 'ァ' <= r && r <= 'ヺ', 0x4E00 <= r && r <= 0x9FFF, '가' <= r && r <= '힣':
 		return 2

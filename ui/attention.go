@@ -25,9 +25,10 @@ type attention struct {
 	turn   api.Turn
 	since  time.Time
 	marked bool
-	// card is the prompt of the last frame. settled is one that was answered
-	// elsewhere while it was on the card, until the journal says by whom.
-	card, settled *api.Prompt
+	// card is the prompt of the last frame. settled is the key of one that another
+	// has answered before this screen could, until the journal says who that was.
+	card    *api.Prompt
+	settled string
 	// sound has the runs that were current, with no problem, in the last frame.
 	sound []*view.Run
 }
@@ -51,8 +52,10 @@ func (m *model) attend() {
 // markRead reports the end of a turn as read once someone has had it in sight.
 func (m *model) markRead() {
 	vc, a := &m.vc, &m.attention
+	selected := vc.Selected.ID
+	selected.IsAgent = false // the main agent's stream has the reply too
 	i := slices.IndexFunc(vc.Turns, func(turn api.Turn) bool {
-		return turn.Unread && turn.Run == vc.Selected.ID.Run && turn.Case == vc.Selected.ID.Case
+		return turn.Unread && selected == view.NodeID{Run: turn.Run, Case: turn.Case}
 	})
 	inSight := len(m.views) == 0 && !m.card.Full && m.panes.streamShows && !m.panes.stream.Paused() && !vc.Run.Loading
 	if i < 0 || !inSight || time.Since(a.usedAt) > presenceTime {
@@ -74,21 +77,23 @@ func (m *model) markRead() {
 func (m *model) tellWhoAnswered() {
 	vc, a := &m.vc, &m.attention
 	if last := a.card; last != nil && vc.InboxIndex(last) < 0 && !m.runs.answering[last.Key()] {
-		a.settled = last
+		a.settled = last.Key()
 	}
-	if a.card = vc.Card; a.settled == nil {
+	if a.card = vc.Card; a.settled == "" {
 		return
 	}
-	if run := vc.RunByID(a.settled.Run); run != nil {
+	id, n, _ := api.ParsePromptKey(a.settled)
+	if run := vc.RunByID(id); run != nil {
 		m.runs.load(run)
-		decision, _ := run.State.Decision(a.settled.N)
-		if decision.Outcome == "" && run.Err == nil && (run.Loading || run.State.Offset < run.Summary.Size) {
+		decision, _ := run.State.Decision(n)
+		behind := run.Loading || run.State.Offset < run.Summary.Size || run.Live && run.State.Prompt(n) != nil
+		if decision.Outcome == "" && run.Err == nil && behind {
 			return
 		} else if decision.From != "" && decision.From != vc.Terminal {
 			m.footer.Tell(text.Sentence("that prompt was " + decision.String()))
 		}
 	}
-	a.settled = nil
+	a.settled = ""
 }
 
 // tellOfProblems says when a run breaks out of sight. The header has that of the selected one.

@@ -145,14 +145,16 @@ func (m *model) route(msg tea.Msg) {
 func (m *model) refresh() {
 	vc := &m.vc
 	m.runs.describe(vc)
-	nodes, cursor := m.panes.tree.Arrange(vc, m.runs.version)
+	nodes, cursor := m.panes.tree.Arrange(vc, m.runs.revision)
 	vc.Nodes, vc.Selected, vc.Run = nodes, view.Node{}, m.runs.none
 	if len(nodes) > 0 {
 		vc.Selected, vc.Run = nodes[cursor], nodes[cursor].Run
 	} else if len(vc.Runs) > 0 && !vc.Overview {
 		vc.Run = vc.Runs[0]
 	}
-	m.runs.keepLoaded(slices.Concat(m.panes.tree.Expanded(), m.runsOfViews(), []*view.Run{vc.Run}))
+	if m.runs.keepLoaded(slices.Concat(m.panes.tree.Expanded(), m.runsOfViews(), []*view.Run{vc.Run})) {
+		m.refresh() // no node may point into a state that has gone
+	}
 	if vc.Card = m.card.Follow(vc); m.form != nil && m.form.Prompt != nil && vc.InboxIndex(m.form.Prompt) < 0 {
 		m.form.Orphan()
 	}

@@ -124,6 +124,9 @@ func (m *model) do(request view.Do, from origin) {
 		return func(vc *view.Context) view.Request {
 			switch {
 			case done.err != nil:
+				if answer, ok := request.Command.(api.Answer); ok && errors.Is(done.err, api.ErrSettled) {
+					m.attention.settled = api.PromptKey(request.Run, answer.Prompt)
+				}
 				// A prompt that was settled elsewhere is about to leave the inbox.
 				if m.markAnswering(request, errors.Is(done.err, api.ErrSettled)); from.refused != nil {
 					from.refused()

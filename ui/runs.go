@@ -31,6 +31,8 @@ type runs struct {
 	shown, earlier []*view.Run
 	byID           map[string]*view.Run
 	version        int
+	// revision changes with the version, and when a run's state is let go.
+	revision int
 	// loaded are those whose journals are read, the most recently wanted last.
 	loaded []*view.Run
 	// none stands in while there is no run.
@@ -96,6 +98,7 @@ func isEarlier(s *api.Summary) bool {
 }
 
 func (r *runs) collect() {
+	r.revision++
 	gone := func(shown *view.Run) bool { return r.client.Run(shown.Summary.ID) == nil }
 	maps.DeleteFunc(r.byID, func(_ string, shown *view.Run) bool { return gone(shown) })
 	var current, arrived []*view.Run
@@ -107,7 +110,7 @@ func (r *runs) collect() {
 			r.byID[id] = &view.Run{}
 		}
 		shown := r.byID[id]
-		if wasEarlier := shown.Earlier; shown.Summary != run.Summary {
+		if wasEarlier := shown.Earlier; shown.Summary != run.Summary || r.version < 0 {
 			if r.update(shown, run); shown.Earlier && !wasEarlier {
 				arrived = append(arrived, shown)
 			}
@@ -155,7 +158,8 @@ func (r *runs) load(shown *view.Run) {
 }
 
 // keepLoaded loads the wanted runs, and lets go of all but the latest few others.
-func (r *runs) keepLoaded(wanted []*view.Run) {
+// It reports whether it has let any go.
+func (r *runs) keepLoaded(wanted []*view.Run) (unloaded bool) {
 	for _, shown := range wanted {
 		r.load(shown)
 	}
@@ -163,8 +167,9 @@ func (r *runs) keepLoaded(wanted []*view.Run) {
 		shown, run := r.loaded[0], r.client.Run(r.loaded[0].Summary.ID)
 		run.Unload()
 		r.update(shown, run)
-		r.loaded = r.loaded[1:]
+		r.loaded, r.revision, unloaded = r.loaded[1:], r.revision+1, true
 	}
+	return unloaded
 }
 
 // player returns that of a run, once its journal is open.

@@ -74,6 +74,24 @@ func TestTwoScreensShareOneInbox(t *testing.T) {
 	there.See("That prompt was approved by the operator (*)").SeeNo("needs you")
 }
 
+func TestOfTwoAnswersAtOnceTheFirstWins(t *testing.T) {
+	p := project(t, oneCase)
+	detach(p)
+	request := p.Agent("fix").AsksToRun("make")
+	here, there := p.Start("watch").See("$ make"), p.Start("watch").See("$ make")
+
+	here.Answer("y")
+	there.Answer("n")
+	winner, loser := "approved", there
+	if request.Reply().Type == "deny" {
+		winner, loser = "denied", here
+	}
+	loser.SeeNo("needs you")
+	p.Until("the loser to be told", func() bool {
+		return strings.Contains(loser.Written(), "That prompt was "+winner+" by the operator")
+	})
+}
+
 func TestAScreenOnOneRunSaysWhatWaitsElsewhere(t *testing.T) {
 	p := acquainted(t)
 	op, _ := start(p)
@@ -98,6 +116,16 @@ func TestYourTurnIsMarkedUntilItIsRead(t *testing.T) {
 	op.Press("m").Submit("Yes.")
 	wantNextMessage(t, turn, "Yes.")
 	op.SeeNo("1 your turn")
+}
+
+func TestAScreenOnOneConversationWidensForANewOne(t *testing.T) {
+	p := acquainted(t)
+	id := strings.TrimSpace(p.Output("fanloft", "new", "--detach", "cache"))
+	p.Agent("cache")
+	p.Output("fanloft", "stop", id)
+
+	op := p.Start("watch", id).See("■ cache").SeeNo("Earlier")
+	op.Press("s").See("◉ puppet").Submit("header").SeeInOrder("● header", "Earlier", "■ cache")
 }
 
 func TestRenameAndPutAway(t *testing.T) {

@@ -50,7 +50,7 @@ func headingOf(run *view.Run) heading {
 }
 
 // Arrange returns the nodes and the index of the selected one: the wanted node,
-// or else the nearest that shows. version changes whenever a summary does.
+// or else the nearest that shows. version changes whenever a summary does, or a state is dropped.
 func (t *Tree) Arrange(vc *view.Context, version int) (nodes []view.Node, cursor int) {
 	if !t.stale && t.attempt == t.selectedAttempt() && (version == t.version || !vc.Overview) && slices.Equal(t.shapes, t.shapesNow(vc)) {
 		return t.nodes, t.cursor

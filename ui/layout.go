@@ -59,11 +59,12 @@ func (m *model) layOut() (lines []string, cardKey string) {
 		foot.Form = func(w, most int) []string { return m.form.Lines(vc, w, most) }
 	}
 	var dialog []string
-	if m.confirmation != nil {
+	switch {
+	case m.confirmation != nil:
 		dialog = confirm.Draw(vc, &m.confirmation.Confirm, &m.confirmation.window, w, room*2/3)
-	} else if m.form != nil && m.form.Sheet != nil {
+	case m.form != nil && m.form.Sheet != nil:
 		dialog = m.form.Draw(vc, w, max(room*2/3, min(room, 10)))
-	} else if m.form != nil && foot.Form == nil {
+	case m.form != nil && foot.Form == nil:
 		dialog = m.form.Draw(vc, w, room/2)
 	}
 	room -= len(dialog)

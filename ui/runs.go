@@ -120,9 +120,9 @@ func (r *runs) collect() {
 		}
 	}
 	// They are nearly in order already, which makes sorting thousands cheap.
-	r.earlier = append(arrived, slices.DeleteFunc(r.earlier, func(shown *view.Run) bool { return !shown.Earlier || gone(shown) })...)
+	r.earlier = slices.Concat(arrived, slices.DeleteFunc(r.earlier, func(shown *view.Run) bool { return !shown.Earlier || gone(shown) }))
 	slices.SortStableFunc(r.earlier, func(a, b *view.Run) int { return b.Summary.Updated.Compare(a.Summary.Updated) })
-	r.version, r.shown, r.loaded = r.client.Version(), append(current, r.earlier...), slices.DeleteFunc(r.loaded, gone)
+	r.version, r.shown, r.loaded = r.client.Version(), slices.Concat(current, r.earlier), slices.DeleteFunc(r.loaded, gone)
 	maps.DeleteFunc(r.answering, func(key string, _ bool) bool {
 		return !slices.ContainsFunc(r.client.Inbox(), func(p *api.Prompt) bool { return p.Key() == key })
 	})

@@ -12,13 +12,13 @@ import (
 )
 
 // detach leaves the project's case file running, which also makes it a known one.
-func detach(p *screentest.Project, flags ...string) (id string) {
-	return strings.TrimSpace(p.Output("fanloft", append([]string{"run", "--detach"}, flags...)...))
+func detach(p *screentest.Project) (id string) {
+	return strings.TrimSpace(p.Output("fanloft", "run", "--detach"))
 }
 
 // talk starts a conversation, whose case is named after its one word.
-func talk(p *screentest.Project, word string, flags ...string) *screentest.Agent {
-	p.Output("fanloft", append([]string{"new", "--detach", word}, flags...)...)
+func talk(p *screentest.Project, word string) *screentest.Agent {
+	p.Output("fanloft", "new", "--detach", word)
 	return p.Agent(word)
 }
 

@@ -2,6 +2,7 @@
 package confirm
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/fanloft/fanloft/ui/internal/keys"
@@ -30,7 +31,7 @@ func Draw(vc *view.Context, c *view.Confirm, window *view.Window, w, maxHeight i
 	}
 	foot := vc.HintLines(append(hints, view.Hint{Key: "any other key", Does: "cancel"}), inner)
 	from, to := window.Fit(len(lines), max(maxHeight-2-len(foot), 1))
-	body := append(lines[from:to], foot...)
+	body := slices.Concat(lines[from:to], foot)
 
 	box := view.Box{Title: vc.Theme.Warning.Paint(vc.Theme.Glyphs.Warning + " Are you sure?"), Edge: vc.Theme.Warning}
 	if hidden := window.Hidden(vc); hidden != "" {

@@ -92,6 +92,8 @@ func NewProject(t *testing.T, cases string) *Project {
 		if output, err := p.Command("fanloft", "stop", "--all").CombinedOutput(); err != nil && p.Exists(p.Dir) {
 			t.Errorf("cannot stop the runs that are left: %v\n%s", err, output)
 		}
+		// One that was ending by itself may still be writing its last file.
+		p.Until("the runs to be removed", func() bool { return os.RemoveAll(filepath.Join(p.Home, "runs")) == nil })
 		reports, _ := filepath.Glob(filepath.Join(root, "race.*"))
 		for _, report := range reports {
 			t.Error(p.Read(report))

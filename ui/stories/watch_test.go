@@ -17,8 +17,8 @@ func detach(p *screentest.Project) (id string) {
 }
 
 // talk starts a conversation, whose case is named after its one word.
-func talk(p *screentest.Project, word string) *screentest.Agent {
-	p.Output("fanloft", "new", "--detach", word)
+func talk(p *screentest.Project, word string, flags ...string) *screentest.Agent {
+	p.Output("fanloft", append([]string{"new", "--detach", word}, flags...)...)
 	return p.Agent(word)
 }
 

@@ -121,7 +121,7 @@ func Align(a, b Attempt) *Alignment {
 	al.files()
 	for i, line := range al.Lines {
 		// Which of them passed is the outcome, not the place where they parted.
-		if line.Difference != Same && i > 0 && (i == 1 || al.Lines[i-1].Difference == Same) {
+		if line.Difference != Same && i > 0 && (i == 1 || al.Lines[i-1].Difference == Same || al.Lines[i-1].Depth > line.Depth) {
 			al.Divergences = append(al.Divergences, i)
 		}
 	}

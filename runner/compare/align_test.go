@@ -80,8 +80,8 @@ func TestAlign(t *testing.T) {
 			"= = =",
 		},
 		"what Claude Code printed": {
-			steps{"sleep 9 => Running with ID: bcnnyctbq. See /tmp/-w-one/bcnnyctbq.output", "cat bcnnyctbq", "mktemp => /tmp/tmp.jSvvnFNroD 0m0.101s", "ls -la => drwx 3 me ..\n-rw- 41 .git\n-rw- 4 a"},
-			steps{"sleep 9 => Running with ID: b7hq2kzzw. See /tmp/-w-two/b7hq2kzzw.output", "cat b7hq2kzzw", "mktemp => /tmp/tmp.Kg41AALoDn 1m2.5s", "ls -la => drwx 4 me ..\n-rw- 42 .git\n-rw- 4 a"},
+			steps{"sleep 9 => Running with ID: bcnnyctbq. See /tmp/-w-one/bcnnyctbq.output", "cat bcnnyctbq", "mktemp => /tmp/tmp.jSvvnFNroD 0m0.101s 1% cpu 0.109 total", "ls -la => drwx 3 me ..\n-rw- 41 .git\n-rw- 4 a"},
+			steps{"sleep 9 => Running with ID: b7hq2kzzw. See /tmp/-w-two/b7hq2kzzw.output", "cat b7hq2kzzw", "mktemp => /tmp/tmp.Kg41AALoDn 1m2.5s 2% cpu 0.105 total", "ls -la => drwx 4 me ..\n-rw- 42 .git\n-rw- 4 a"},
 			"= = = =",
 		},
 		"a file's size": {steps{"ls -la => drwx 3 me ..\n-rw- 4 a"}, steps{"ls -la => drwx 3 me ..\n-rw- 5 a"}, "!r"},
@@ -90,6 +90,7 @@ func TestAlign(t *testing.T) {
 		},
 		"twins in another order": {steps{"x < go", "y < go", "x: a", "y: b"}, steps{"x < go", "y < go", "x: b", "y: a"}, "= .= = .="},
 		"inside a subagent":      {steps{"ls", "x < find", "x: a", "x: b"}, steps{"ls", "x < find", "x: a", "x: c"}, "= = .= !.~"},
+		"in two agents":          {steps{"x < find", "x: a", "ls"}, steps{"x < find", "x: b", "pwd"}, "= !.~ !~"},
 		"another task":           {steps{"x < find", "x: a"}, steps{"x < seek", "x: a", "y < fix", "y: b"}, "!~ .= !+ .+"},
 	} {
 		if got := picture(Align(attempt(t, "/w/one", test.a...), attempt(t, "/w/two", test.b...))); got != test.want {

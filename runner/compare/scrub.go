@@ -136,9 +136,12 @@ func (s *scrubber) volatile(text string, word int, durations bool) int {
 		return len("tmp.") + 10
 	}
 	joined := word + span(text[word:min(len(text), word+64)], func(b byte) bool { return isAlphanumeric(b) || b == '_' || b == '-' })
-	hasDigit := strings.ContainsAny(text[:joined], "0123456789")
+	if joined < minID {
+		return 0
+	}
+	hasDigit := span(text[:joined], func(b byte) bool { return !isDigit(b) }) < joined
 	switch digits := span(text, isDigit); {
-	case joined >= minID && s.ids[text[:joined]], hasDigit && joined >= word+minID && text[word] == '_' && idPrefixes[text[:word]]:
+	case s.ids[text[:joined]], hasDigit && joined >= word+minID && text[word] == '_' && idPrefixes[text[:word]]:
 		return joined
 	case digits == word && text[0] == '1' && (word == 10 || word == 13): // seconds or milliseconds since 1970
 		return word
@@ -169,7 +172,11 @@ func duration(text string) int {
 	if rest, ok := strings.CutPrefix(text[n:], "m"); ok && rest != "" && isDigit(rest[0]) { // as in 1m2.5s
 		n += 1 + span(rest, isDigit)
 	}
-	n += fraction(text[n:])
+	decimals := fraction(text[n:])
+	n += decimals
+	if strings.HasPrefix(text[n:], "% cpu") || decimals > 0 && strings.HasPrefix(text[n:], " total") { // from zsh's time
+		return n
+	}
 	if strings.HasPrefix(text[n:], " ") {
 		n++
 	}

@@ -61,6 +61,17 @@ func TestEveryAttemptCountsAndCanBeFound(t *testing.T) {
 	op.Press("m").See("That is an earlier attempt")
 }
 
+func TestRepeatsAndTheirRerunsAllCount(t *testing.T) {
+	p := project(t, "")
+	p.Install("flaky", `echo '{"type":"ready","agentId":"a"}'
+if rm "$HOME/pass1" || rm "$HOME/pass2"; then echo '{"type":"done"}'; else echo '{"type":"error","reason":"no luck"}'; fi`)
+	p.Write("fanloft.yaml", "agents: {flaky: {driver: subprocess, command: flaky}}\ncases: [{id: fix, agent: flaky, prompt: Go., repeat: 4, workspace: empty}]")
+	op := p.Start("run").See("4 failed").Press("C").See("flaky 0/4")
+	p.Write(p.Home+"/pass1", "")
+	p.Write(p.Home+"/pass2", "")
+	op.Press("ctrl+r").See("flaky 2/8 (25%)")
+}
+
 func TestMarkAnAttemptAndCompareOneOfAnotherRun(t *testing.T) {
 	p := project(t, "")
 	for _, word := range []string{"left", "right"} {

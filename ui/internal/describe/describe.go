@@ -181,12 +181,13 @@ func Checks(vc *view.Context, results []journal.CheckResult, w int) []string {
 	for _, result := range results {
 		if result.Passed {
 			passed++
-			lines = append(lines, text.Wrap(vc.Glyph(journal.Done)+" "+text.Line(result.Name)+judgement(vc, result), w)...)
+			lines = append(lines, text.Wrap(vc.Glyph(journal.Done)+" "+text.Line(result.Name), w)...)
+			lines = append(lines, judgement(vc, result, w)...)
 			continue
 		}
 		name := vc.Glyph(journal.Failed) + " " + text.Line(result.Name)
-		if verdict := judgement(vc, result); verdict != "" {
-			lines = append(text.Wrap(name+verdict, w), lines...)
+		if verdict := judgement(vc, result, w); verdict != nil {
+			lines = slices.Concat(text.Wrap(name, w), verdict, lines)
 			continue
 		}
 		if result.Fault {
@@ -200,13 +201,18 @@ func Checks(vc *view.Context, results []journal.CheckResult, w int) []string {
 }
 
 // judgement has the lines that follow the name of a check which a model has scored.
-func judgement(vc *view.Context, result journal.CheckResult) string {
+func judgement(vc *view.Context, result journal.CheckResult, w int) []string {
 	judge := result.Judge
 	if judge == nil || judge.Score == nil {
-		return ""
+		return nil
 	}
-	score := vc.Dots(vc.Theme.Accent.Paint("model-judged")+" by "+text.Short(judge.Agent), fmt.Sprintf("scored %g", *judge.Score), vc.Theme.Dim.Paint("needs "+text.Line(result.Expected)))
-	return strings.TrimRight("\n  "+score+"\n  "+text.Line(judge.Comment), "\n ")
+	needed := vc.Theme.Dim.Paint("needs " + text.Line(strings.TrimPrefix(result.Expected, "a score of at least ")))
+	score := vc.Dots(vc.Theme.Accent.Paint("model-judged")+" by "+text.Short(judge.Agent), fmt.Sprintf("scored %g", *judge.Score), needed)
+	lines := text.Wrap(strings.TrimSpace(score+"\n"+text.Clean(judge.Comment)), max(w-2, 1))
+	for i := range lines {
+		lines[i] = "  " + lines[i]
+	}
+	return lines
 }
 
 // Ending says, as raw text, how a case ended.

@@ -54,10 +54,14 @@ func (ch *Chooser) Hints(vc *view.Context) []view.Hint {
 	if id := ch.marked; id.Run != "" {
 		return []view.Hint{vc.Hint(keys.MarkAttempt, "compare with the marked ", text.Short(id.Case))}
 	}
-	if id := vc.Selected.ID; id.Case != "" && numbered(vc, id).Attempt > 1 {
-		return []view.Hint{vc.Hint(keys.ComparePrevious)}
+	var hints []view.Hint
+	if c := vc.Selected.Case; c != nil && c.Number() > 1 {
+		hints = append(hints, vc.Hint(keys.ComparePrevious))
 	}
-	return nil
+	if vc.Selected.ID.Attempt > 0 {
+		hints = append(hints, vc.Hint(keys.MarkAttempt, "mark to compare"))
+	}
+	return hints
 }
 
 // numbered has an id stay with its attempt after a rerun.

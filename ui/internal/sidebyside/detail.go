@@ -2,7 +2,6 @@ package sidebyside
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -86,9 +85,10 @@ func (t *Table) page(r row) document.Page {
 	title := text.Short(cmp.Or(r.cells[0].name, r.cells[1].name))
 	return document.Page{Title: title, Layout: func(vc *view.Context, w int) []string {
 		th, draw := vc.Theme, render.Renderer{Theme: vc.Theme}
-		legend := []string{th.Removed.Paint("- " + t.name(0)), th.Added.Paint("+ " + t.name(1))}
+		left, right := t.name(vc, 0, w-2), t.name(vc, 1, w-2)
+		legend := []string{th.Removed.Paint("- " + left), th.Added.Paint("+ " + right)}
 		if oneSided {
-			legend = []string{"Only in " + t.name(slices.Index([]compare.Difference{compare.OnlyA, compare.OnlyB}, r.difference))}
+			legend = []string{"Only in " + map[compare.Difference]string{compare.OnlyA: left, compare.OnlyB: right}[r.difference]}
 		}
 		blocks := [][]string{legend}
 		for _, p := range parts {
@@ -100,7 +100,7 @@ func (t *Table) page(r row) document.Page {
 			case r.kind == fileRow: // a diff of two diffs is hard to read
 				file := t.aligned.Files[r.index]
 				blocks = [][]string{
-					vc.Section(t.name(0), draw.Preview([]drivers.Change{*file.A}, w)), vc.Section(t.name(1), draw.Preview([]drivers.Change{*file.B}, w)),
+					vc.Section(left, draw.Preview([]drivers.Change{*file.A}, w)), vc.Section(right, draw.Preview([]drivers.Change{*file.B}, w)),
 				}
 			default:
 				blocks = append(blocks, vc.Section(p.title, draw.Preview([]drivers.Change{{Old: p.left + "\n", New: p.right + "\n"}}, w)))

@@ -35,6 +35,8 @@ func (t *Table) divergences(selected int) string {
 	switch n := len(t.aligned.Divergences); {
 	case n == 0:
 		return "no divergence"
+	case selected == 1 && n == 1:
+		return "first and only divergence"
 	case selected == 1:
 		return fmt.Sprintf("first divergence, of %d", n)
 	case selected > 0:
@@ -44,22 +46,29 @@ func (t *Table) divergences(selected int) string {
 	}
 }
 
+func halfOf(w int) int { return max((w-gutter-sign)/2, 1) }
+
 func halves(vc *view.Context, mark, left, between, right string, w int) string {
-	half, ellipsis := max((w-gutter-sign)/2, 1), vc.Theme.Glyphs.Ellipsis
+	half, ellipsis := halfOf(w), vc.Theme.Glyphs.Ellipsis
 	return text.Fit(mark, gutter) + text.Fit(text.Cut(left, half, ellipsis), half) + " " + text.Fit(between, 1) + " " + text.Cut(right, half, ellipsis)
 }
 
-// name calls a side by what tells it from the other.
-func (t *Table) name(side int) string {
+// name calls a side by what tells it from the other, which is cut last to fit in w cells.
+func (t *Table) name(vc *view.Context, side, w int) string {
+	const leastCase = 8
 	own, other := t.sides[side], t.sides[1-side]
-	name := text.Short(own.Case.ID)
+	var which string
 	if own.Case.Number() > 1 || other.Case.Number() > 1 {
-		name += fmt.Sprintf(", attempt %d", own.Case.Number())
+		which = fmt.Sprintf(", attempt %d", own.Case.Number())
 	}
-	if own.Run.ID != other.Run.ID {
-		name += " of " + text.Short(own.Run.ID)
+	name := text.Short(own.Case.ID)
+	if run := text.Short(own.Run.ID); own.Run.ID != other.Run.ID {
+		if text.Width(name+which+" of "+run) > w { // an id ends in what is unique
+			run = vc.Theme.Glyphs.Ellipsis + run[strings.LastIndexByte(run, '-')+1:]
+		}
+		which += " of " + run
 	}
-	return name
+	return text.Cut(name, max(w-text.Width(which), leastCase), vc.Theme.Glyphs.Ellipsis) + which
 }
 
 // header names the sides, with their figures and how the right one's differ.
@@ -80,8 +89,11 @@ func (t *Table) header(vc *view.Context, w int) []string {
 		cost = signed(b.Tally.USD-a.Tally.USD, text.Dollars)
 	}
 	change := vc.Dots(tokens, cost, signed(b.Time-a.Time, text.Span), signed(b.Calls-a.Calls, func(n int) string { return text.Count(n, "call") }))
+	title := func(side int) string {
+		return vc.Glyph(view.Verdict(t.sides[side].Case)) + " " + vc.Theme.Strong.Paint(t.name(vc, side, halfOf(w)-2))
+	}
 	return []string{
-		halves(vc, "", vc.Theme.Strong.Paint(t.name(0)), "", vc.Theme.Strong.Paint(t.name(1)), w),
+		halves(vc, "", title(0), "", title(1), w),
 		halves(vc, "", figures(a), "", figures(b), w),
 		halves(vc, "", "", "", vc.Theme.Accent.Over(change), w),
 	}

@@ -112,7 +112,7 @@ func checkCell(result journal.CheckResult) cell {
 		c.status = journal.Done
 	}
 	if judge := result.Judge; judge != nil && judge.Score != nil {
-		c.name, c.text = fmt.Sprintf("model-judged %g", *judge.Score), strings.TrimPrefix(result.Name, "judge: ")+"\n"+judge.Comment
+		c.name, c.text = fmt.Sprintf("model-judged %g", *judge.Score), strings.TrimPrefix(result.Name, "judge: ")+":\n"+judge.Comment
 	}
 	return c
 }

@@ -73,7 +73,7 @@ func nameOf(run *view.Run, caseID string) string {
 // Hints offers what the selected case can take now.
 func Hints(vc *view.Context) []view.Hint {
 	switch c := selectedCase(vc); {
-	case vc.Run.ReadOnly != "":
+	case vc.Run.ReadOnly != "", vc.Selected.ID.Attempt > 0:
 		return nil
 	case c == nil:
 		return []view.Hint{vc.NewHint()}

@@ -1,6 +1,7 @@
 package native
 
 import (
+	"bytes"
 	"cmp"
 
 	"github.com/fanloft/fanloft/drivers/internal/jsonx"
@@ -13,7 +14,7 @@ type scanner struct {
 	file transcript
 	kept scanState
 	row  row
-	// lastSaid is the content of the latest message that ended a turn.
+	// lastSaid is the content of the latest message that has text, or that ended a turn.
 	lastSaid []byte
 }
 
@@ -97,6 +98,7 @@ func (s *scanner) identify(r *row) {
 func (s *scanner) user(r *row) {
 	switch text, kind := r.input(contentOf(r.content)); kind {
 	case prompt:
+		s.LastText, s.lastSaid = "", nil
 		s.identify(r)
 		if s.MidTurn = true; s.Prompt == "" && s.file.agent == "" {
 			s.Prompt = native.Head(text)
@@ -119,7 +121,7 @@ func (s *scanner) assistant(r *row, own bool) {
 		return
 	}
 	s.Model, s.Prompt, s.MidTurn = model, cmp.Or(s.Prompt, s.kept.Command), !r.endsTurn()
-	if !s.MidTurn && s.file.agent == "" {
+	if !s.MidTurn || bytes.Contains(r.content, []byte(`"type":"text"`)) {
 		s.lastSaid = append(s.lastSaid[:0], r.content...)
 	}
 }

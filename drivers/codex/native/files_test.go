@@ -163,6 +163,19 @@ func TestARewindIsTheSameSessionAndIsBilledWhole(t *testing.T) {
 	inOrder(t, events.String(), "turn-ended", "rewound", "turn-started")
 }
 
+func TestTheLastWordsAreThoseOfThePresentTurn(t *testing.T) {
+	says := item(`"type":"AgentMessage","id":"m","content":[{"type":"Text","text":"So far."}]`)
+	for name, test := range map[string]struct{ lines, want string }{
+		"an item":         {says, "So far."},
+		"an older event":  {event("agent_message", `"message":"So far."`), "So far."},
+		"an earlier turn": {says + event("task_complete", `"last_agent_message":"So far."`) + began, ""},
+	} {
+		dir := t.TempDir()
+		write(t, dir, rolloutName+".jsonl", current+began+greeted+test.lines)
+		equal(t, name, scanAll(t, codex.NewHome(dir)).digests[mainID].LastText, test.want)
+	}
+}
+
 func TestAFileThatIsArchivedAndCompressedIsNotReadTwice(t *testing.T) {
 	dir, start := t.TempDir(), current+began+greeted+usageRecord(1)
 	home, path := codex.NewHome(dir), write(t, dir, rolloutName+".jsonl", start)

@@ -138,3 +138,27 @@ func TestTheCardLeadsToWhereItsAgentAsks(t *testing.T) {
 	op.Press("V").See("One link is dead.").SeeNo("Reading the code.").Answer("y")
 	request.Approved()
 }
+
+func TestDecideForAndThenContinueAClaudeCodeThatThePersonStarted(t *testing.T) {
+	claude := dt.ClaudeCode
+	edit := dt.Tool{Name: "Edit", Input: object{"file_path": "retry.go", "old_string": "try < attempts", "new_string": "try <= attempts"}}
+	d := claudeDesk(t, dt.Script{
+		dt.MainMarker: {
+			claudeRead("retry.go"), {Text: "The loop stops early.", Tools: []dt.Tool{edit}}, dt.Call(claude.Spawn("scout", "@@scout")), {Text: "All done."},
+		},
+		"@@scout": {dt.Call(claude.Shell("touch scouted")), {Text: "Scouted."}},
+		"@@later": {{Text: "Gone on."}},
+	})
+	d.Write("retry.go", retrySource)
+	op := d.Start("watch").See("fanloft")
+	terminal := d.Open(d.Command("claude", dt.MainMarker))
+
+	op.SeeInOrder("project › * › main wants to edit retry.go", "▎ The loop stops early.", "3 3 func Retry", "5 + for try := 1; try <= attempts; try++ {", "y approve")
+	op.SeeNo("a always").Press("V").Answer("y")
+	op.See("› scout wants to run", "gets it back in", "b hand back").Answer("b").See("Read-only:", "B go to its terminal")
+	d.approveIn(terminal, "1", "scouted")
+
+	op.See("1 your turn").Press("m").See("It cannot be sent now.").Submit("@@later").See("not sent:", "Say › @@later")
+	terminal.Burst("/exit").See("/exit").Press("enter").Exits(0)
+	op.See("A message continues it here", "Say › @@later").Press("enter").See("Gone on.", "It is your turn.")
+}

@@ -12,11 +12,12 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
-// Draw takes what the request needs of the room, up to three fifths, or returns
+// Draw takes what the request needs of the room, up to its share, or returns
 // nothing. The choices always show, and the request scrolls above them. What the
-// asker last said comes on top of that share.
+// asker last said comes on top of that.
 func (c *Card) Draw(vc *view.Context, w, room int, foot Foot) []string {
 	const edges, leastBody, mostQuoted = 2, 3, 3
+	const roomy = 32 // from here on, blank lines set the request apart
 	if c.prompt == nil || room < edges+2 {
 		return nil
 	}
@@ -28,9 +29,13 @@ func (c *Card) Draw(vc *view.Context, w, room int, foot Foot) []string {
 		}
 	}
 	bottom := c.foot(vc, foot, w-view.BoxMargin, room-edges-min(len(c.lines), 1))
-	height := min(edges+len(c.lines)+len(bottom), max(room*3/5, edges+leastBody+len(bottom)))
+	height := min(edges+len(c.lines)+len(bottom), max(share(w, room), edges+leastBody+len(bottom)))
 	said := c.said(vc, w-view.BoxMargin, min(room/9, room-height, mostQuoted))
-	height += len(said)
+	if height += len(said); room >= roomy && height+2 <= share(w, room) {
+		if bottom, height = append([]string{""}, bottom...), height+1; len(said) > 0 {
+			said, height = append(said, ""), height+1
+		}
+	}
 	if c.Full || room-height < 3 {
 		height = room
 	}
@@ -42,6 +47,15 @@ func (c *Card) Draw(vc *view.Context, w, room int, foot Foot) []string {
 		Title: c.title(vc, w), Edge: vc.Theme.Waiting, Status: vc.Theme.Dim.Paint("waiting " + text.Clock(vc.Waited(c.prompt))), Note: c.edgeNote(vc, foot, w),
 	}
 	return frame.Draw(vc, slices.Concat(said, body, bottom), w, height)
+}
+
+// share is the most lines for a card. A narrow one gets more, as its lines wrap.
+func share(w, room int) int {
+	const narrow = 60
+	if w < narrow {
+		return room * 4 / 5
+	}
+	return room * 3 / 5
 }
 
 // edgeNote counts the lines that do not show, and adds the keys that fit.

@@ -51,7 +51,13 @@ func (f *Form) Refresh(vc *view.Context) view.Request {
 	if f.Update == nil {
 		return nil
 	}
-	return f.Update(vc, f.field.beforeCursor())
+	before := f.Note + f.Status
+	request := f.Update(vc, f.field.beforeCursor())
+	// What kept the text from being sent may have passed.
+	if f.Note+f.Status != before && !f.askedAgain {
+		f.problem = ""
+	}
+	return request
 }
 
 // Orphan keeps a form open after its prompt has gone. Closing it would hand

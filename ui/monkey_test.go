@@ -16,6 +16,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/client"
 	"github.com/fanloft/fanloft/ui/internal/keys"
 	"github.com/fanloft/fanloft/ui/internal/tty/guard"
 )
@@ -166,6 +168,25 @@ func TestAMonkeyBreaksNothingAndApprovesOnlyByTheKey(t *testing.T) {
 					k.check()
 					k.pause()
 				}
+			})
+		})
+	}
+}
+
+func TestAMonkeyBreaksNothingOverAllRuns(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	for seed := range *monkeys {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s, h := startStage(t, 1+seed%3), pastSessions(8)
+				k := newMonkey(rigOn(t, client.New(s.run, h), Options{Starter: &fakeStarter{}}), rand.New(rand.NewPCG(uint64(seed), 1)))
+				for _, session := range pastSessions(3).sessions {
+					summary := &session.summary
+					summary.ID, summary.Title, summary.Folder, summary.Problem = "odd"+summary.ID, k.text(), k.text(), k.text()
+					summary.Live, summary.Turns = true, []api.Turn{{Run: summary.ID, Text: k.text(), Unread: true}}
+					k.runs.client.Add(session)
+				}
+				k.supervise(s, 600)
 			})
 		})
 	}

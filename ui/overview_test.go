@@ -1,7 +1,9 @@
 package ui
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -146,6 +148,57 @@ func TestTodayCountsOnlyWhatWasSpentSinceMidnight(t *testing.T) {
 			t.Errorf("after %d readings:\n%s", readings.Load(), r.frame)
 		}
 	})
+}
+
+// A fakeStarter starts nothing, and remembers what it was asked for.
+type fakeStarter struct {
+	wanted atomic.Pointer[api.Conversation]
+}
+
+func (*fakeStarter) Last() api.Conversation {
+	return api.Conversation{Folder: "/shop", Agent: "codex", Model: "big", Effort: "high", Workspace: "copy"}
+}
+
+func (*fakeStarter) Offer(folder string) (api.Offer, error) {
+	return api.Offer{Folder: folder, Agents: []string{"claude-code", "codex"}, Default: "claude-code", Efforts: map[string][]string{"codex": {"low", "high"}}}, nil
+}
+
+func (s *fakeStarter) Start(wanted api.Conversation) (string, error) {
+	s.wanted.Store(&wanted)
+	return "", errors.New("the disk is full")
+}
+
+func TestTheFormStartsOnTheLastChoiceAndKeepsWhatFailed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		starter := &fakeStarter{}
+		r := rigOn(t, client.New(), Options{Starter: starter})
+		for _, key := range []string{"s", "h", "i", "up", "up", "left", "enter", "enter"} {
+			r.press(time.Second, key)
+		}
+		want := api.Conversation{Folder: "/shop", Agent: "codex", Model: "big", Effort: "low", Workspace: "copy", Prompt: "hi"}
+		if got := starter.wanted.Load(); got == nil || *got != want || !r.shows("Nothing was started: the disk is full") {
+			t.Fatalf("it asked for %+v:\n%s", got, r.frame)
+		}
+		if r.press(time.Second, "s"); !r.shows("› hi") || !r.shows("◉ low") {
+			t.Errorf("the form came back as\n%s", r.frame)
+		}
+	})
+}
+
+func TestTypingMeantForAShellStartsNoConversation(t *testing.T) {
+	for _, line := range []string{"status\n", "ls src\n", "ssh ho\t\nls\n", "s\tx\nmake\n"} {
+		synctest.Test(t, func(t *testing.T) {
+			starter := &fakeStarter{}
+			r := rigOn(t, client.New(pastSessions(1)), Options{Starter: starter})
+			r.wait(time.Second)
+			for _, key := range line {
+				r.press(120*time.Millisecond, cmp.Or(map[rune]string{'\n': "enter", '\t': "tab", ' ': "space"}[key], string(key)))
+			}
+			if r.wait(time.Second); starter.wanted.Load() != nil {
+				t.Errorf("%q started %+v", line, starter.wanted.Load())
+			}
+		})
+	}
 }
 
 // BenchmarkOverview is a frame beside a long history: one in which only the

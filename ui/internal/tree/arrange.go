@@ -2,6 +2,7 @@ package tree
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -52,12 +53,14 @@ func headingOf(run *view.Run) heading {
 // Arrange returns the nodes and the index of the selected one: the wanted node,
 // or else the nearest that shows. version changes whenever a summary does, or a state is dropped.
 func (t *Tree) Arrange(vc *view.Context, version int) (nodes []view.Node, cursor int) {
-	if !t.stale && t.attempt == t.selectedAttempt() && (version == t.version || !vc.Overview) && slices.Equal(t.shapes, t.shapesNow(vc)) {
+	showsSummaries := vc.Overview || len(vc.Runs) > 1
+	if !t.stale && t.attempt == t.selectedAttempt() && (version == t.version || !showsSummaries) && slices.Equal(t.shapes, t.shapesNow(vc)) {
 		return t.nodes, t.cursor
 	}
 	previous := t.current().ID
 	t.attempt = t.selectedAttempt()
 	t.settled = t.settled || vc.Overview && previous.Run != "" && !t.onEarlier && time.Since(t.made) > findingTime
+	maps.DeleteFunc(t.folds, func(id string, f fold) bool { return f == openWhileCurrent && vc.RunByID(id) == nil })
 	t.nodes, t.lines, t.expanded = t.nodes[:0], t.lines[:0], nil
 	if vc.Overview {
 		t.addOverview(vc.Current(), vc.Runs[len(vc.Current()):], previous.Run)

@@ -19,7 +19,7 @@ import (
 )
 
 // indexVersion must change whenever a scanner would make another digest of the same file.
-const indexVersion = 2
+const indexVersion = 3
 
 // An entry is what the index knows of one file.
 type entry struct {

@@ -158,7 +158,7 @@ func (w *Watcher) runAccounts() ([]*runSpending, error) {
 }
 
 // readSpending follows each case's own tally, which settles what its agent, its
-// totals and the relay each say. What an answerer used is an account of its own.
+// totals and the relay each say. What an answerer or a judge used is an account of its own.
 func readSpending(dir string, file *journal.File) *runSpending {
 	spending, run := &runSpending{Dir: dir, Size: file.Size()}, state.New()
 	attempts := map[int]*attemptSpending{}
@@ -174,9 +174,10 @@ func readSpending(dir string, file *journal.File) *runSpending {
 			}
 			continue
 		case *journal.PersonaSpend:
-			if body.Spend != nil {
-				spending.Accounts = append(spending.Accounts, accountOf(body.Spend, at))
-			}
+			spending.addApart(body.Spend, at)
+			continue
+		case *journal.JudgeSpend:
+			spending.addApart(body.Spend, at)
 			continue
 		case *drivers.Spend:
 			model = body.Model
@@ -203,12 +204,16 @@ func readSpending(dir string, file *journal.File) *runSpending {
 	return spending
 }
 
-func accountOf(spend *drivers.Spend, at time.Time) account {
+// addApart adds a call that is in no case's tally.
+func (r *runSpending) addApart(spend *drivers.Spend, at time.Time) {
+	if spend == nil {
+		return
+	}
 	a := account{Calls: []native.Call{{At: at.UnixMilli(), Model: spend.Model, Usage: drivers.Usage{}.Plus(spend.Usage), Partial: spend.Partial}}}
 	if spend.Cost != nil {
 		a.Cost = &native.Cost{USD: spend.Cost.USD, Until: at}
 	}
-	return a
+	r.Accounts = append(r.Accounts, a)
 }
 
 type attemptSpending struct {

@@ -39,7 +39,14 @@ type openPrompt struct {
 
 // ask opens a prompt and hands it to whoever is to settle it.
 func (a *attempt) ask(record journal.Record, prompt *drivers.Prompt) {
-	r := a.r
+	r, config := a.r, a.Answerer
+	forOperator := cmp.Or(config.Kind, answerer.Operator) == answerer.Operator
+	attended := forOperator && r.options.Operator
+	var said string
+	if attended {
+		quote := a.c.LastSaid(a.c.AgentByID(record.Agent))
+		r.unlocked(func() { said = quote.Read(r.journal.Reader) })
+	}
 	ruling := r.judge(a.index, a.request(record.Agent, prompt))
 	if a.ending != nil {
 		return
@@ -49,7 +56,7 @@ func (a *attempt) ask(record journal.Record, prompt *drivers.Prompt) {
 	announce := func(answerer string) {
 		asked := &journal.Asked{N: p.n, For: answerer, Prompt: prompt, Why: ruling.why, RuleIDs: ruling.asking}
 		if answerer == journal.ByOperator {
-			asked.Said = a.c.LastSaid(a.c.AgentByID(record.Agent), r.journal.Reader)
+			asked.Said = said
 		}
 		record.Body = asked
 		r.commit(record)
@@ -84,15 +91,13 @@ func (a *attempt) ask(record journal.Record, prompt *drivers.Prompt) {
 		return
 	}
 
-	config := a.Answerer
-	attended := r.options.Operator && cmp.Or(config.Kind, answerer.Operator) == answerer.Operator
 	a.unsettled++
 	switch {
 	case attended:
 		announce(journal.ByOperator)
 		a.alertOperator(p)
 	case a.MaxInterrupts == nil && exceeds(a.unsettled, unattendedCap):
-	case cmp.Or(config.Kind, answerer.Operator) == answerer.Operator:
+	case forOperator:
 		announce(string(answerer.Deny))
 		r.settle(p, denial(string(answerer.Deny), "No operator is present to answer, so go on without this."))
 	case config.Kind == answerer.Persona:

@@ -201,3 +201,16 @@ func TestInterruptCap(t *testing.T) {
 		})
 	}
 }
+
+func TestWhatTheAskerSaidIsReadWithoutTheLock(t *testing.T) {
+	story(t, oneCase, func(w *world) {
+		a := w.ready("a").emit(say("I need to build it."))
+		w.OnJournalRead(func(locked bool) {
+			if locked {
+				w.t.Error("the journal was read under the lock")
+			}
+		})
+		a.emit(wantsToRun("p", "make"))
+		equal(w.t, w.Summary().Prompts[0].Said, "I need to build it.")
+	})
+}

@@ -4,7 +4,6 @@ import (
 	"iter"
 	"slices"
 	"sort"
-	"strings"
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
@@ -54,25 +53,6 @@ type Agent struct {
 	hasSaid bool
 	// lastRequest is its latest for an approval. What it points to never changes.
 	lastRequest *request
-}
-
-// LastSaid returns the end of what an agent has last said about the work in
-// hand, from the start of a line if there is one.
-func (c *Case) LastSaid(a *Agent, reader journal.Reader) string {
-	const limit = 1000
-	if a == nil || !a.hasSaid {
-		return ""
-	}
-	entry := c.Entry(int(a.said), reader)
-	text := entry.Partial
-	if whole, ok := entry.Start.Body.(*drivers.Message); ok && !whole.Delta {
-		text = whole.Text
-	}
-	if text = strings.TrimSpace(text); len(text) > limit {
-		text = text[len(text)-limit:]
-		text = strings.ToValidUTF8(text[strings.IndexByte(text, '\n')+1:], "")
-	}
-	return text
 }
 
 // A call is one that has no result yet, or a result that has no call yet.

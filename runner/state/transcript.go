@@ -3,6 +3,7 @@ package state
 import (
 	"cmp"
 	"iter"
+	"strings"
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner/journal"
@@ -121,4 +122,40 @@ func (c *Case) StartingCalls(reader journal.Reader) map[*Agent]int32 {
 		}
 	}
 	return rows
+}
+
+// A Quote locates an agent's message, so that it can be read while the state goes on changing.
+type Quote struct {
+	// offset is that of a whole message. One that has only come in pieces is in streamed.
+	offset   int64
+	streamed string
+}
+
+// quoteLimit is the most that is quoted of a message, in bytes.
+const quoteLimit = 1000
+
+// LastSaid returns what an agent has last said about the work in hand.
+func (c *Case) LastSaid(a *Agent) Quote {
+	if a == nil || !a.hasSaid {
+		return Quote{}
+	}
+	if streamed, ok := c.partial[a.said]; ok {
+		return Quote{streamed: string(streamed)}
+	}
+	return Quote{offset: c.Rows.At(int(a.said)).Offset}
+}
+
+// Read returns the end of the message, from the start of a line if there is one.
+func (q Quote) Read(reader journal.Reader) string {
+	text := q.streamed
+	if q.offset != 0 {
+		if message, ok := reader.At(q.offset).Body.(*drivers.Message); ok {
+			text = message.Text
+		}
+	}
+	if text = strings.TrimSpace(text); len(text) > quoteLimit {
+		text = text[len(text)-quoteLimit:]
+		text = strings.ToValidUTF8(text[strings.IndexByte(text, '\n')+1:], "")
+	}
+	return text
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // alert records that the operator is wanted, for the case with that index or
-// for the run, and has the notify command told.
+// for the run, and queues the notify command.
 func (r *Runner) alert(index int, alert *journal.Alert) {
 	r.record(index, alert)
 	if r.notifyCommand() == "" {
@@ -79,7 +79,7 @@ func startNotifier(r *Runner) *notifier {
 	return n
 }
 
-// add never waits: it has one caller at a time, so the room that it makes stays.
+// add never waits: a full queue drops its oldest alert. Calls must not overlap.
 func (n *notifier) add(env []string) {
 	if len(n.queue) == cap(n.queue) {
 		select {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/internal/chans"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
 )
@@ -206,12 +207,7 @@ func (a *attempt) callIf(able bool, use func(drivers.Session) error) error {
 	return nil
 }
 
-func (a *attempt) wake() {
-	select {
-	case a.woken <- struct{}{}:
-	default:
-	}
-}
+func (a *attempt) wake() { chans.Signal(a.woken) }
 
 // end ends the agent's part, unless something else already has.
 func (a *attempt) end(ending *journal.CaseEnded) {

@@ -5,23 +5,19 @@ import (
 	"github.com/fanloft/fanloft/runner/internal/edits"
 )
 
-// situated returns a body whose edits hold the lines of the file round them. It
-// reads nothing outside the workspace.
-func (p *execEnv) situated(body drivers.Body) drivers.Body {
+// withEditContext returns a body whose edits hold the lines of the file round
+// them. It reads nothing outside the workspace, and nothing on a remote host.
+func (e *execEnv) withEditContext(body drivers.Body) drivers.Body {
+	if e.remote != nil {
+		return body
+	}
 	switch b := body.(type) {
 	case *drivers.ToolCall:
-		return p.withEditContext(b, false)
+		return edits.InWorkspace(b, e.dir, false)
 	case *drivers.Prompt:
 		prompt := *b
-		prompt.Call = p.withEditContext(b.Call, true)
+		prompt.Call = edits.InWorkspace(b.Call, e.dir, true)
 		return &prompt
 	}
 	return body
-}
-
-func (p *execEnv) withEditContext(call *drivers.ToolCall, waits bool) *drivers.ToolCall {
-	if p.remote != nil {
-		return call
-	}
-	return edits.InWorkspace(call, p.dir, waits)
 }

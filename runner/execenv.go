@@ -39,19 +39,19 @@ type execEnv struct {
 
 const artifactsFolder = "artifacts"
 
-func (p *execEnv) locate(runDir string, j *job, c *state.Case) {
+func (e *execEnv) locate(runDir string, j *job, c *state.Case) {
 	if !j.resume {
 		j.folder = filepath.Join(runDir, "cases", folderName(j.index, j.ID, c.Attempts))
 	}
-	p.folder, p.runDir, p.scratch, p.workspace = j.folder, j.folder, filepath.Join(j.folder, "persona"), workspace.Info(c.Workspace)
+	e.folder, e.runDir, e.scratch, e.workspace = j.folder, j.folder, filepath.Join(j.folder, "persona"), workspace.Info(c.Workspace)
 }
 
 // prepare makes the workspace, takes it to the host and runs the setup there.
 func (a *attempt) prepare() error {
-	p, r := &a.exec, a.r
-	folders := []string{filepath.Join(p.folder, artifactsFolder)}
+	e, r := &a.exec, a.r
+	folders := []string{filepath.Join(e.folder, artifactsFolder)}
 	if a.Answerer.Driver != nil {
-		folders = append(folders, p.scratch)
+		folders = append(folders, e.scratch)
 	}
 	for _, folder := range folders {
 		if err := os.MkdirAll(folder, 0o700); err != nil {
@@ -65,22 +65,22 @@ func (a *attempt) prepare() error {
 		}
 		a.moveTo(info)
 	}
-	p.execTarget = execTarget{host: r.local, dir: p.workspace.Dir}
+	e.execTarget = execTarget{host: r.local, dir: e.workspace.Dir}
 	if a.Host.Kind != host.Local {
 		if err := a.upload(); err != nil {
 			return fmt.Errorf("cannot use the %s host: %w", a.Host.Kind, err)
 		}
 	} else if !a.InheritEnv {
-		p.host = r.options.Local(narrowEnviron(&a.Case))
+		e.host = r.options.Local(narrowEnviron(&a.Case))
 	}
-	p.env = append(p.env, fixtureVariables(&a.Case)...)
+	e.env = append(e.env, fixtureVariables(&a.Case)...)
 
-	p.needsTeardown = true
+	e.needsTeardown = true
 	if err := r.setUp(a.ctx, a.index, a.commandTarget(), a.Setup); err != nil {
 		return err
 	}
 	if len(a.Setup) > 0 {
-		if err := p.pullWorkspace(a.ctx); err != nil {
+		if err := e.pullWorkspace(a.ctx); err != nil {
 			return err
 		}
 	}
@@ -104,34 +104,34 @@ func (a *attempt) moveTo(info workspace.Info) {
 // upload takes the case's folders to its host. Of our environment, only what
 // the case names goes along.
 func (a *attempt) upload() error {
-	p := &a.exec
+	e := &a.exec
 	machine, err := host.Open(a.ctx, a.Host, a.r.local, func(text string) { a.r.note(a.index, &drivers.Notice{Text: text}) })
 	if err != nil {
 		return err
 	}
-	p.remote, p.runDir = machine, path.Join(machine.Dir(), "run")
-	inside, _ := filepath.Rel(p.workspace.Root, p.workspace.Dir)
-	p.execTarget = execTarget{host: machine, dir: path.Join(p.remoteRoot(), inside), env: environOf(a.PassEnv)}
-	if err := machine.Push(a.ctx, p.folder, p.runDir); err != nil {
+	e.remote, e.runDir = machine, path.Join(machine.Dir(), "run")
+	inside, _ := filepath.Rel(e.workspace.Root, e.workspace.Dir)
+	e.execTarget = execTarget{host: machine, dir: path.Join(e.remoteRoot(), inside), env: environOf(a.PassEnv)}
+	if err := machine.Push(a.ctx, e.folder, e.runDir); err != nil {
 		return err
 	}
-	return machine.Push(a.ctx, p.workspace.Root, p.remoteRoot())
+	return machine.Push(a.ctx, e.workspace.Root, e.remoteRoot())
 }
 
-func (p *execEnv) remoteRoot() string { return path.Join(p.remote.Dir(), "workspace") }
+func (e *execEnv) remoteRoot() string { return path.Join(e.remote.Dir(), "workspace") }
 
 // download fetches what changed on a remote host.
-func (p *execEnv) download(ctx context.Context) error {
-	if p.remote == nil || !p.needsTeardown {
+func (e *execEnv) download(ctx context.Context) error {
+	if e.remote == nil || !e.needsTeardown {
 		return nil
 	}
-	if err := p.remote.Pull(ctx, p.remoteRoot(), p.workspace.Root); err != nil {
+	if err := e.remote.Pull(ctx, e.remoteRoot(), e.workspace.Root); err != nil {
 		return err
 	}
-	return p.remote.Pull(ctx, p.runDir, p.folder)
+	return e.remote.Pull(ctx, e.runDir, e.folder)
 }
 
-// commandTarget is the place with what setup, teardown and checks are told besides.
+// commandTarget is where setup, teardown and checks run, with their own variables added.
 func (a *attempt) commandTarget() execTarget {
 	at := a.exec.execTarget
 	at.env = slices.Concat(at.env, commandVariables(a.ID, a.exec.runDir))
@@ -154,13 +154,13 @@ func narrowEnviron(c *suite.Case) []string {
 	return environOf(slices.Concat(baseEnv, c.Agent.Driver.Describe().Env, c.PassEnv))
 }
 
-func (p *execEnv) spec(c *suite.Case) drivers.Spec {
+func (e *execEnv) spec(c *suite.Case) drivers.Spec {
 	spec := drivers.Spec{
 		Config: c.Agent.Config, CaseID: c.ID, Prompt: c.Prompt, Fixtures: c.Fixtures,
-		Host: p.host, Dir: p.dir, RunDir: p.runDir, ArtifactsDir: path.Join(p.runDir, artifactsFolder),
+		Host: e.host, Dir: e.dir, RunDir: e.runDir, ArtifactsDir: path.Join(e.runDir, artifactsFolder),
 	}
 	spec.Env = map[string]string{}
-	for _, entry := range p.env {
+	for _, entry := range e.env {
 		name, value, _ := strings.Cut(entry, "=")
 		spec.Env[name] = value
 	}

@@ -47,11 +47,11 @@ func (a *attempt) ask(record journal.Record, prompt *drivers.Prompt) {
 		quote := a.c.LastSaid(a.c.AgentByID(record.Agent))
 		r.unlocked(func() { said = quote.Read(r.journal.Reader) })
 	}
-	ruling := r.judge(a.index, a.request(record.Agent, prompt))
+	ruling := r.applyRules(a.index, a.request(record.Agent, prompt))
 	if a.ending != nil {
 		return
 	}
-	twin := a.open[prompt.ID]
+	duplicate := a.open[prompt.ID]
 	p := a.newPrompt(record.Agent, prompt)
 	announce := func(answerer string) {
 		asked := &journal.Asked{N: p.n, For: answerer, Prompt: prompt, Why: ruling.why, RuleIDs: ruling.asking}
@@ -69,11 +69,11 @@ func (a *attempt) ask(record journal.Record, prompt *drivers.Prompt) {
 		a.end(failed("the agent asked more than %d times (max_interrupts)", limit))
 		return true
 	}
-	if twin != nil {
+	if duplicate != nil {
 		// The agent could take the approval of one for the other.
 		announce(journal.ByFanloft)
 		reason := fmt.Sprintf("Two open prompts have the id %q, so neither can be answered safely.", prompt.ID)
-		r.settle(twin, denial(journal.ByFanloft, reason))
+		r.settle(duplicate, denial(journal.ByFanloft, reason))
 		r.settle(p, denial(journal.ByFanloft, reason))
 		return
 	}
@@ -227,7 +227,7 @@ func (r *Runner) settle(p *openPrompt, settled *journal.Settled) {
 		settled.Answer.Replies = slices.Repeat([][]string{{redacted}}, len(answer.Replies))
 	}
 	settled.FollowUp = answer.Outcome == drivers.Denied && answer.Reason != "" && !a.c.Capabilities.DenyReason && !p.EndOfTurn
-	r.close(p, settled)
+	r.closePrompt(p, settled)
 
 	switch {
 	case !p.ours:
@@ -247,11 +247,11 @@ func (r *Runner) settle(p *openPrompt, settled *journal.Settled) {
 }
 
 func (r *Runner) withdraw(p *openPrompt) {
-	r.close(p, &journal.Settled{Answer: drivers.Answer{Outcome: journal.Withdrawn}})
+	r.closePrompt(p, &journal.Settled{Answer: drivers.Answer{Outcome: journal.Withdrawn}})
 	p.attempt.wake() // to start the idle clock
 }
 
-func (r *Runner) close(p *openPrompt, settled *journal.Settled) {
+func (r *Runner) closePrompt(p *openPrompt, settled *journal.Settled) {
 	a := p.attempt
 	delete(r.prompts, p.n)
 	delete(a.open, p.ID)

@@ -19,7 +19,7 @@ func (r *Runner) send(send api.Send) error {
 	if strings.TrimSpace(send.Text) == "" {
 		return errors.New("there is nothing to send")
 	}
-	if err := r.checkPlace(send.Case); err != nil {
+	if err := r.checkResumable(send.Case); err != nil {
 		return err
 	}
 	return r.withCase(send.Case, func(j *job, c *state.Case) error {
@@ -43,9 +43,9 @@ func (r *Runner) send(send api.Send) error {
 	})
 }
 
-// checkPlace refuses a message for a finished case whose folder or program has
+// checkResumable refuses a message for a finished case whose folder or program has
 // gone, so that the operator keeps it.
-func (r *Runner) checkPlace(id string) error {
+func (r *Runner) checkResumable(id string) error {
 	var ended *job
 	var dir string
 	err := r.withCase(id, func(j *job, c *state.Case) error {

@@ -37,8 +37,6 @@ func (w *world) Interrupt(i int) error                { return w.try(api.Interru
 func (w *world) Rerun(i int) error                    { return w.try(api.Rerun{Case: w.id(i)}) }
 func (w *world) Revoke(id int) error                  { return w.try(api.RevokeRule{ID: id}) }
 func (w *world) StopAll()                             { must(w.t, w.try(api.StopAll{})) }
-func (w *world) Shutdown(reason string)               { must(w.t, w.try(api.Shutdown{Reason: reason})) }
-
 func (w *world) RerunFailed() (int, error) {
 	result, err := w.result(api.RerunFailed{})
 	return result.Count, err

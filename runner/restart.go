@@ -17,8 +17,9 @@ var ErrAtWork = errors.New("the run is at work")
 func (r *Runner) Restart(plan *suite.Suite, why string) error {
 	defer r.journal.Flush()
 	return r.locked(func() error {
+		// Attempts, commands and the notifier read the plan without the lock.
 		if r.batch != nil || r.commands > 0 || r.Notifying() {
-			return ErrAtWork // which is also what lets all those read the plan without the lock
+			return ErrAtWork
 		}
 		if r.spending.budget != plan.Budget {
 			r.spending = meter{budget: plan.Budget, last: r.spending.last}

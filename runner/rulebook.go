@@ -22,7 +22,7 @@ func (r *Runner) savedRules() ([]rules.Rule, error) {
 }
 
 // putInForce adds rules for the case with that index or, with 0, for all. It
-// returns those that are new: a twin would go on approving after one was revoked.
+// returns those that are new: a duplicate would go on approving after one was revoked.
 func (r *Runner) putInForce(list []rules.Rule, scope journal.RuleScope, index int) []journal.NumberedRule {
 	added, lastID := &journal.RulesAdded{Scope: scope, Limited: index > 0}, r.state.LastRule
 	for _, rule := range list {
@@ -56,10 +56,10 @@ type ruling struct {
 	asking  []int
 }
 
-// judge matches a request against the rules of a case. It is called with the
+// applyRules matches a request against the rules of a case. It is called with the
 // lock, and gives it up meanwhile, since matching reads the disk. What it
 // returns holds for the rules that are in force by then.
-func (r *Runner) judge(index int, request rules.Request) ruling {
+func (r *Runner) applyRules(index int, request rules.Request) ruling {
 	for {
 		var ids []int
 		var list []rules.Rule
@@ -129,7 +129,7 @@ func (r *Runner) addRules(add api.AddRules) (result api.Result, err error) {
 	}
 	for _, n := range slices.Sorted(maps.Keys(r.prompts)) {
 		if p := r.prompts[n]; p != nil {
-			if settled := r.judge(p.attempt.index, p.request).settled; settled != nil && r.prompts[n] != nil {
+			if settled := r.applyRules(p.attempt.index, p.request).settled; settled != nil && r.prompts[n] != nil {
 				r.settle(p, settled)
 				result.Count++
 			}

@@ -69,9 +69,9 @@ type Runner struct {
 	notifier      *notifier
 	closeOnce     sync.Once
 	setupCommands atomic.Int64
-	// told is closed by the first shutdown.
-	told chan struct{}
-	tell func()
+	// shutdownBegun is closed by beginShutdown.
+	shutdownBegun chan struct{}
+	beginShutdown func()
 	// hurried is done once teardown is to be cut short.
 	hurried context.Context
 	hurry   context.CancelFunc
@@ -124,8 +124,8 @@ func newRunner(plan *suite.Suite, options Options) *Runner {
 		prompts: map[int]*openPrompt{}, rules: map[int]rules.Rule{}, spending: meter{budget: plan.Budget},
 	}
 	r.hurried, r.hurry = context.WithCancel(context.Background())
-	r.told = make(chan struct{})
-	r.tell = sync.OnceFunc(func() { close(r.told) })
+	r.shutdownBegun = make(chan struct{})
+	r.beginShutdown = sync.OnceFunc(func() { close(r.shutdownBegun) })
 	close(r.idle)
 	return r
 }
@@ -198,7 +198,7 @@ func (r *Runner) Idle() <-chan struct{} {
 }
 
 // Closing is closed once the run has been told to end.
-func (r *Runner) Closing() <-chan struct{} { return r.told }
+func (r *Runner) Closing() <-chan struct{} { return r.shutdownBegun }
 
 // Retire waits until the run has nothing to do, and has it refuse all commands from then on.
 func (r *Runner) Retire() {
@@ -219,7 +219,7 @@ func (r *Runner) Retire() {
 // between turns stays so, for a later engine to take up.
 func (r *Runner) shutdown(reason string) {
 	r.closing = true
-	r.tell()
+	r.beginShutdown()
 	for _, j := range r.jobs {
 		if a := j.attempt; a != nil && a.idle && a.resumable() {
 			a.end(&journal.CaseEnded{Status: journal.Idle})

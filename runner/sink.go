@@ -43,7 +43,7 @@ func (a *attempt) Emit(agentID string, body drivers.Body) { a.emit(agentID, body
 
 // emit is where the order of the protocol is enforced.
 func (a *attempt) emit(agentID string, body drivers.Body, text drivers.JSON) {
-	body = a.exec.situated(body) // it reads files, so not under the lock
+	body = a.exec.withEditContext(body) // it reads files, so not under the lock
 	record := journal.Record{Case: a.index, Agent: agentID, Body: body, Quoted: text}
 	record.Prepare()
 	a.r.journal.Throttle()
@@ -122,7 +122,7 @@ func isWork(body drivers.Body) bool {
 
 // flagIfDenied warns of a call that was not asked about, and that a rule would have denied.
 func (a *attempt) flagIfDenied(record journal.Record, call *drivers.ToolCall) {
-	settled := a.r.judge(a.index, a.request(record.Agent, &drivers.Prompt{Type: drivers.Approve, Call: call})).settled
+	settled := a.r.applyRules(a.index, a.request(record.Agent, &drivers.Prompt{Type: drivers.Approve, Call: call})).settled
 	if settled != nil && settled.Answer.Outcome == drivers.Denied && a.attempt == a {
 		text := fmt.Sprintf("the agent did this without asking, though it matches the rule %s", settled.Rules[0])
 		a.r.commit(journal.Record{At: a.r.now(), Case: a.index, Agent: record.Agent, Body: &drivers.Notice{Warning: true, Text: text}})

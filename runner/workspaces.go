@@ -98,11 +98,11 @@ func (r *Runner) remove(ctx context.Context, remove api.Remove) (api.Result, err
 }
 
 // pullWorkspace brings the workspace up to date with its copy on a remote host.
-func (p *execEnv) pullWorkspace(ctx context.Context) error {
-	if p.remote == nil {
+func (e *execEnv) pullWorkspace(ctx context.Context) error {
+	if e.remote == nil {
 		return nil
 	}
-	if err := p.remote.Pull(ctx, p.remoteRoot(), p.workspace.Root); err != nil {
+	if err := e.remote.Pull(ctx, e.remoteRoot(), e.workspace.Root); err != nil {
 		return fmt.Errorf("the changes did not come back from the host: %w", err)
 	}
 	return nil

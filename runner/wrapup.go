@@ -12,28 +12,28 @@ import (
 
 // wrapUp does all that follows the agent, whose process tree is gone by now.
 func (a *attempt) wrapUp() error {
-	p, r := &a.exec, a.r
-	p.users.Wait()
+	e, r := &a.exec, a.r
+	e.users.Wait()
 	warn := func(what string, err error) {
 		if err != nil {
 			r.note(a.index, &drivers.Notice{Warning: true, Text: fmt.Sprintf("%s: %v", what, err)})
 		}
 	}
-	if p.remote != nil {
-		defer func() { warn("the host was not cleaned up", p.remote.Close()) }()
+	if e.remote != nil {
+		defer func() { warn("the host was not cleaned up", e.remote.Close()) }()
 	}
-	if !p.needsTeardown {
+	if !e.needsTeardown {
 		return nil
 	}
 	defer r.tearDown(a.cleanup, a.index, a.commandTarget(), a.Teardown)
 
-	if err := p.download(a.cleanup); err != nil {
+	if err := e.download(a.cleanup); err != nil {
 		warn("the changes did not come back from the host", err)
 		return fmt.Errorf("the changes did not come back from the host: %w", err)
 	}
 	// The diff and the artifacts come first, so that they hold nothing of the checks'.
 	a.updateWorkspace(a.cleanup, r.workspaces.Finish)
-	artifacts, err := workspace.Collect(a.cleanup, filepath.Join(p.folder, artifactsFolder), p.workspace.Dir, a.Artifacts)
+	artifacts, err := workspace.Collect(a.cleanup, filepath.Join(e.folder, artifactsFolder), e.workspace.Dir, a.Artifacts)
 	warn("some artifacts were not collected", err)
 	if artifacts.Capped != "" {
 		r.note(a.index, &drivers.Notice{Warning: true, Text: artifacts.Capped})
@@ -44,7 +44,7 @@ func (a *attempt) wrapUp() error {
 	if facts, ok := a.facts(); ok {
 		results := check.Run(a.ctx, a.Checks, facts)
 		if check.HasCommand(a.Checks) {
-			p.workspace.NoteLeftovers(a.ctx)
+			e.workspace.NoteLeftovers(a.ctx)
 		}
 		r.mu.Lock()
 		defer r.mu.Unlock()

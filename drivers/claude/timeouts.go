@@ -10,27 +10,27 @@ import (
 // A timeout fires once, under the session's lock. None is set at rest.
 type timeout struct{ timer *time.Timer }
 
-func (a *timeout) isSet() bool { return a.timer != nil }
+func (t *timeout) isSet() bool { return t.timer != nil }
 
-func (a *timeout) stop() {
-	if a.timer != nil {
-		a.timer.Stop()
-		a.timer = nil
+func (t *timeout) stop() {
+	if t.timer != nil {
+		t.timer.Stop()
+		t.timer = nil
 	}
 }
 
-func (s *session) set(a *timeout, after time.Duration, fire func()) {
-	a.stop()
+func (s *session) set(t *timeout, after time.Duration, fire func()) {
+	t.stop()
 	var timer *time.Timer
 	timer = time.AfterFunc(after, func() {
 		_ = s.enter(func() {
-			if a.timer == timer {
-				a.timer = nil
+			if t.timer == timer {
+				t.timer = nil
 				fire()
 			}
 		})
 	})
-	a.timer = timer
+	t.timer = timer
 }
 
 // turnClock measures work against turn_timeout. It stands while a prompt waits.

@@ -2,7 +2,7 @@
 // people start them themselves. An [Agent] knows one vendor's files and live
 // state. Indexing, journals, prices and settings belong to the caller.
 //
-// Fanloft is a guest in these sessions. An implementation never writes to, locks
+// Fanloft does not own these sessions. An implementation never writes to, locks
 // or deletes the agent's files, and sends nothing that the operator has not
 // given. The formats are internal and change, so it skips what it does not know.
 //

@@ -109,9 +109,9 @@ func (s *Script) answerApproval(r rules.Request) drivers.Answer {
 	if len(p.Extra) > 0 {
 		approvable = p.Extra // To name the command is not to approve what comes with it.
 	}
-	deniable := fold(strings.Join(append(texts, p.Extra...), "\x00"))
+	deniable := normalise(strings.Join(append(texts, p.Extra...), "\x00"))
 	if p.Call != nil && p.Call.Action.Kind == drivers.Fetch {
-		deniable += "\x00" + fold(p.Call.Action.Text)
+		deniable += "\x00" + normalise(p.Call.Action.Text)
 	}
 	e := find(s.defaults, drivers.Approve, p.ID, "")
 	if i := slices.IndexFunc(s.matches, func(e entry) bool {
@@ -121,7 +121,7 @@ func (s *Script) answerApproval(r rules.Request) drivers.Answer {
 		case e.approved:
 			return (e.id == "" || e.id == p.ID) && slices.ContainsFunc(approvable, e.suits)
 		}
-		return (e.id == "" || strings.EqualFold(e.id, p.ID)) && (strings.Contains(deniable, fold(e.contains)) || e.deniesAsRule(r))
+		return (e.id == "" || strings.EqualFold(e.id, p.ID)) && (strings.Contains(deniable, normalise(e.contains)) || e.deniesAsRule(r))
 	}); i >= 0 {
 		e = &s.matches[i]
 	}
@@ -139,8 +139,8 @@ func (s *Script) answerApproval(r rules.Request) drivers.Answer {
 
 var blanks = regexp.MustCompile(`\s+`)
 
-// fold makes letter case and the amount of space count for nothing.
-func fold(text string) string {
+// normalise makes letter case and the amount of space count for nothing.
+func normalise(text string) string {
 	return blanks.ReplaceAllString(strings.ToLower(strings.ToValidUTF8(text, "?")), " ")
 }
 

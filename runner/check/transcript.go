@@ -37,7 +37,7 @@ func (c Check) messages(facts Facts) Result {
 	if err != nil {
 		return r.fault("%v", err)
 	}
-	count, holding, held := 0, "", c.Contains == "" && c.Matches == ""
+	count, match, matched := 0, "", c.Contains == "" && c.Matches == ""
 	for message := range facts.Case.Messages(facts.Journal) {
 		if !c.covers(message.Agent) {
 			continue
@@ -48,11 +48,11 @@ func (c Check) messages(facts Facts) Result {
 		if from, found := m.forbidden(message.Text); found {
 			return r.verdict(false, "%s", excerpt(from))
 		}
-		if count++; !held && m.holds(message.Text) {
-			holding, held = excerpt(message.Text), true
+		if count++; !matched && m.holds(message.Text) {
+			match, matched = excerpt(message.Text), true
 		}
 	}
-	return r.verdict(held, "%s", cmp.Or(holding, "in none of "+counted(count, "message")))
+	return r.verdict(matched, "%s", cmp.Or(match, "in none of "+counted(count, "message")))
 }
 
 // tool counts the calls that suit the check. None of those may hold what is forbidden.

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/internal/chans"
 	"github.com/fanloft/fanloft/runner/journal"
 )
 
@@ -80,14 +81,7 @@ func (c *Client) report(run api.Run) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.reported[run] = true
-	signal(c.changed)
-}
-
-func signal(token chan struct{}) {
-	select {
-	case token <- struct{}{}:
-	default:
-	}
+	chans.Signal(c.changed)
 }
 
 // Add takes in a run at once, without waiting for its source to report it.
@@ -136,7 +130,7 @@ func (c *Client) update(handle api.Run) *Run {
 		c.alerts = append(c.alerts, Alert{alert, summary})
 	}
 	if run.Summary = summary; run.feed != nil {
-		signal(run.feed.grown)
+		chans.Signal(run.feed.grown)
 	}
 	if summary.Gone {
 		run.Unload()

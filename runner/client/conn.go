@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/internal/chans"
 	"github.com/fanloft/fanloft/runner/internal/wire"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/socket"
@@ -185,11 +186,4 @@ func (c *conn) awaitEnding(ctx context.Context) *api.Ending {
 	}
 }
 
-func (c *conn) hasEnded() bool {
-	select {
-	case <-c.ended:
-		return true
-	default:
-		return false
-	}
-}
+func (c *conn) hasEnded() bool { return chans.Closed(c.ended) }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/internal/chans"
 	"github.com/fanloft/fanloft/runner/journal"
 )
 
@@ -57,7 +58,7 @@ func (f *feed) follow(ctx context.Context, run api.Run) {
 func (f *feed) send(ctx context.Context, b batch) bool {
 	select {
 	case f.batches <- b:
-		signal(f.changed)
+		chans.Signal(f.changed)
 		return true
 	case <-ctx.Done():
 		return false

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/internal/chans"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/socket"
 	"github.com/fanloft/fanloft/runner/store"
@@ -31,13 +32,13 @@ type Folder struct {
 	// links is keyed by the runs' folders.
 	links  map[string]*Link
 	report func(api.Run)
-	// nudge holds a token when a link may have to be polled.
-	nudge chan struct{}
+	// pollWanted holds a token when a link may have to be polled.
+	pollWanted chan struct{}
 }
 
 // NewFolder returns the runs folder at an absolute path.
 func NewFolder(dir string) *Folder {
-	f := &Folder{dir: dir, links: map[string]*Link{}, nudge: make(chan struct{}, 1)}
+	f := &Folder{dir: dir, links: map[string]*Link{}, pollWanted: make(chan struct{}, 1)}
 	f.ctx, f.cancel = context.WithCancel(context.Background())
 	return f
 }
@@ -58,7 +59,7 @@ func (f *Folder) changed(l *Link) {
 		f.report(l)
 	}
 	if l.polled() {
-		signal(f.nudge)
+		chans.Signal(f.pollWanted)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/internal/chans"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/replay"
 )
@@ -86,7 +87,7 @@ func (r *Run) advance(deadline time.Time) {
 	for len(r.feed.batches) > 0 {
 		r.apply(<-r.feed.batches)
 		if time.Now().After(deadline) {
-			signal(r.client.changed)
+			chans.Signal(r.client.changed)
 			return
 		}
 	}

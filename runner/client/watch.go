@@ -11,6 +11,7 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/internal/chans"
 	"github.com/fanloft/fanloft/runner/socket"
 	"github.com/fanloft/fanloft/runner/store"
 )
@@ -55,7 +56,7 @@ func (s scoped) Watch(ctx context.Context, report func(api.Run)) {
 		scan = time.Tick(scanGap)
 	}
 	s.scan(ctx)
-	signal(s.nudge)
+	chans.Signal(s.pollWanted)
 	for {
 		select {
 		case <-ctx.Done():
@@ -70,7 +71,7 @@ func (s scoped) Watch(ctx context.Context, report func(api.Run)) {
 			s.scan(ctx)
 		case <-scan:
 			s.scan(ctx)
-		case <-s.nudge:
+		case <-s.pollWanted:
 			if poll == nil {
 				poll = time.After(pollGap)
 			}

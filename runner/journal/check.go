@@ -1,6 +1,10 @@
 package journal
 
-import "github.com/fanloft/fanloft/drivers"
+import (
+	"slices"
+
+	"github.com/fanloft/fanloft/drivers"
+)
 
 // A CheckResult is the verdict on one check.
 type CheckResult struct {
@@ -13,6 +17,11 @@ type CheckResult struct {
 	Fault bool `json:"fault,omitzero"`
 	// Judge is set when a model gave the verdict.
 	Judge *Judgement `json:"judge,omitzero"`
+}
+
+// AllPassed reports whether no check failed.
+func AllPassed(results []CheckResult) bool {
+	return !slices.ContainsFunc(results, func(r CheckResult) bool { return !r.Passed })
 }
 
 // A Judgement is how a model came to a check's verdict.

@@ -28,16 +28,16 @@ type fastCodec struct {
 }
 
 func appendFast(line []byte, body drivers.Body, quoted drivers.JSON) ([]byte, bool) {
-	s := fastCodec{line: line, skimming: quoted != nil, quotedText: quoted}
-	s.body(body)
-	return s.line, !s.gaveUp
+	c := fastCodec{line: line, skimming: quoted != nil, quotedText: quoted}
+	c.body(body)
+	return c.line, !c.gaveUp
 }
 
 // parseFast may leave body half filled if it fails.
 func parseFast(data []byte, body drivers.Body, skim bool) (quoted drivers.JSON, ok bool) {
-	s := fastCodec{line: data, reading: true, skimming: skim}
-	s.body(body)
-	return s.quotedText, !s.gaveUp && len(s.line) == 0
+	c := fastCodec{line: data, reading: true, skimming: skim}
+	c.body(body)
+	return c.quotedText, !c.gaveUp && len(c.line) == 0
 }
 
 // Whether a member is written when it is empty.
@@ -46,159 +46,159 @@ const (
 	optional = false
 )
 
-func (s *fastCodec) body(body drivers.Body) {
-	s.open()
+func (c *fastCodec) body(body drivers.Body) {
+	c.open()
 	switch b := body.(type) {
 	case *drivers.Message:
-		s.text(`"id":`, &b.ID, optional)
-		s.flag(`"thinking":`, &b.Thinking)
-		s.flag(`"delta":`, &b.Delta)
-		s.longText(&b.Text, always)
+		c.text(`"id":`, &b.ID, optional)
+		c.flag(`"thinking":`, &b.Thinking)
+		c.flag(`"delta":`, &b.Delta)
+		c.longText(&b.Text, always)
 	case *drivers.ToolCall:
-		s.text(`"id":`, &b.ID, optional)
-		s.text(`"name":`, &b.Name, always)
-		s.action(&b.Action)
-		s.need(!b.Unasked && !b.Todo && !b.Asks)
-		s.last(`"input":`, &b.Input)
+		c.text(`"id":`, &b.ID, optional)
+		c.text(`"name":`, &b.Name, always)
+		c.action(&b.Action)
+		c.need(!b.Unasked && !b.Todo && !b.Asks)
+		c.last(`"input":`, &b.Input)
 	case *drivers.ToolResult:
-		s.text(`"id":`, &b.ID, always)
-		s.text(`"name":`, &b.Name, optional)
-		s.flag(`"failed":`, &b.Failed)
-		s.number(`"durationMs":`, &b.DurationMs, optional)
-		s.longText(&b.Text, optional)
+		c.text(`"id":`, &b.ID, always)
+		c.text(`"name":`, &b.Name, optional)
+		c.flag(`"failed":`, &b.Failed)
+		c.number(`"durationMs":`, &b.DurationMs, optional)
+		c.longText(&b.Text, optional)
 	case *drivers.Spend:
-		s.usage(&b.Usage)
-		s.text(`"model":`, &b.Model, optional)
-		s.flag(`"amends":`, &b.Amends)
-		s.flag(`"relayed":`, &b.Relayed)
-		s.need(b.Cost == nil && !b.Partial)
+		c.usage(&b.Usage)
+		c.text(`"model":`, &b.Model, optional)
+		c.flag(`"amends":`, &b.Amends)
+		c.flag(`"relayed":`, &b.Relayed)
+		c.need(b.Cost == nil && !b.Partial)
 	default:
-		s.gaveUp = true
+		c.gaveUp = true
 	}
-	s.close()
+	c.close()
 }
 
-func (s *fastCodec) action(a *drivers.Action) {
-	s.need(a.Changes == nil)
-	if s.member(`"action":`, a.Kind != "" || a.Command != "" || a.Dir != "" || a.Paths != nil || a.Text != "") {
-		s.open()
-		s.text(`"kind":`, (*string)(&a.Kind), optional)
-		s.text(`"command":`, &a.Command, optional)
-		s.text(`"dir":`, &a.Dir, optional)
-		s.single(`"paths":`, &a.Paths)
-		s.text(`"text":`, &a.Text, optional)
-		s.close()
-	}
-}
-
-func (s *fastCodec) usage(u *drivers.Usage) {
-	if s.member(`"usage":`, always) {
-		s.open()
-		s.number(`"input":`, &u.Input, always)
-		s.number(`"output":`, &u.Output, always)
-		s.number(`"cacheRead":`, &u.CacheRead, always)
-		s.number(`"cacheCreation":`, &u.CacheCreation, always)
-		s.close()
+func (c *fastCodec) action(a *drivers.Action) {
+	c.need(a.Changes == nil)
+	if c.member(`"action":`, a.Kind != "" || a.Command != "" || a.Dir != "" || a.Paths != nil || a.Text != "") {
+		c.open()
+		c.text(`"kind":`, (*string)(&a.Kind), optional)
+		c.text(`"command":`, &a.Command, optional)
+		c.text(`"dir":`, &a.Dir, optional)
+		c.single(`"paths":`, &a.Paths)
+		c.text(`"text":`, &a.Text, optional)
+		c.close()
 	}
 }
 
-func (s *fastCodec) need(condition bool) { s.gaveUp = s.gaveUp || !condition }
-
-func (s *fastCodec) comes(literal string) bool {
-	return len(s.line) >= len(literal) && string(s.line[:len(literal)]) == literal
-}
-
-func (s *fastCodec) literal(literal string) {
-	if !s.reading {
-		s.line = append(s.line, literal...)
-	} else if s.need(s.comes(literal)); !s.gaveUp {
-		s.line = s.line[len(literal):]
+func (c *fastCodec) usage(u *drivers.Usage) {
+	if c.member(`"usage":`, always) {
+		c.open()
+		c.number(`"input":`, &u.Input, always)
+		c.number(`"output":`, &u.Output, always)
+		c.number(`"cacheRead":`, &u.CacheRead, always)
+		c.number(`"cacheCreation":`, &u.CacheCreation, always)
+		c.close()
 	}
 }
 
-func (s *fastCodec) open()  { s.literal("{"); s.opening = true }
-func (s *fastCodec) close() { s.literal("}"); s.opening = false }
+func (c *fastCodec) need(condition bool) { c.gaveUp = c.gaveUp || !condition }
+
+func (c *fastCodec) comes(literal string) bool {
+	return len(c.line) >= len(literal) && string(c.line[:len(literal)]) == literal
+}
+
+func (c *fastCodec) literal(literal string) {
+	if !c.reading {
+		c.line = append(c.line, literal...)
+	} else if c.need(c.comes(literal)); !c.gaveUp {
+		c.line = c.line[len(literal):]
+	}
+}
+
+func (c *fastCodec) open()  { c.literal("{"); c.opening = true }
+func (c *fastCodec) close() { c.literal("}"); c.opening = false }
 
 // member passes a name, and reports whether its value is to follow.
-func (s *fastCodec) member(name string, wanted bool) bool {
-	return (wanted || s.reading) && !s.gaveUp && s.name(name)
+func (c *fastCodec) member(name string, wanted bool) bool {
+	return (wanted || c.reading) && !c.gaveUp && c.name(name)
 }
 
-func (s *fastCodec) name(name string) bool {
-	before := s.line
-	if !s.opening {
-		s.literal(",")
+func (c *fastCodec) name(name string) bool {
+	before := c.line
+	if !c.opening {
+		c.literal(",")
 	}
-	if s.literal(name); s.gaveUp {
-		s.line, s.gaveUp = before, false
+	if c.literal(name); c.gaveUp {
+		c.line, c.gaveUp = before, false
 		return false
 	}
-	s.opening = false
+	c.opening = false
 	return true
 }
 
-func (s *fastCodec) flag(name string, flag *bool) {
-	if s.member(name, *flag) {
-		if s.literal("true"); s.reading {
+func (c *fastCodec) flag(name string, flag *bool) {
+	if c.member(name, *flag) {
+		if c.literal("true"); c.reading {
 			*flag = true
 		}
 	}
 }
 
-func (s *fastCodec) number(name string, n *int64, evenZero bool) {
+func (c *fastCodec) number(name string, n *int64, evenZero bool) {
 	switch {
-	case !s.member(name, evenZero || *n != 0):
-	case s.reading:
-		digits, ok := s.line, false
-		*n, s.line, ok = cutNumber(digits, "")
-		s.need(ok && (digits[0] != '0' || len(digits)-len(s.line) == 1))
+	case !c.member(name, evenZero || *n != 0):
+	case c.reading:
+		digits, ok := c.line, false
+		*n, c.line, ok = cutNumber(digits, "")
+		c.need(ok && (digits[0] != '0' || len(digits)-len(c.line) == 1))
 	default:
-		s.line = strconv.AppendInt(s.line, *n, 10)
+		c.line = strconv.AppendInt(c.line, *n, 10)
 	}
 }
 
-func (s *fastCodec) text(name string, text *string, evenEmpty bool) {
-	if s.member(name, evenEmpty || *text != "") {
-		s.quoted(text)
+func (c *fastCodec) text(name string, text *string, evenEmpty bool) {
+	if c.member(name, evenEmpty || *text != "") {
+		c.quoted(text)
 	}
 }
 
 // longText is the text that can be skimmed.
-func (s *fastCodec) longText(text *string, evenEmpty bool) {
+func (c *fastCodec) longText(text *string, evenEmpty bool) {
 	switch {
-	case !s.skimming:
-		s.text(`"text":`, text, evenEmpty)
-	case !s.member(`"text":`, always):
-	case s.reading:
-		end := endOfString(s.line)
-		s.need(end > 0 && s.line[0] == '"')
-		s.quotedText, s.line = s.line[:end], s.line[end:]
+	case !c.skimming:
+		c.text(`"text":`, text, evenEmpty)
+	case !c.member(`"text":`, always):
+	case c.reading:
+		end := endOfString(c.line)
+		c.need(end > 0 && c.line[0] == '"')
+		c.quotedText, c.line = c.line[:end], c.line[end:]
 	default:
-		s.line = append(s.line, s.quotedText...)
+		c.line = append(c.line, c.quotedText...)
 	}
 }
 
 // single is a list of one string.
-func (s *fastCodec) single(name string, list *[]string) {
-	if s.need(len(*list) <= 1); s.member(name, len(*list) == 1) {
-		if s.literal("["); s.reading {
+func (c *fastCodec) single(name string, list *[]string) {
+	if c.need(len(*list) <= 1); c.member(name, len(*list) == 1) {
+		if c.literal("["); c.reading {
 			*list = make([]string, 1)
 		}
-		s.quoted(&(*list)[0])
-		s.literal("]")
+		c.quoted(&(*list)[0])
+		c.literal("]")
 	}
 }
 
-func (s *fastCodec) quoted(text *string) {
-	if !s.reading {
-		s.line, _ = jsontext.AppendQuote(s.line, *text) // bad UTF-8 is replaced
+func (c *fastCodec) quoted(text *string) {
+	if !c.reading {
+		c.line, _ = jsontext.AppendQuote(c.line, *text) // bad UTF-8 is replaced
 		return
 	}
-	end := endOfString(s.line)
+	end := endOfString(c.line)
 	var buffer [512]byte
-	content, err := jsontext.AppendUnquote(buffer[:0], s.line[:end])
-	s.need(err == nil)
-	*text, s.line = string(content), s.line[end:]
+	content, err := jsontext.AppendUnquote(buffer[:0], c.line[:end])
+	c.need(err == nil)
+	*text, c.line = string(content), c.line[end:]
 }
 
 // endOfString finds the first quote past the opening one that is not escaped.
@@ -221,16 +221,16 @@ func endOfString(data []byte) int {
 }
 
 // last is any JSON, as the body's last member.
-func (s *fastCodec) last(name string, value *drivers.JSON) {
+func (c *fastCodec) last(name string, value *drivers.JSON) {
 	switch {
-	case !s.member(name, *value != nil):
-	case s.reading:
-		end := max(len(s.line)-1, 0)
-		*value, s.line = bytes.Clone(bytes.Trim(s.line[:end], " \t\r\n")), s.line[end:]
-		s.need(value.IsValid(options))
+	case !c.member(name, *value != nil):
+	case c.reading:
+		end := max(len(c.line)-1, 0)
+		*value, c.line = bytes.Clone(bytes.Trim(c.line[:end], " \t\r\n")), c.line[end:]
+		c.need(value.IsValid(options))
 	default:
 		var err error
-		s.line, err = jsontext.AppendFormat(s.line, *value, options)
-		s.need(err == nil)
+		c.line, err = jsontext.AppendFormat(c.line, *value, options)
+		c.need(err == nil)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/internal/chans"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
 )
@@ -173,10 +174,7 @@ func (p *session) Answer(id string, answer drivers.Answer) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.answers[id] = append(p.answers[id], answer.Outcome)
-	select {
-	case p.answered <- struct{}{}:
-	default:
-	}
+	chans.Signal(p.answered)
 	return nil
 }
 

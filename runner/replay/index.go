@@ -61,7 +61,7 @@ func isError(body drivers.Body) bool {
 	case *drivers.Completed:
 		return b.Status == drivers.AgentFailed
 	case *journal.Checked:
-		return slices.ContainsFunc(b.Results, func(r journal.CheckResult) bool { return !r.Passed })
+		return !journal.AllPassed(b.Results)
 	case *journal.CaseEnded:
 		return b.Status == journal.Failed
 	case *journal.Damaged:
@@ -88,7 +88,7 @@ func (x *index) nearest(position int) *state.Run {
 
 // neighbour returns the closest marker after position, or before it.
 func neighbour(markers []marker, position int, forward bool) (marker, bool) {
-	i, here := slices.BinarySearchFunc(markers, position, func(l marker, p int) int { return l.position - p })
+	i, here := slices.BinarySearchFunc(markers, position, func(m marker, p int) int { return m.position - p })
 	switch {
 	case !forward:
 		i--

@@ -13,6 +13,7 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner"
+	"github.com/fanloft/fanloft/runner/internal/chans"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/runner/suite"
@@ -103,7 +104,7 @@ func (l *Loop) watch(ctx context.Context) {
 	defer close(l.done)
 	for rest := leastRest; ; {
 		roundOver := l.runner.Idle()
-		if isClosed(roundOver) && (roundOver == l.finished || l.runner.Notifying()) {
+		if chans.Closed(roundOver) && (roundOver == l.finished || l.runner.Notifying()) {
 			roundOver = nil
 		}
 		select {
@@ -111,26 +112,17 @@ func (l *Loop) watch(ctx context.Context) {
 		case <-roundOver:
 		case <-time.After(rest):
 		}
-		if ctx.Err() != nil || isClosed(l.runner.Closing()) {
+		if ctx.Err() != nil || chans.Closed(l.runner.Closing()) {
 			return
 		}
 		rest = max(leastRest, restRatio*l.step())
 	}
 }
 
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
-}
-
 // step scans once and acts on what it finds. It returns how long the scan took.
 func (l *Loop) step() time.Duration {
 	round, started := l.runner.Idle(), time.Now()
-	resting := isClosed(round) && !l.runner.Notifying()
+	resting := chans.Closed(round) && !l.runner.Notifying()
 	files := l.scanner.scan()
 	changed, took := files.since(l.files), time.Since(started)
 	l.files = files

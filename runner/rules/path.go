@@ -216,8 +216,8 @@ func (d folder) guardedPath(pattern string) guardedPath {
 }
 
 func (f guardedPath) matches(place string) bool {
-	folded := strings.ToLower(place)
-	if slices.ContainsFunc(f.absolute, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, folded) }) {
+	lower := strings.ToLower(place)
+	if slices.ContainsFunc(f.absolute, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, lower) }) {
 		return true
 	}
 	if f.anywhere == "" {
@@ -225,10 +225,10 @@ func (f guardedPath) matches(place string) bool {
 	}
 	// The folders above the workspace are not the agent's doing.
 	if relative, inside := f.workspace.relative(place); inside {
-		folded = strings.ToLower(relative)
+		lower = strings.ToLower(relative)
 	}
-	folded = strings.TrimPrefix(folded, "/")
-	return doublestar.MatchUnvalidated(f.anywhere, folded) || doublestar.MatchUnvalidated(f.anywhere+"/**", folded)
+	lower = strings.TrimPrefix(lower, "/")
+	return doublestar.MatchUnvalidated(f.anywhere, lower) || doublestar.MatchUnvalidated(f.anywhere+"/**", lower)
 }
 
 // mayMatchGlob reports whether a glob that could not be expanded may name the

@@ -14,8 +14,8 @@ import (
 const (
 	// requestsAtOnce bounds what one connection can have under way.
 	requestsAtOnce = 16
-	// partingTime is how long a closing engine waits for a client to read.
-	partingTime = 2 * time.Second
+	// hangUpTimeout is how long a closing engine waits for a client to read.
+	hangUpTimeout = 2 * time.Second
 )
 
 type connection struct {
@@ -33,7 +33,7 @@ type connection struct {
 func (s *Server) serve(conn *net.UnixConn, refusal error) {
 	defer conn.Close()
 	defer context.AfterFunc(s.closed, func() {
-		_ = conn.SetWriteDeadline(time.Now().Add(partingTime))
+		_ = conn.SetWriteDeadline(time.Now().Add(hangUpTimeout))
 		_ = conn.SetReadDeadline(time.Now())
 	})()
 	c, summary := &connection{Server: s, conn: conn, refusal: refusal}, s.engine.Summary()
@@ -52,11 +52,11 @@ func (c *connection) takeRequests() {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer workers.Wait()
 	defer cancel()
-	places, watching := make(chan struct{}, requestsAtOnce), false
+	slots, watching := make(chan struct{}, requestsAtOnce), false
 	for requests := wire.NewReader(c.conn, wire.RequestLimit); ; {
 		var request wire.Request
 		if err := requests.Read(&request); err != nil {
-			_ = c.conn.SetWriteDeadline(time.Now().Add(partingTime))
+			_ = c.conn.SetWriteDeadline(time.Now().Add(hangUpTimeout))
 			return
 		}
 		if request.Watch && request.Version == wire.Version {
@@ -66,9 +66,9 @@ func (c *connection) takeRequests() {
 			watching = true
 			continue
 		}
-		places <- struct{}{}
+		slots <- struct{}{}
 		workers.Go(func() {
-			defer func() { <-places }()
+			defer func() { <-slots }()
 			reply, err := c.handle(ctx, request)
 			if reply.ID = request.ID; err != nil {
 				reply.Error, reply.Settled, reply.Closing = err.Error(), errors.Is(err, api.ErrSettled), errors.Is(err, api.ErrClosing)

@@ -136,7 +136,7 @@ func (c *Case) CurrentCall(a *Agent) (row int32, ok bool) {
 // A Phase is what an agent spends its time on.
 type Phase uint8
 
-// The phases, each more worth seeing than the last.
+// The phases. Where two are tied, the later one is shown.
 const (
 	Absent Phase = iota
 	Modelling

@@ -36,27 +36,27 @@ func (r request) isFor(id string, c call) bool {
 }
 
 // pairPrompt finds the open call that a new prompt is about.
-func (f *reducer) pairPrompt(a *Agent, prompt *Prompt) {
+func (r *reducer) pairPrompt(a *Agent, prompt *Prompt) {
 	switch {
 	case prompt.Type == drivers.Ask:
-		if row, ok := f.oldestCall(a, func(_ string, c call) bool { return c.asks }); ok {
-			f.c.Rows.edit(int(row)).Topic = Upkeep
+		if row, ok := r.oldestCall(a, func(_ string, c call) bool { return c.asks }); ok {
+			r.c.Rows.edit(int(row)).Topic = Upkeep
 		}
 	case prompt.Type == drivers.Approve && prompt.Call != nil:
 		a.lastRequest = &request{prompt.Call.ID, call{row: prompt.Row, signature: signatureOf(prompt.Call), kind: prompt.Call.Action.Kind}}
-		if row, ok := f.oldestCall(a, a.lastRequest.isFor); ok {
-			f.c.pair(row, prompt.Row)
+		if row, ok := r.oldestCall(a, a.lastRequest.isFor); ok {
+			r.c.pair(row, prompt.Row)
 		}
 	}
 }
 
 // oldestCall looks among the open calls that no prompt has been about, unless there is a flood of them.
-func (f *reducer) oldestCall(a *Agent, wanted func(id string, c call) bool) (oldest int32, found bool) {
+func (r *reducer) oldestCall(a *Agent, wanted func(id string, c call) bool) (oldest int32, found bool) {
 	if len(a.calls) > math.MaxInt8 {
 		return 0, false
 	}
 	for id, open := range a.calls {
-		row := f.c.Rows.At(int(open.row))
+		row := r.c.Rows.At(int(open.row))
 		if row.State == Open && row.toPartner == 0 && row.Topic == open.topic && wanted(id, open) && (!found || open.row < oldest) {
 			oldest, found = open.row, true
 		}
@@ -65,8 +65,8 @@ func (f *reducer) oldestCall(a *Agent, wanted func(id string, c call) bool) (old
 }
 
 // pairCall is for the agents that ask first, and announce the call straight after.
-func (f *reducer) pairCall(a *Agent, id string) {
+func (r *reducer) pairCall(a *Agent, id string) {
 	if asked, n := a.lastRequest, len(a.Rows); asked != nil && n > 1 && a.Rows[n-2] == asked.row && asked.isFor(id, a.calls[id]) {
-		f.c.pair(a.calls[id].row, asked.row)
+		r.c.pair(a.calls[id].row, asked.row)
 	}
 }

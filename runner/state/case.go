@@ -143,7 +143,7 @@ func (c *Case) YourTurn() bool {
 
 // Passed reports whether the case is done or idle, and all of its checks passed.
 func (c *Case) Passed() bool {
-	return (c.Status == journal.Done || c.Status == journal.Idle) && !slices.ContainsFunc(c.Checks, func(r journal.CheckResult) bool { return !r.Passed })
+	return (c.Status == journal.Done || c.Status == journal.Idle) && journal.AllPassed(c.Checks)
 }
 
 // AtFault reports whether it was the harness that kept the case from passing.

@@ -21,67 +21,67 @@ type reducer struct {
 }
 
 // agentEvent applies a body that came from a driver, and reports whether it was one.
-func (f *reducer) agentEvent(id string, body drivers.Body) bool {
-	a := f.agent(id)
+func (r *reducer) agentEvent(id string, body drivers.Body) bool {
+	a := r.agent(id)
 	switch b := body.(type) {
 	case *drivers.Message:
-		f.message(a, b)
+		r.message(a, b)
 		a.Activity = ""
 	case *drivers.ToolCall:
-		f.call(a, b)
+		r.call(a, b)
 		a.Activity = ""
 	case *drivers.ToolOutput:
 		if open, ok := a.calls[b.ID]; ok {
-			f.stream(open.row, b.Text)
+			r.stream(open.row, b.Text)
 		}
 	case *drivers.ToolResult:
-		f.result(a, b)
+		r.result(a, b)
 	case *drivers.Spend:
-		f.spend(a, b)
+		r.spend(a, b)
 	case *drivers.Totals:
-		f.totals(b)
+		r.totals(b)
 		return true
 	case *drivers.Context:
 		a.Context = drivers.Context{Used: cmp.Or(max(b.Used, 0), a.Context.Used), Size: cmp.Or(max(b.Size, 0), a.Context.Size)}
 	case *drivers.Spawn:
-		f.spawn(a, b)
+		r.spawn(a, b)
 	case *drivers.Completed:
-		f.complete(a, b)
+		r.complete(a, b)
 	case *drivers.Ready:
-		f.c.Ready, f.c.Capabilities = true, b.Capabilities
+		r.c.Ready, r.c.Capabilities = true, b.Capabilities
 	case *drivers.Identity:
-		f.identify(a, b)
+		r.identify(a, b)
 	case *drivers.Plan:
-		a.Plan = f.offset
-		f.add(a, Row{Kind: NoteRow, Topic: Upkeep})
+		a.Plan = r.offset
+		r.add(a, Row{Kind: NoteRow, Topic: Upkeep})
 	case *drivers.Unknown, *drivers.Notice:
-		f.addRow(a, NoteRow, Closed)
+		r.addRow(a, NoteRow, Closed)
 	case *drivers.Activity:
 		a.Activity = b.Text
 	case *drivers.Background:
-		f.c.Background = max(b.Tasks, 0)
+		r.c.Background = max(b.Tasks, 0)
 	case *drivers.Menu:
-		menu := &f.c.Menu
+		menu := &r.c.Menu
 		menu.Modes, menu.Commands = newer(menu.Modes, b.Modes), newer(menu.Commands, b.Commands)
 		menu.Models, menu.Efforts = newer(menu.Models, b.Models), newer(menu.Efforts, b.Efforts)
 	case *drivers.Log:
-		f.c.Log = append(f.c.Log, f.offset)
+		r.c.Log = append(r.c.Log, r.offset)
 		return true
 	default:
 		return false
 	}
-	a.LastActive = f.now
-	a.notePhase(f.now)
+	a.LastActive = r.now
+	a.notePhase(r.now)
 	return true
 }
 
 // keepsText reports whether the state depends on the text of a message or a
 // result. For most, it holds only where the journal has it.
-func (f *reducer) keepsText(record *journal.Record) bool {
+func (r *reducer) keepsText(record *journal.Record) bool {
 	if message, ok := record.Body.(*drivers.Message); ok {
-		return message.Delta || f.c.AgentByID(record.Agent) == f.c.Main()
+		return message.Delta || r.c.AgentByID(record.Agent) == r.c.Main()
 	}
-	return len(f.c.partial) > 0
+	return len(r.c.partial) > 0
 }
 
 // newer returns the next list, unless it is empty.
@@ -94,28 +94,28 @@ func newer[T any](last, next []T) []T {
 
 // agent finds an agent. One that speaks before it is announced goes under the
 // main agent until its parent is known.
-func (f *reducer) agent(id string) *Agent {
-	if a := f.c.AgentByID(id); a != nil {
+func (r *reducer) agent(id string) *Agent {
+	if a := r.c.AgentByID(id); a != nil {
 		return a
 	}
-	a := &Agent{Index: int32(len(f.c.Agents)), ID: id, Name: id, spawnRow: -1}
-	f.c.Agents, f.c.byID[id] = append(f.c.Agents, a), a.Index
-	f.adopt(f.c.Main(), a)
-	// Usage can name a new agent after the case has halted.
-	if status := f.c.Main().status; status == journal.Running || status == journal.Idle && f.c.Open {
-		f.setStatus(a, journal.Running)
+	a := &Agent{Index: int32(len(r.c.Agents)), ID: id, Name: id, spawnRow: -1}
+	r.c.Agents, r.c.byID[id] = append(r.c.Agents, a), a.Index
+	r.adopt(r.c.Main(), a)
+	// Usage can name a new agent after the agents have ended.
+	if status := r.c.Main().status; status == journal.Running || status == journal.Idle && r.c.Open {
+		r.setStatus(a, journal.Running)
 	} else {
-		f.setStatus(a, journal.Stopped)
+		r.setStatus(a, journal.Stopped)
 	}
-	for _, child := range f.c.orphans[id] {
-		f.adopt(a, f.c.Agents[child])
+	for _, child := range r.c.orphans[id] {
+		r.adopt(a, r.c.Agents[child])
 	}
-	delete(f.c.orphans, id)
+	delete(r.c.orphans, id)
 	return a
 }
 
 // adopt moves child under parent, unless that would make a cycle.
-func (f *reducer) adopt(parent, child *Agent) {
+func (r *reducer) adopt(parent, child *Agent) {
 	if child == parent || child.Parent == parent {
 		return
 	}
@@ -138,46 +138,46 @@ func (f *reducer) adopt(parent, child *Agent) {
 	child.Parent, parent.Children = parent, append(parent.Children, child)
 }
 
-func (f *reducer) setStatus(a *Agent, status journal.Status) {
-	a.status, a.LastActive = status, f.now
-	a.Clock.run(status == journal.Running, f.now)
+func (r *reducer) setStatus(a *Agent, status journal.Status) {
+	a.status, a.LastActive = status, r.now
+	a.Clock.run(status == journal.Running, r.now)
 	if status.Ended() {
-		f.cutOff(a)
+		r.cutOff(a)
 		a.Activity, a.hasSaid = "", false
 	}
-	a.notePhase(f.now)
-	f.run.Shape++
+	a.notePhase(r.now)
+	r.run.Shape++
 }
 
 // cutOff closes what an agent leaves open. Its calls stay known, since their
 // results may yet come.
-func (f *reducer) cutOff(a *Agent) {
+func (r *reducer) cutOff(a *Agent) {
 	for _, open := range a.calls {
-		if f.c.Rows.At(int(open.row)).State == Open {
-			f.c.Rows.edit(int(open.row)).close(Cut, 0, f.now)
+		if r.c.Rows.At(int(open.row)).State == Open {
+			r.c.Rows.edit(int(open.row)).close(Cut, 0, r.now)
 		}
 	}
 	for _, row := range a.streams {
-		f.c.Rows.edit(int(row)).State = Closed
+		r.c.Rows.edit(int(row)).State = Closed
 	}
 	if a.openCalls = 0; len(a.calls) == 0 {
 		a.calls = nil
 	}
 }
 
-func (f *reducer) addRow(a *Agent, kind RowKind, state RowState) int32 {
-	return f.add(a, Row{Kind: kind, State: state})
+func (r *reducer) addRow(a *Agent, kind RowKind, state RowState) int32 {
+	return r.add(a, Row{Kind: kind, State: state})
 }
 
-func (f *reducer) add(a *Agent, row Row) int32 {
-	row.Offset, row.At, row.Agent = f.offset, f.now, a.Index
-	index := int32(f.c.Rows.add(row))
+func (r *reducer) add(a *Agent, row Row) int32 {
+	row.Offset, row.At, row.Agent = r.offset, r.now, a.Index
+	index := int32(r.c.Rows.add(row))
 	a.Rows = append(a.Rows, index)
-	f.c.indexRow(index)
+	r.c.indexRow(index)
 	return index
 }
 
-func (f *reducer) spawn(a *Agent, spawn *drivers.Spawn) {
+func (r *reducer) spawn(a *Agent, spawn *drivers.Spawn) {
 	if a.Parent == nil {
 		return
 	}
@@ -185,29 +185,29 @@ func (f *reducer) spawn(a *Agent, spawn *drivers.Spawn) {
 	a.callID = cmp.Or(a.callID, spawn.CallID)
 	if !a.announced {
 		a.announced = true
-		if parent := f.c.AgentByID(spawn.Parent); parent != nil {
-			f.adopt(parent, a)
+		if parent := r.c.AgentByID(spawn.Parent); parent != nil {
+			r.adopt(parent, a)
 		} else {
-			f.c.orphans[spawn.Parent] = append(f.c.orphans[spawn.Parent], a.Index)
+			r.c.orphans[spawn.Parent] = append(r.c.orphans[spawn.Parent], a.Index)
 		}
 	}
 	if starter, ok := a.Parent.calls[a.callID]; ok && starter.kind == drivers.Delegate {
-		f.c.Rows.edit(int(starter.row)).Topic = Delegation
+		r.c.Rows.edit(int(starter.row)).Topic = Delegation
 	}
 	switch {
 	case a.spawnRow < 0:
-		a.spawnRow = f.addRow(a, NoteRow, Closed)
+		a.spawnRow = r.addRow(a, NoteRow, Closed)
 		// An agent's own view starts with its task, even if it spoke first.
 		a.Rows = append([]int32{a.spawnRow}, a.Rows[:len(a.Rows)-1]...)
 	case a.status.Ended():
-		a.spawnRow = f.addRow(a, NoteRow, Closed)
+		a.spawnRow = r.addRow(a, NoteRow, Closed)
 	case spawn.Prompt != "":
-		f.c.Rows.edit(int(a.spawnRow)).Offset = f.offset
+		r.c.Rows.edit(int(a.spawnRow)).Offset = r.offset
 	}
-	f.setStatus(a, journal.Running)
+	r.setStatus(a, journal.Running)
 }
 
-func (f *reducer) complete(a *Agent, completed *drivers.Completed) {
+func (r *reducer) complete(a *Agent, completed *drivers.Completed) {
 	if a.Parent == nil {
 		return
 	}
@@ -219,51 +219,51 @@ func (f *reducer) complete(a *Agent, completed *drivers.Completed) {
 		status = journal.Stopped
 	}
 	if status != a.status || completed.Result != "" {
-		f.addRow(a, NoteRow, state)
+		r.addRow(a, NoteRow, state)
 	}
-	f.setStatus(a, status)
+	r.setStatus(a, status)
 }
 
-func (f *reducer) identify(a *Agent, who *drivers.Identity) {
+func (r *reducer) identify(a *Agent, who *drivers.Identity) {
 	a.Model = cmp.Or(who.Model, a.Model)
-	f.run.Shape++
+	r.run.Shape++
 	if a.Parent != nil {
 		a.Name = cmp.Or(who.Name, a.Name)
 		return
 	}
-	if who.Session != "" && who.Session != f.c.Session {
-		f.run.Sessions = append(slices.Clip(f.run.Sessions), who.Session)
+	if who.Session != "" && who.Session != r.c.Session {
+		r.run.Sessions = append(slices.Clip(r.run.Sessions), who.Session)
 	}
 	a.ID = cmp.Or(who.ID, a.ID)
-	f.c.Version, f.c.Session = cmp.Or(who.Version, f.c.Version), cmp.Or(who.Session, f.c.Session)
-	f.c.Mode, f.c.Effort = cmp.Or(who.Mode, f.c.Mode), cmp.Or(who.Effort, f.c.Effort)
-	f.c.ResumeCommand = newer(f.c.ResumeCommand, who.ResumeCommand)
+	r.c.Version, r.c.Session = cmp.Or(who.Version, r.c.Version), cmp.Or(who.Session, r.c.Session)
+	r.c.Mode, r.c.Effort = cmp.Or(who.Mode, r.c.Mode), cmp.Or(who.Effort, r.c.Effort)
+	r.c.ResumeCommand = newer(r.c.ResumeCommand, who.ResumeCommand)
 }
 
-func (f *reducer) message(a *Agent, message *drivers.Message) {
+func (r *reducer) message(a *Agent, message *drivers.Message) {
 	key := stream{message.ID, message.Thinking}
 	row, streaming := a.streams[key]
 	switch {
 	case message.Delta:
 		if !streaming {
-			row = f.addRow(a, MessageRow, Open)
+			row = r.addRow(a, MessageRow, Open)
 			a.streams = put(a.streams, key, row)
 		}
-		f.stream(row, message.Text)
+		r.stream(row, message.Text)
 	case streaming:
-		whole := f.c.Rows.edit(int(row))
-		whole.Offset, whole.State = f.offset, Closed
+		whole := r.c.Rows.edit(int(row))
+		whole.Offset, whole.State = r.offset, Closed
 		delete(a.streams, key)
-		delete(f.c.partial, row)
+		delete(r.c.partial, row)
 	default:
-		row = f.addRow(a, MessageRow, Closed)
+		row = r.addRow(a, MessageRow, Closed)
 	}
 	if !message.Thinking {
 		a.said, a.hasSaid = row, true
 	}
 	if a.Parent == nil && !message.Thinking {
-		if f.c.finalMessage, f.c.finalText = row, message.Text; message.Delta {
-			f.c.finalText = ""
+		if r.c.finalMessage, r.c.finalText = row, message.Text; message.Delta {
+			r.c.finalText = ""
 		}
 	}
 }
@@ -272,31 +272,31 @@ func (f *reducer) message(a *Agent, message *drivers.Message) {
 // journal has the rest, and the whole usually follows.
 const partialLimit = 1 << 20
 
-func (f *reducer) stream(row int32, text string) {
-	f.c.partial[row] = append(f.c.partial[row], text...)
-	if kept := f.c.partial[row]; len(kept) > 2*partialLimit {
-		f.c.partial[row] = append([]byte("[earlier output is only in the journal]\n"), kept[len(kept)-partialLimit:]...)
+func (r *reducer) stream(row int32, text string) {
+	r.c.partial[row] = append(r.c.partial[row], text...)
+	if kept := r.c.partial[row]; len(kept) > 2*partialLimit {
+		r.c.partial[row] = append([]byte("[earlier output is only in the journal]\n"), kept[len(kept)-partialLimit:]...)
 	}
 }
 
-func (f *reducer) call(a *Agent, toolCall *drivers.ToolCall) {
+func (r *reducer) call(a *Agent, toolCall *drivers.ToolCall) {
 	if a.Calls == 0 {
-		a.FirstAction = a.Clock.At(f.now)
+		a.FirstAction = a.Clock.At(r.now)
 	}
 	next := call{signature: signatureOf(toolCall), name: toolCall.Name, command: toolCall.Action.Command, kind: toolCall.Action.Kind, topic: topicOf(toolCall), asks: toolCall.Asks}
-	f.countCall(a, next, 1)
+	r.countCall(a, next, 1)
 	earlier, known := a.calls[toolCall.ID]
 	if !known {
-		f.open(a, toolCall.ID, next)
-		f.pairCall(a, toolCall.ID)
+		r.open(a, toolCall.ID, next)
+		r.pairCall(a, toolCall.ID)
 		return
 	}
-	f.countCall(a, earlier, -1)
-	row := f.c.Rows.edit(int(earlier.row))
-	row.Offset, next.row = f.offset, earlier.row
+	r.countCall(a, earlier, -1)
+	row := r.c.Rows.edit(int(earlier.row))
+	row.Offset, next.row = r.offset, earlier.row
 	if row.Topic == earlier.topic { // and so has not been changed by a subagent or a prompt
 		row.Topic = next.topic
-		f.c.indexRow(earlier.row)
+		r.c.indexRow(earlier.row)
 	}
 	if a.calls[toolCall.ID] = next; row.End != 0 {
 		delete(a.calls, toolCall.ID)
@@ -312,20 +312,20 @@ func signatureOf(toolCall *drivers.ToolCall) uint32 {
 	return crc32.Update(crc32.ChecksumIEEE(input), crc32.IEEETable, []byte(toolCall.Name))
 }
 
-func (f *reducer) open(a *Agent, id string, c call) {
+func (r *reducer) open(a *Agent, id string, c call) {
 	row := Row{Kind: CallRow, State: Cut, Topic: c.topic}
 	if c.setup || a.status == journal.Running {
 		row.State = Open
 		a.openCalls++
 	}
-	c.row = f.add(a, row)
+	c.row = r.add(a, row)
 	a.calls = put(a.calls, id, c)
 }
 
-func (f *reducer) countCall(a *Agent, c call, n int) {
+func (r *reducer) countCall(a *Agent, c call, n int) {
 	a.Calls += n
-	count(f.c.CallsByName, c.name, n)
-	count(f.c.CallsByKind, c.kind, n)
+	count(r.c.CallsByName, c.name, n)
+	count(r.c.CallsByKind, c.kind, n)
 }
 
 func count[K comparable](counts map[K]int, key K, n int) {
@@ -334,29 +334,29 @@ func count[K comparable](counts map[K]int, key K, n int) {
 	}
 }
 
-func (f *reducer) result(a *Agent, result *drivers.ToolResult) {
+func (r *reducer) result(a *Agent, result *drivers.ToolResult) {
 	open, known := a.calls[result.ID]
-	if known && f.c.Rows.At(int(open.row)).End == 0 {
+	if known && r.c.Rows.At(int(open.row)).End == 0 {
 		delete(a.calls, result.ID)
 	} else {
-		open = call{row: f.addRow(a, CallRow, Closed), name: result.Name}
+		open = call{row: r.addRow(a, CallRow, Closed), name: result.Name}
 		a.calls = put(a.calls, result.ID, open)
-		f.countCall(a, open, 1)
+		r.countCall(a, open, 1)
 	}
-	row, state := f.c.Rows.edit(int(open.row)), Closed
+	row, state := r.c.Rows.edit(int(open.row)), Closed
 	if row.State == Open {
 		a.openCalls--
 	}
 	if result.Failed {
 		state = Bad
 	}
-	row.close(state, f.offset, f.now)
-	f.c.indexRow(open.row)
+	row.close(state, r.offset, r.now)
+	r.c.indexRow(open.row)
 	if result.DurationMs > 0 {
 		row.tookMs = int32(min(result.DurationMs, math.MaxInt32))
 	}
 	if result.Text != "" {
-		delete(f.c.partial, open.row)
+		delete(r.c.partial, open.row)
 	}
 	switch {
 	case open.setup:
@@ -371,32 +371,32 @@ func (f *reducer) result(a *Agent, result *drivers.ToolResult) {
 	}
 }
 
-func (f *reducer) spend(a *Agent, spend *drivers.Spend) {
+func (r *reducer) spend(a *Agent, spend *drivers.Spend) {
 	// A list price shows on the agent and its model. It stays out of the case's
 	// accounts, by which budgets and checks go.
-	model, tally := cmp.Or(spend.Model, a.Model, f.c.Main().Model), tallyOf(spend)
+	model, tally := cmp.Or(spend.Model, a.Model, r.c.Main().Model), tallyOf(spend)
 	shown := tally.listPriced(model)
 	if spend.Relayed {
-		if !f.c.behindRelay {
-			clear(f.c.ByModel)
+		if !r.c.behindRelay {
+			clear(r.c.ByModel)
 		}
-		f.c.accounts.relayed, f.c.behindRelay = f.c.accounts.relayed.Plus(tally), true
+		r.c.accounts.relayed, r.c.behindRelay = r.c.accounts.relayed.Plus(tally), true
 	} else {
-		f.c.accounts.calls, a.Tally = f.c.accounts.calls.Plus(tally), a.Tally.Plus(shown)
-		a.History = sampled(a.History, f.now, a.Tally.Usage.Total())
+		r.c.accounts.calls, a.Tally = r.c.accounts.calls.Plus(tally), a.Tally.Plus(shown)
+		a.History = sampled(a.History, r.now, a.Tally.Usage.Total())
 	}
-	if spend.Relayed || !f.c.behindRelay {
-		f.c.ByModel[model] = f.c.ByModel[model].Plus(shown)
+	if spend.Relayed || !r.c.behindRelay {
+		r.c.ByModel[model] = r.c.ByModel[model].Plus(shown)
 	}
-	f.c.History = sampled(f.c.History, f.now, f.c.Tally().Usage.Total())
+	r.c.History = sampled(r.c.History, r.now, r.c.Tally().Usage.Total())
 }
 
-func (f *reducer) totals(totals *drivers.Totals) {
-	f.c.accounts.claim(totals)
+func (r *reducer) totals(totals *drivers.Totals) {
+	r.c.accounts.claim(totals)
 	if len(totals.Metrics) > 0 {
-		f.c.Metrics = totals.Metrics
+		r.c.Metrics = totals.Metrics
 	}
-	f.c.History = sampled(f.c.History, f.now, f.c.Tally().Usage.Total())
+	r.c.History = sampled(r.c.History, r.now, r.c.Tally().Usage.Total())
 }
 
 // put makes the map on first use: most of ten thousand agents never need it.

@@ -12,7 +12,7 @@ import (
 	"github.com/fanloft/fanloft/runner/journal"
 )
 
-// A script folds a running case, one record a second.
+// A script reduces a running case, one record a second.
 type script struct {
 	*Run
 	c      *Case
@@ -86,7 +86,7 @@ type bodies = []drivers.Body
 
 var (
 	completed = &drivers.Completed{Status: drivers.AgentCompleted}
-	halted    = &journal.AgentExited{Status: journal.Failed}
+	exited    = &journal.AgentExited{Status: journal.Failed}
 	continued = &journal.CaseQueued{Continued: true}
 )
 
@@ -112,8 +112,8 @@ func TestTree(t *testing.T) {
 		"main(revived)":                    {by("revived"), under(""), completed, under("")},
 		"main":                             {under("a"), completed},
 		"main(asks:waiting ruled)":         {by("asks"), asked(1, journal.ByOperator), by("ruled"), asked(2, journal.ByRule)},
-		"main:failed(a:stopped b:done)":    {by("a"), asked(1, journal.ByOperator), by("b"), completed, by(""), halted},
-		"main:failed(late:stopped)":        {halted, by("late"), tokens(1)},
+		"main:failed(a:stopped b:done)":    {by("a"), asked(1, journal.ByOperator), by("b"), completed, by(""), exited},
+		"main:failed(late:stopped)":        {exited, by("late"), tokens(1)},
 		"main(bad:failed dropped:stopped)": {by("bad"), &drivers.Completed{Status: drivers.AgentFailed}, by("dropped"), &drivers.Completed{Status: drivers.AgentCancelled}},
 	} {
 		equal(t, tree(play(t, events...).c.Main()), want)
@@ -135,7 +135,7 @@ func TestRows(t *testing.T) {
 		{"tool-call, open tool-call", 2, bodies{call, result, call}},
 		{"tool-call", 1, bodies{result, call}},
 		{"tool-result", 1, bodies{result}},
-		{"cut tool-call, message a, cut asked", 1, bodies{call, piece("a"), asked(1, journal.ByOperator), halted}},
+		{"cut tool-call, message a, cut asked", 1, bodies{call, piece("a"), asked(1, journal.ByOperator), exited}},
 		{"tool-call, completed", 0, bodies{by("a"), call, completed, result}},
 		{"chore out", 0, bodies{&journal.SetupCommand{ID: "1"}, output, result}},
 		{"cut tool-call, open tool-call", 2, bodies{call, continued, &journal.CaseStarted{}, call}},
@@ -230,7 +230,7 @@ func TestClocksAndPhases(t *testing.T) {
 	const second = time.Second
 	// The case starts at 1 s.
 	s := play(t, &drivers.ToolCall{}, asked(1, journal.ByOperator), asked(2, journal.ByOperator),
-		&journal.Settled{N: 2}, &journal.Settled{N: 1}, &journal.Settled{N: 1}, &drivers.ToolResult{}, halted, &journal.CaseEnded{Status: journal.Failed})
+		&journal.Settled{N: 2}, &journal.Settled{N: 1}, &journal.Settled{N: 1}, &drivers.ToolResult{}, exited, &journal.CaseEnded{Status: journal.Failed})
 	main := s.c.Main()
 	equal(t, fmt.Sprint(s.c.Clock.At(time.Hour), main.Clock.At(time.Hour), s.c.Waited.At(time.Hour), main.FirstAction, s.c.Rows.At(0).Took()), "9s 8s 3s 1s 6s")
 	var lane []Phase

@@ -50,7 +50,7 @@ const (
 	PromptRow
 )
 
-// A Topic tells what a screen needs to fold a row without reading it.
+// A Topic lets a screen group and collapse rows without reading them.
 type Topic uint8
 
 // The topics.

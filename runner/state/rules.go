@@ -23,17 +23,17 @@ func (r *Run) rule(id int) *Rule {
 	return nil
 }
 
-func (f *reducer) addRules(added *journal.RulesAdded) {
+func (r *reducer) addRules(added *journal.RulesAdded) {
 	for _, numbered := range added.Rules {
-		rule := f.run.rule(numbered.ID)
+		rule := r.run.rule(numbered.ID)
 		if rule == nil {
-			f.run.Rules = append(f.run.Rules, Rule{NumberedRule: numbered, Scope: added.Scope})
-			rule = &f.run.Rules[len(f.run.Rules)-1]
+			r.run.Rules = append(r.run.Rules, Rule{NumberedRule: numbered, Scope: added.Scope})
+			rule = &r.run.Rules[len(r.run.Rules)-1]
 		}
 		if added.Limited {
-			rule.Cases = append(rule.Cases, f.c.Index)
+			rule.Cases = append(rule.Cases, r.c.Index)
 		}
-		f.run.LastRule = max(f.run.LastRule, numbered.ID)
+		r.run.LastRule = max(r.run.LastRule, numbered.ID)
 	}
 }
 

@@ -124,12 +124,12 @@ func (r *Run) Apply(record *journal.Record) {
 		index := len(r.Cases) + 1
 		r.Cases = append(r.Cases, newCase(index, journal.CaseAdded{ID: fmt.Sprintf("case-%d", index)}))
 	}
-	f := reducer{run: r, c: r.Case(record.Case), offset: record.Offset, now: r.Now}
-	if record.Quoted != nil && f.keepsText(record) {
+	reduce := reducer{run: r, c: r.Case(record.Case), offset: record.Offset, now: r.Now}
+	if record.Quoted != nil && reduce.keepsText(record) {
 		record.Unquote()
 	}
-	if !f.agentEvent(record.Agent, record.Body) {
-		f.runnerEvent(record.Agent, record.Body)
+	if !reduce.agentEvent(record.Agent, record.Body) {
+		reduce.runnerEvent(record.Agent, record.Body)
 		r.Shape++
 	}
 }
@@ -138,12 +138,12 @@ func (r *Run) Apply(record *journal.Record) {
 // whose writer has died.
 func (r *Run) Abandon() {
 	for index := range len(r.Cases) + 1 {
-		f := reducer{run: r, c: r.Case(index), now: r.Now}
-		if f.c.Status.Ended() {
-			f.c.Open, f.c.Background = false, 0
-			f.halt(journal.Interrupted) // the run's own setup, or what a damaged line left open
+		reduce := reducer{run: r, c: r.Case(index), now: r.Now}
+		if reduce.c.Status.Ended() {
+			reduce.c.Open, reduce.c.Background = false, 0
+			reduce.endAgents(journal.Interrupted) // the run's own setup, or what a damaged line left open
 		} else {
-			f.end(Interrupted())
+			reduce.end(Interrupted())
 		}
 	}
 	r.Ended = true

@@ -72,21 +72,21 @@ type accounts struct {
 	claimed        drivers.Totals
 }
 
-func (l *accounts) claim(totals *drivers.Totals) {
+func (a *accounts) claim(totals *drivers.Totals) {
 	if totals.Usage != nil {
-		l.claimed.Usage, l.claimed.Final = totals.Usage, totals.Final
+		a.claimed.Usage, a.claimed.Final = totals.Usage, totals.Final
 	}
 	if totals.Cost != nil && totals.Cost.USD >= 0 {
-		l.claimed.Cost, l.claimed.Unpriced, l.claimed.Preferred = totals.Cost, totals.Unpriced, totals.Preferred
+		a.claimed.Cost, a.claimed.Unpriced, a.claimed.Preferred = totals.Cost, totals.Unpriced, totals.Preferred
 	}
-	l.claimed.Calls = max(l.claimed.Calls, totals.Calls)
+	a.claimed.Calls = max(a.claimed.Calls, totals.Calls)
 }
 
-func (l *accounts) total() Tally {
-	t, claimed := l.calls, l.claimed
+func (a *accounts) total() Tally {
+	t, claimed := a.calls, a.claimed
 	switch {
-	case l.relayed.Known:
-		t = l.relayed
+	case a.relayed.Known:
+		t = a.relayed
 	case claimed.Usage != nil:
 		if claimed.Final {
 			t.Usage = drivers.Usage{}
@@ -102,7 +102,7 @@ func (l *accounts) total() Tally {
 	} else if t.Known && !t.Priced {
 		t.Unpriced = max(t.Calls, 1)
 	}
-	return l.earlier.Plus(t)
+	return a.earlier.Plus(t)
 }
 
 // A Sample is a running total of tokens at a time.

@@ -31,7 +31,7 @@ func List(runsDir string) ([]Entry, error) {
 	names, err := runNames(runsDir, "")
 	entries := make([]Entry, len(names))
 	for i, name := range names {
-		entries[i] = peek(filepath.Join(runsDir, name))
+		entries[i] = readEntry(filepath.Join(runsDir, name))
 	}
 	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Or(b.Started.Compare(a.Started), cmp.Compare(b.Name, a.Name)) })
 	return entries, err
@@ -51,7 +51,7 @@ func runNames(runsDir, prefix string) ([]string, error) {
 	return names, nil
 }
 
-func peek(dir string) Entry {
+func readEntry(dir string) Entry {
 	entry := Entry{Name: filepath.Base(dir), Dir: dir}
 	if info, err := os.Stat(dir); err == nil {
 		entry.Started = info.ModTime() // in case the first record is lost

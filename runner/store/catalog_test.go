@@ -56,7 +56,7 @@ func TestADigestIsNeverStale(t *testing.T) {
 
 func TestRemovalOfACopySparesTheOriginal(t *testing.T) {
 	r := runtest.Record(t.TempDir())
-	root := mkdir(t, r.Dir, workspacesFolder, "one")
+	root := mkdir(t, r.Dir, workspace.Folder, "one")
 	r.Begin(1, "one")
 	r.Add(1, drivers.Main, &journal.WorkspaceReady{Workspace: journal.Workspace{Kind: workspace.Empty, Dir: root, Root: root}})
 	_, err := PlanRemoval(t.Context(), r.Dir)
@@ -68,7 +68,7 @@ func TestRemovalOfACopySparesTheOriginal(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	runtest.Equal(t, "the folders that no record accounts for", removal.Unknown, []string{filepath.Join(twin, workspacesFolder, "one")})
+	runtest.Equal(t, "the folders that no record accounts for", removal.Unknown, []string{filepath.Join(twin, workspace.Folder, "one")})
 	runtest.Equal(t, "loses work", removal.LosesWork(), true)
 	if err := removal.Do(t.Context()); err != nil {
 		t.Fatal(err)

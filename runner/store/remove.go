@@ -29,8 +29,6 @@ type RemovedWorkspace struct {
 	Losses workspace.Losses
 }
 
-const workspacesFolder = "workspaces"
-
 // PlanRemoval looks at what the run in dir holds. It refuses a live run.
 func PlanRemoval(ctx context.Context, dir string) (Removal, error) {
 	file, err := journal.Open(dir)
@@ -41,11 +39,11 @@ func PlanRemoval(ctx context.Context, dir string) (Removal, error) {
 	if file.Live() {
 		return Removal{}, journal.ErrLive
 	}
-	parent, byName := filepath.Join(dir, workspacesFolder), map[string]workspace.Info{}
+	parent, byName := filepath.Join(dir, workspace.Folder), map[string]workspace.Info{}
 	for record := range file.From(0) {
 		// The records of a run that was copied name the workspaces of the original.
-		if placed, ok := record.Body.(*journal.WorkspaceReady); ok && placed.Workspace.Kind != workspace.Here && sameFolder(filepath.Dir(placed.Workspace.Root), parent) {
-			byName[filepath.Base(placed.Workspace.Root)] = workspace.Info(placed.Workspace)
+		if ready, ok := record.Body.(*journal.WorkspaceReady); ok && ready.Workspace.Kind != workspace.Here && sameFolder(filepath.Dir(ready.Workspace.Root), parent) {
+			byName[filepath.Base(ready.Workspace.Root)] = workspace.Info(ready.Workspace)
 		}
 	}
 	removal := Removal{dir: dir}

@@ -52,19 +52,6 @@ func Load(path string, drivers []drivers.Driver, o Overrides) (*Suite, error) {
 	return source.Plan(drivers)
 }
 
-// FromFlags plans each prompt on each agent, in the current folder.
-func FromFlags(drivers []drivers.Driver, agents, prompts, program []string, o Overrides) (*Suite, error) {
-	if len(prompts) == 0 {
-		return nil, errNoPrompt
-	}
-	return Source{Agents: agents, Prompts: prompts, Program: program, Overrides: o}.Plan(drivers)
-}
-
-// Blank returns a suite with no cases, for [Suite.NewCase] to add to.
-func Blank(drivers []drivers.Driver) (*Suite, error) {
-	return Source{}.Plan(drivers)
-}
-
 // AgentNames lists the agents that [Suite.NewCase] takes: those of the file,
 // then the drivers that need no entry.
 func (s *Suite) AgentNames() []string {

@@ -93,8 +93,6 @@ func (s Source) plan(all []drivers.Driver) (*Suite, error) {
 	return plan, p.Err()
 }
 
-var errNoPrompt = errors.New("no prompt: give one with -p")
-
 // addPrompts makes a case of each agent with each prompt.
 func (s Source) addPrompts(file *caseFile) error {
 	agents := s.Agents
@@ -106,7 +104,7 @@ func (s Source) addPrompts(file *caseFile) error {
 	}
 	switch {
 	case len(s.Prompts) == 0:
-		return errNoPrompt
+		return errors.New("no prompt: give one with -p")
 	case len(agents) == 0:
 		return errors.New("no agent: name one with -a, or give a program after --")
 	}

@@ -337,7 +337,7 @@ cases:
 
 func TestFromFlags(t *testing.T) {
 	dir := project(t)
-	s, err := FromFlags(known, []string{"codex"}, []string{"Fix the test!", "fix the test", "\x1b?"}, []string{"./codex", "-v"}, Overrides{})
+	s, err := Source{Agents: []string{"codex"}, Prompts: []string{"Fix the test!", "fix the test", "\x1b?"}, Program: []string{"./codex", "-v"}}.Plan(known)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -352,7 +352,7 @@ func TestFromFlags(t *testing.T) {
 		"the concurrency, the repeat count and the timeout cannot be negative": {Repeat: -1},
 		"a run holds at most 100000 cases, counting agents and repeats":        {Repeat: 1 << 30},
 	} {
-		if _, err := FromFlags(known, []string{"codex"}, []string{"p"}, nil, o); err == nil || err.Error() != want {
+		if _, err := (Source{Agents: []string{"codex"}, Prompts: []string{"p"}, Overrides: o}).Plan(known); err == nil || err.Error() != want {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -372,7 +372,7 @@ func TestNewCase(t *testing.T) {
 	equal(t, "case", []any{c.ID, c.Workspace, *c.MaxInterrupts, len(c.Rules), c.Answerer.Kind},
 		[]any{"say-hi", workspace.Here, 100000, 1, answerer.Deny})
 
-	blank, err := Blank(known)
+	blank, err := Source{}.Plan(known)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -17,8 +17,8 @@ import (
 	"github.com/fanloft/fanloft/runner/journal"
 )
 
-// ErrGuest refuses what only a run of fanloft's own can do.
-var ErrGuest = errors.New("this session was started elsewhere, so fanloft only watches it and passes on your answers")
+// ErrOnlyWatched refuses what only a run of fanloft's own can do.
+var ErrOnlyWatched = errors.New("this session was started elsewhere, so fanloft only watches it and passes on your answers")
 
 var errEnded = errors.New("the session has ended")
 
@@ -39,7 +39,7 @@ func (s *Session) Do(ctx context.Context, command api.Command) (result api.Resul
 	case api.MarkRead:
 		s.markRead()
 	default:
-		err = ErrGuest
+		err = ErrOnlyWatched
 	}
 	if errors.Is(err, native.ErrSettled) {
 		err = api.ErrSettled

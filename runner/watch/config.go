@@ -77,9 +77,9 @@ func within(path, folder string) bool {
 	return strings.HasPrefix(path+"/", strings.TrimSuffix(folder, "/")+"/")
 }
 
-// StartedByAgent reports whether a process descends from the agent of an open
+// startedByAgent reports whether a process descends from the agent of an open
 // session that was started elsewhere.
-func StartedByAgent(agents []native.Agent, pid int) bool {
+func startedByAgent(agents []native.Agent, pid int) bool {
 	return slices.ContainsFunc(agents, func(agent native.Agent) bool { return agent.Started(pid) })
 }
 
@@ -89,7 +89,7 @@ var ErrAgent = errors.New("this command was started by an agent, and agents may 
 // Vet returns [ErrAgent] for a descendant of any agent that fanloft runs or can
 // watch, unless the settings allow those to answer.
 func (c Config) Vet(pid int) error {
-	if !c.Settings.AgentsMayAnswer && (host.StartedByAgent(pid) || StartedByAgent(c.Agents, pid)) {
+	if !c.Settings.AgentsMayAnswer && (host.StartedByAgent(pid) || startedByAgent(c.Agents, pid)) {
 		return ErrAgent
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 
 	claude "github.com/fanloft/fanloft/drivers/claude/native"
 	"github.com/fanloft/fanloft/drivers/native"
+	"github.com/fanloft/fanloft/runner/internal/chans"
 	"github.com/fanloft/fanloft/runner/watch/hook"
 )
 
@@ -168,7 +169,7 @@ func (s *source) step(ctx context.Context) {
 		return
 	}
 	s.summarize()
-	if !s.listed.began.IsZero() && len(s.unscanned) == 0 && !isClosed(s.historyKnown) {
+	if !s.listed.began.IsZero() && len(s.unscanned) == 0 && !chans.Closed(s.historyKnown) {
 		close(s.historyKnown)
 		s.index.save()
 	}
@@ -181,15 +182,6 @@ func (s *source) call(ctx context.Context, f func()) {
 	case s.calls <- func() { f(); close(done) }:
 		<-done
 	case <-ctx.Done():
-	}
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
 	}
 }
 

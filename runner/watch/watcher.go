@@ -2,7 +2,7 @@
 // other. A summary comes from an index of the agent's files, so listing reads
 // each file once. A journal is translated only while somebody has it open.
 //
-// Fanloft is a guest in these sessions. It never writes to their files, and it
+// Fanloft does not own these sessions. It never writes to their files, and it
 // sends nothing but what the operator gives: no rule, answerer, timeout or budget
 // applies.
 package watch

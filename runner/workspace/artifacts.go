@@ -26,9 +26,9 @@ type Artifact = journal.Artifact
 
 // Artifacts is what [Collect] found, in the order of their paths.
 type Artifacts struct {
-	Files []Artifact `json:"files"`
+	Files []Artifact
 	// Capped says which limit was hit, if any.
-	Capped string `json:"capped,omitempty"`
+	Capped string
 }
 
 // Collect copies the files that match globs from workDir into artifactsDir, and

@@ -10,12 +10,13 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 )
 
-func (m *Maker) place(ctx context.Context, info Info, files []File) error {
+func (m *Maker) addFiles(ctx context.Context, info Info, files []File) error {
 	if info.Kind == Here && len(files) > 0 {
-		m.placing.Lock()
-		defer m.placing.Unlock()
+		m.addingFiles.Lock()
+		defer m.addingFiles.Unlock()
 	}
 	for _, file := range files {
 		if err := m.copyInto(ctx, info, file); err != nil {
@@ -205,4 +206,9 @@ func sameBytes(a, b io.Reader) bool {
 			return ended(errA) && ended(errB)
 		}
 	}
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, os.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR)
 }

@@ -20,9 +20,10 @@ const (
 	// end of a case that asked for no isolation.
 	maxHereSnapshot = 10 * time.Second
 	maxFolderName   = 48
-
-	workspacesFolder = "workspaces"
 )
+
+// Folder is the one in a run's folder that holds its workspaces.
+const Folder = "workspaces"
 
 // Info describes a workspace. It is all that a later process needs.
 type Info journal.Workspace
@@ -35,8 +36,8 @@ type Maker struct {
 	sources map[sourceKey]*source
 	// snapshots are by store.
 	snapshots map[string]*sharedSnapshot
-	// placing keeps a case from finding another's file half written.
-	placing sync.Mutex
+	// addingFiles keeps a case from finding another's file half written.
+	addingFiles sync.Mutex
 }
 
 // NewMaker keeps workspaces and their snapshots under runDir. That folder's
@@ -51,7 +52,7 @@ func NewMaker(runDir string) *Maker {
 func (m *Maker) Prepare(ctx context.Context, caseID string, kind Kind, cwd string, files []File) (Info, error) {
 	info, err := m.create(ctx, caseID, kind, cwd)
 	if err == nil {
-		err = m.place(ctx, info, files)
+		err = m.addFiles(ctx, info, files)
 	}
 	if err == nil {
 		info = m.Begin(ctx, info)
@@ -94,7 +95,7 @@ func (m *Maker) create(ctx context.Context, caseID string, kind Kind, cwd string
 
 // folder makes a new, empty folder. Its name suits any file system and git.
 func (m *Maker) folder(caseID string) (string, error) {
-	parent, err := m.subfolder(workspacesFolder)
+	parent, err := m.subfolder(Folder)
 	if err != nil {
 		return "", err
 	}

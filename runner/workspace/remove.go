@@ -71,7 +71,7 @@ func (i Info) discard(ctx context.Context) error {
 		return nil
 	}
 	// An Info comes from a journal, which may be damaged.
-	if !filepath.IsAbs(i.Root) || filepath.Base(filepath.Dir(i.Root)) != workspacesFolder {
+	if !filepath.IsAbs(i.Root) || filepath.Base(filepath.Dir(i.Root)) != Folder {
 		return fmt.Errorf("%q is not a workspace that fanloft made", i.Root)
 	}
 	if os.RemoveAll(i.Root) != nil {

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync"
-	"syscall"
 )
 
 func (m *Maker) worktree(ctx context.Context, caseID, cwd string) (Info, error) {
@@ -132,24 +130,6 @@ func startCommit(ctx context.Context, user git) (string, error) {
 		run(ctx, "commit-tree", "--no-gpg-sign", "-m", "Start from nothing", nothing)
 }
 
-// lockWaiters lets cases wait for the file lock below without a thread each.
-var lockWaiters sync.Mutex
-
-// exclusively runs change while no other fanloft does so for that folder. Git
-// fails on a worktree that another git has half made or half removed.
-func exclusively(dir string, change func() error) error {
-	lockWaiters.Lock()
-	defer lockWaiters.Unlock()
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	// Some network file systems cannot lock a folder. There the mutex must do.
-	_ = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX)
-	return change()
-}
-
 // unregister makes the repository forget a worktree whose folder is gone.
 func (i Info) unregister(ctx context.Context) error {
 	common, err := commonDir(ctx, i.Source)
@@ -184,9 +164,4 @@ func (i Info) tip(ctx context.Context) (string, error) {
 		return "", nil
 	}
 	return tip, err
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return !errors.Is(err, os.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR)
 }

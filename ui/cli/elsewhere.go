@@ -101,7 +101,7 @@ func (a *app) refuseSession(name string, notOurs error) error {
 		return err
 	}
 	defer done()
-	return fmt.Errorf("%s: %w", run.Summary().ID, watch.ErrGuest)
+	return fmt.Errorf("%s: %w", run.Summary().ID, watch.ErrOnlyWatched)
 }
 
 // load reads a run or a session as far as it has been written.

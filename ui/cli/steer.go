@@ -179,7 +179,7 @@ func (a *app) stopCase(name, id string) error {
 	}
 	defer done()
 	if run.Summary.Source != "" {
-		return watch.ErrGuest
+		return watch.ErrOnlyWatched
 	}
 	run.Load()
 	if advanceUntil(context.Background(), runs, func() bool { return !run.Loading }); run.Err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/internal/chans"
 )
 
 const maxReplyBytes = 1 << 20
@@ -117,10 +118,7 @@ func (l *listener) Emit(agentID string, body drivers.Body) {
 	case *drivers.Failure:
 		l.ended, l.err = true, errors.New(body.Reason)
 	}
-	select {
-	case l.wake <- struct{}{}:
-	default:
-	}
+	chans.Signal(l.wake)
 }
 
 func (l *listener) onMessage(message *drivers.Message) {

@@ -43,13 +43,14 @@ func AddContext(changes []drivers.Change, read func(path string) string, waits b
 			}
 			files[change.Path] = change.New
 		case content != "":
-			files[change.Path] = place(change, content, waits)
+			files[change.Path] = locate(change, content, waits)
 		}
 	}
 }
 
-// place returns the file as the change leaves it, or "" if that is unknown.
-func place(change *drivers.Change, content string, waits bool) string {
+// locate fills in where the change falls. It returns the file as the change
+// leaves it, or "" if that is unknown.
+func locate(change *drivers.Change, content string, waits bool) string {
 	before := content
 	after, fits := apply(*change, content, false)
 	// New text that holds the old would fit a second time.

@@ -58,7 +58,7 @@ func Cause(err error) error {
 
 // parse returns the one document in data, which is safe to walk through its
 // aliases. It is nil if data is empty, or has a mistake.
-func parse(data []byte, p *File) *yaml.Node {
+func parse(data []byte, f *File) *yaml.Node {
 	var root *yaml.Node
 	for documents := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node
@@ -66,15 +66,15 @@ func parse(data []byte, p *File) *yaml.Node {
 		switch {
 		case errors.Is(err, io.EOF) && root == nil:
 			return nil
-		case errors.Is(err, io.EOF), root != nil && p.format.Lenient:
-			return measured(root, p)
+		case errors.Is(err, io.EOF), root != nil && f.format.Lenient:
+			return measured(root, f)
 		case err != nil:
 			line, why := syntaxError(err, data)
-			p.Add(line, "%s", why)
+			f.Add(line, "%s", why)
 			return nil
 		case len(document.Content) == 0 || isNull(document.Content[0]):
 		case root != nil:
-			p.Add(document.Line, "a second YAML document starts here; %s holds one", p.format.Name)
+			f.Add(document.Line, "a second YAML document starts here; %s holds one", f.format.Name)
 			return nil
 		default:
 			root = document.Content[0]
@@ -136,14 +136,14 @@ type size struct{ values, text, depth int }
 
 // measured returns root if it is within the limits. Each anchor is measured
 // once, so an alias bomb costs no more than its text.
-func measured(root *yaml.Node, p *File) *yaml.Node {
+func measured(root *yaml.Node, f *File) *yaml.Node {
 	anchors := map[*yaml.Node]size{}
 	var measure func(node *yaml.Node) (size, bool)
 	measure = func(node *yaml.Node) (size, bool) {
 		if node.Kind == yaml.AliasNode {
 			total, complete := anchors[node.Alias]
 			if !complete {
-				p.Add(node.Line, "the alias %s stands inside its own anchor", Quote(node.Value))
+				f.Add(node.Line, "the alias %s stands inside its own anchor", Quote(node.Value))
 			}
 			return total, complete
 		}
@@ -155,7 +155,7 @@ func measured(root *yaml.Node, p *File) *yaml.Node {
 			}
 			total = size{total.values + part.values, total.text + part.text, max(total.depth, part.depth+1)}
 			if why := total.excess(); why != "" {
-				p.Add(child.Line, "the file holds more than %s, with its aliases written out", why)
+				f.Add(child.Line, "the file holds more than %s, with its aliases written out", why)
 				return total, false
 			}
 		}
@@ -202,7 +202,7 @@ type pair struct {
 
 // pairs lists a mapping's own keys, then those that its merge keys add. Keys
 // are the same if they are after normalise.
-func pairs(mapping *yaml.Node, normalise func(string) string, p *File) []pair {
+func pairs(mapping *yaml.Node, normalise func(string) string, f *File) []pair {
 	var all []pair
 	var merged []*yaml.Node
 	lines := map[string]int{}
@@ -211,15 +211,15 @@ func pairs(mapping *yaml.Node, normalise func(string) string, p *File) []pair {
 		first, repeated := lines[normalise(key.Value)]
 		switch {
 		case key.Kind != yaml.ScalarNode:
-			p.Add(line, "a key must be text, not %s", describe(key))
+			f.Add(line, "a key must be text, not %s", describe(key))
 		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
 			merged = append(merged, value.Content...)
 		case key.ShortTag() == "!!merge":
 			merged = append(merged, value)
-		case repeated && p.format.Lenient:
+		case repeated && f.format.Lenient:
 			all = append(all, pair{key.Value, line, value})
 		case repeated:
-			p.Add(line, "the key %s is given twice, first on line %d", Quote(key.Value), first)
+			f.Add(line, "the key %s is given twice, first on line %d", Quote(key.Value), first)
 		default:
 			lines[normalise(key.Value)] = line
 			all = append(all, pair{key.Value, line, value})
@@ -227,10 +227,10 @@ func pairs(mapping *yaml.Node, normalise func(string) string, p *File) []pair {
 	}
 	for _, source := range merged {
 		if Resolve(source).Kind != yaml.MappingNode {
-			p.Add(source.Line, "<< merges mappings, not %s", describe(Resolve(source)))
+			f.Add(source.Line, "<< merges mappings, not %s", describe(Resolve(source)))
 			continue
 		}
-		for _, inherited := range pairs(Resolve(source), normalise, p) {
+		for _, inherited := range pairs(Resolve(source), normalise, f) {
 			if _, overridden := lines[normalise(inherited.key)]; !overridden {
 				lines[normalise(inherited.key)] = inherited.line
 				all = append(all, inherited)

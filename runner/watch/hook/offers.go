@@ -11,6 +11,7 @@ import (
 	"github.com/fanloft/fanloft/drivers"
 	claude "github.com/fanloft/fanloft/drivers/claude/native"
 	"github.com/fanloft/fanloft/drivers/native"
+	"github.com/fanloft/fanloft/runner/internal/chans"
 	"github.com/fanloft/fanloft/runner/socket"
 )
 
@@ -91,10 +92,7 @@ func (w *watcher) set(path string, offer *Offer) {
 	if delete(w.offers, path); offer != nil {
 		w.offers[path] = *offer
 	}
-	select {
-	case w.changed <- struct{}{}:
-	default:
-	}
+	chans.Signal(w.changed)
 }
 
 func (w *watcher) list() []Offer {

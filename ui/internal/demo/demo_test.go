@@ -214,8 +214,9 @@ func TestOutsideItsProjectTheAgentChangesNothing(t *testing.T) {
 	must(t, os.WriteFile(path, []byte(theirs), 0o600))
 	self, err := os.Executable()
 	must(t, err)
-	plan, err := suite.FromFlags([]drivers.Driver{subprocess.Driver{}}, nil, []string{"go"},
-		[]string{self, "demo-agent", "cache-ttl"}, suite.Overrides{Answerer: "approve"})
+	plan, err := suite.Source{
+		Prompts: []string{"go"}, Program: []string{self, "demo-agent", "cache-ttl"}, Overrides: suite.Overrides{Answerer: "approve"},
+	}.Plan([]drivers.Driver{subprocess.Driver{}})
 	must(t, err)
 	r, err := runner.Start(plan, runner.Options{RunsDir: t.TempDir(), ConfigDir: t.TempDir(), Local: host.NewLocal})
 	must(t, err)

@@ -109,9 +109,9 @@ func Open(ctx context.Context, config Config, note func(text string)) (*Sandbox,
 		"E2b-Sandbox-Id": {d.ID}, "E2b-Sandbox-Port": {envdPort}, "X-Access-Token": {d.Token}, "Connect-Protocol-Version": {"1"},
 	}, note}
 
-	var held context.Context
-	held, s.release = context.WithCancel(context.Background())
-	s.keeper.Go(func() { s.keepAlive(held) })
+	var lifetime context.Context
+	lifetime, s.release = context.WithCancel(context.Background())
+	s.keeper.Go(func() { s.keepAlive(lifetime) })
 	if err = checkVersion(d.EnvdVersion); err == nil {
 		err = s.awaitReady(ctx)
 	}

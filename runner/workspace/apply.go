@@ -108,11 +108,21 @@ func (i Info) obstacles(ctx context.Context) func(change) reason {
 		switch {
 		case c.submodule():
 			return inSubmodule
-		case !exists(filepath.Join(i.Source, c.oldPath)) && notCheckedOut()[c.oldPath]:
+		case exists(filepath.Join(i.Source, c.oldPath)):
+		case notCheckedOut()[c.oldPath]:
 			return outsideSparse
+		case !c.old.absent() && !c.new.absent() && !exists(filepath.Join(i.Source, c.path)) && !i.everCommitted(ctx, c.oldPath):
+			return notYours
 		}
 		return ""
 	}
+}
+
+// everCommitted tells a file that the user has deleted from one that only the
+// workspace has had.
+func (i Info) everCommitted(ctx context.Context, path string) bool {
+	commits, _ := git{dir: i.Source}.names(ctx, "rev-list", "-1", "HEAD", "--", ":(literal)"+path) // none, outside git
+	return len(commits) > 0
 }
 
 // mergeBase returns the tree that the user's files have gone on from: the one

@@ -56,6 +56,9 @@ func TestApply(t *testing.T) {
 			before: "seq 20 >a; chmod 600 a" + commitAll, agent: "mkdir d; mv a d/b; echo 21 >>d/b", user: "seq 0 20 >a",
 			look: "ls; perm d/b; sed -n '1p;$p' d/b", want: "d\n-rw-------\n0\n21",
 		},
+		"an edit of a file that the user has deleted since": {
+			before: "seq 3 >a" + commitAll, agent: "echo 4 >>a", user: "git rm -q a; git commit -qm gone", conflict: "a (changed by the case, and not among",
+		},
 		"a rename of a binary file that the user edited": {
 			before: `printf '\0a' >a` + commitAll, agent: "mv a b", user: `printf '\0mine' >a`, look: `ls; tr -d '\0' <b`, want: "b\nmine",
 		},
@@ -161,6 +164,22 @@ cd "$OLDPWD"; git clone -q --sparse --filter=blob:none "file://$HOME/origin" .; 
 				wantError(t, err, ErrNothingToApply, c.except)
 			})
 		}
+	}
+}
+
+func TestAFileThatSetupMadeDoesNotHoldUpTheRest(t *testing.T) {
+	for _, kind := range []Kind{Worktree, Copy} {
+		dir, m := project(t, "echo 1 >a"+commitAll)
+		info := prepare(t, m, kind, dir)
+		sh(t, info.Dir, "echo 1 >lock")
+		info = m.Begin(t.Context(), info)
+		sh(t, info.Dir, "echo 2 | tee -a a lock")
+		equal(t, "words", apply(t, info), "Applied, except lock ("+string(notYours)+"). Nothing was staged or committed.")
+		equal(t, "the user's files", sh(t, dir, "ls; cat a"), "a\n1\n2")
+
+		sh(t, dir, "echo 1 >lock")
+		apply(t, info)
+		equal(t, "once the user has it", sh(t, dir, "cat lock"), "1\n2")
 	}
 }
 

@@ -17,13 +17,14 @@ type reason string
 const (
 	inSubmodule   reason = "in a submodule or a nested repository"
 	outsideSparse reason = "outside your sparse checkout"
+	notYours      reason = "changed by the case, but not among your files, as when setup has made it"
 	undoneByUser  reason = "undone by you since the last time; apply again to bring back"
 	afterEnd      reason = "changed after the agent ended"
 	ignored       reason = "ignored by git"
 )
 
 // reasons are in the order of how likely each is to surprise.
-var reasons = []reason{inSubmodule, outsideSparse, undoneByUser, afterEnd, ignored}
+var reasons = []reason{inSubmodule, outsideSparse, notYours, undoneByUser, afterEnd, ignored}
 
 // leftOut holds the paths in which the workspace still differs after applying.
 type leftOut map[reason][]string

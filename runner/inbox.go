@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -124,7 +125,24 @@ func (a *attempt) request(agentID string, prompt *drivers.Prompt) rules.Request 
 	if agent := a.c.AgentByID(agentID); agent != nil && agent.Parent != nil {
 		request.Subagent = agent.Name
 	}
+	request.Protected = a.permissionFiles()
 	return request
+}
+
+// permissionFiles returns where the run's rules and scripted answers come from,
+// and the workspace's copies of those, which applying would bring back.
+func (a *attempt) permissionFiles() []string {
+	files := []string{a.r.suite.File, a.r.options.ConfigDir}
+	if script := a.Answerer.Script; script != nil {
+		files = append(files, script.Path)
+	}
+	files = slices.DeleteFunc(files, func(file string) bool { return file == "" })
+	for _, file := range files {
+		if relative, err := filepath.Rel(a.Cwd, file); err == nil && filepath.IsLocal(relative) {
+			files = append(files, filepath.Join(a.exec.dir, relative))
+		}
+	}
+	return files
 }
 
 func (a *attempt) alertOperator(p *openPrompt) {

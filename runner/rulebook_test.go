@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/rules"
 	"github.com/fanloft/fanloft/runner/state"
@@ -38,6 +39,17 @@ cases: [{id: a, rules: [{allow: {command: ls}}]}, {id: b}]`
 		equal(w.t, w.inbox(), "3 4")
 		equal(w.t, w.rules(), "allow git *, case file[], hits 1; ask git commit, case file[], hits 1; "+
 			"deny git push, case file[], hits 1; allow ls, case file[1], hits 1; allow git commit, this run[], hits 0")
+	})
+}
+
+func TestABroadRuleDoesNotCoverTheRunsOwnRules(t *testing.T) {
+	story(t, "rules: [allow: {tool: edit}]\ncases: [{id: a}]", func(w *world) {
+		edit := func(id, path string) *drivers.Prompt {
+			action := drivers.Action{Kind: drivers.Edit, Changes: []drivers.Change{{Path: path}}}
+			return &drivers.Prompt{ID: id, Type: drivers.Approve, Call: &drivers.ToolCall{ID: id, Name: "Edit", Action: action}}
+		}
+		w.ready("a").emit(edit("1", "notes.txt"), edit("2", w.options.ConfigDir+"/rules/x")).heard("1 approved")
+		equal(w.t, w.inbox(), "2")
 	})
 }
 

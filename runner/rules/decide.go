@@ -19,6 +19,9 @@ type Request struct {
 	// links cannot be followed and no path is allowed by pattern.
 	Workspace string
 	Remote    bool
+	// Protected holds the absolute paths that this run takes its permissions
+	// from, which are protected whatever their names.
+	Protected []string
 }
 
 // A Verdict is what a list of rules makes of a request.

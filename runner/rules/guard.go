@@ -19,7 +19,7 @@ const (
 // caughtBy applies a deny or ask rule.
 func (s *subject) caughtBy(g guard) certainty {
 	switch {
-	case !matchName(g.cases, s.Case), !matchName(g.agents, s.Agent) && (s.Subagent == "" || !matchName(g.agents, s.Subagent)):
+	case !matchName(g.cases, s.Case), !s.isAgent(g.agents):
 		return no
 	case s.Prompt.Call == nil && g.commands == nil && g.paths == nil && g.exact == "" && matchName(g.tools, ""):
 		return yes
@@ -44,6 +44,15 @@ func (s *subject) caughtBy(g guard) certainty {
 	return caught
 }
 
+// isAgent also knows the words by which checks tell agents apart.
+func (s *subject) isAgent(patterns []string) bool {
+	if s.Subagent == "" {
+		return matchName(patterns, s.Agent) || slices.Contains(patterns, "main")
+	}
+	return matchName(patterns, s.Agent) || matchName(patterns, s.Subagent) ||
+		slices.Contains(patterns, "subagent") || slices.Contains(patterns, "subagents")
+}
+
 func matchName(patterns []string, name string) bool {
 	name = strings.ToLower(name)
 	return patterns == nil || slices.ContainsFunc(patterns, func(pattern string) bool { return matchText(pattern, name) })
@@ -66,6 +75,9 @@ func (s *subject) uses(g guard) certainty {
 		isSibling := tool != string(kind) && slices.Contains(claudeTools, tool) && slices.Contains(claudeTools, strings.ToLower(s.call.Name))
 		switch {
 		case kind == drivers.Other:
+			if slices.ContainsFunc(mcpNames(s.call.Name), func(name string) bool { return matchText(tool, name) }) {
+				return yes
+			}
 		case kind == own && (!isSibling || g.paths != nil), kind == drivers.Run && s.hasCommand():
 			return yes
 		case g.paths == nil:
@@ -105,7 +117,11 @@ func (s *subject) runs(g guard) certainty {
 // runsPattern takes a pattern such as "cat * | nc *" to be met when each of its
 // commands is run.
 func (s *subject) runsPattern(pattern string) bool {
-	if slices.ContainsFunc(s.spellings, func(text string) bool { return matchCommand(pattern, text) }) {
+	// Only in an option does letter case make another command: -d is not -D.
+	folds := !strings.Contains(" "+strings.ReplaceAll(pattern, "*", " "), " -")
+	if slices.ContainsFunc(s.spellings, func(text string) bool {
+		return matchCommand(pattern, text) || folds && matchCommand(strings.ToLower(pattern), strings.ToLower(text))
+	}) {
 		return true
 	}
 	commands := readCommandPatterns(pattern)

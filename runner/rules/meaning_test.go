@@ -22,19 +22,32 @@ func TestADeniedCommandIsReadAsMeant(t *testing.T) {
 		{[]string{
 			"git push:*", "git push :*", "git push * ", " git  push\t*", "git push *\n", "Git Push *", "Bash(git push:*)", "Shell(git push)", "$ git push *",
 			"git push.*", "git push ...", "^git push", `git\s+push`, "/^git push/", "git {push,pull} *", "git (pull|push) *", "/usr/bin/git push *",
+			"shell(git push:*)", "`git push *`",
 		}, push, []string{"git status", "git stash push", "git commit -m push"}},
 		{[]string{"git push --force *", "git push -f *", "git push * --force", "git push --force:*"}, force,
 			[]string{"git push origin main", "git push --force-with-lease", "git fetch --force"}},
 		{[]string{"rm -rf *", "rm -r -f *", "rm --recursive --force *"}, []string{"rm -fr x", "rm x -Rf", "rm -v -f --recursive x"}, []string{"rm -f x", "rm -r x"}},
 		{[]string{"rm -rf build"}, []string{"rm -fr ./build/"}, []string{"rm -rf builds", "rm -rf x"}},
-		{[]string{"git push origin main *"}, []string{"git push -u origin main"}, []string{"git push origin topic"}},
+		{[]string{"git push origin main *"}, []string{"git push -u origin main", "git push origin HEAD:main", "git push origin +x:refs/heads/main"},
+			[]string{"git push origin topic", "git push origin main:topic"}},
+		{[]string{"docker compose down *", "docker-compose down *"}, []string{"docker compose -f a.yml -p b down -v", "docker-compose down"},
+			[]string{"docker compose logs down"}},
+		{[]string{"docker rm *", "docker container rm *"}, []string{"docker rm x", "docker container rm x"}, []string{"docker volume rm x"}},
+		{[]string{"make deploy *"}, []string{"make ENV=prod deploy", "make build deploy"}, []string{"make build"}},
+		{[]string{"npm install *", "npm i *"}, []string{"npm i x", "npm add x", "npm install", "npm -w a i x"}, []string{"npm info x"}},
+		{[]string{"python *", "python3 *"}, []string{"python x", "python3 x", "/usr/bin/python3.12 x"}, []string{"pythonic x"}},
+		{[]string{"prisma migrate *"}, []string{"pnpm prisma migrate", "yarn prisma migrate", "bunx prisma migrate"}, []string{"yarn add prisma migrate"}},
+		{[]string{"rm *"}, []string{"fd -e o -x rm"}, []string{"fd rm", "pnpm rm x"}},
+		{[]string{"curl -X POST *"}, []string{"curl -XPOST u"}, []string{"curl -XGET u"}},
+		{[]string{"sed -i *"}, []string{"sed -i.bak s/a/b/ f"}, []string{"sed -n 1p f"}},
+		{[]string{"*DROP TABLE*", "DROP TABLE *"}, []string{"psql -c 'drop table x'", "psql -c 'DROP TABLE x'"}, []string{"psql -c 'select 1'"}},
 		{[]string{"git commit --no-verify *"}, []string{"git commit -m x -n", "git commit -anm x"}, []string{"git commit -m x"}},
 		{[]string{"git branch -D *"}, []string{"git branch --delete --force x"}, []string{"git branch -d x"}},
 		{[]string{"kubectl delete -n prod *"}, []string{"kubectl -n prod delete x", "kubectl delete x --namespace=prod"}, []string{"kubectl delete -n dev x"}},
 		{[]string{"find * -delete"}, []string{"find . -delete -print"}, []string{"find . -depth -ls"}},
 		{[]string{"cat * | nc *"}, []string{"ls; cat x|nc h 1"}, []string{"cat x", "nc h 1"}},
 		{[]string{"./deploy.sh *"}, []string{"bash deploy.sh", "scripts/deploy.sh now"}, []string{"cat deploy.sh"}},
-		{[]string{"pip install *"}, []string{"python3 -m pip install x", "uv run pip install x"}, []string{"pip list"}},
+		{[]string{"pip install *"}, []string{"python3 -m pip install x", "uv run pip install x", "pip3 install x", "uv pip install x", "python3.12 -m pip install x"}, []string{"pip list"}},
 		{[]string{"npm run deploy:*"}, []string{"npm run deploy:prod", "npm run deploy"}, []string{"npm run test"}},
 		{[]string{"^git stash$"}, []string{"git stash"}, []string{"git stash list"}},
 	} {
@@ -63,8 +76,11 @@ func TestADeniedOptionIsFoundInAnyOrder(t *testing.T) {
 func TestADeniedPathIsReadAsMeant(t *testing.T) {
 	workspace, _ := linkedWorkspace(t)
 	for file, patterns := range map[string][]string{
-		".env":          {"/.env", " .env ", "./.env", "*/.env", "$PWD/.env", "${workspaceFolder}/.env", `\.env$`, `"*.pem", ".env"`, "/.env*"},
-		"secrets/a/key": {"/secrets", "/secrets/", "/secrets/**", `secrets\a`, "^secrets/", "secrets/**key"},
+		".env":          {"/.env", " .env ", "./.env", "*/.env", "$PWD/.env", "${workspaceFolder}/.env", `\.env$`, `"*.pem", ".env"`, "/.env*", "@.env"},
+		"a/id.key":      {"*.(pem|key)", "*.@(pem|key)", "*.{pem, key}", ".key"},
+		"-r secrets":    {"secrets/*"},
+		"-v .env:/x":    {".env"},
+		"secrets/a/key": {"/secrets", "/secrets/", "/secrets/**", `secrets\a`, "^secrets/", "secrets/**key", "secrets/...", `secrets\*`},
 		"~/.ssh/id":     {"$HOME/.ssh", "${HOME}/.ssh/**"},
 		"/etc/passwd":   {"//etc/passwd", "/etc/**", "file:///etc/passwd"},
 	} {
@@ -82,6 +98,8 @@ func TestADeniedToolOrScopeIsReadAsMeant(t *testing.T) {
 	edit := drivers.Action{Kind: drivers.Edit, Changes: []drivers.Change{{Path: "x"}}}
 	shell := calling("/ws", "shell", drivers.Action{Kind: drivers.Run, Command: "git push"})
 	fetch := calling("/ws", "fetch", drivers.Action{Kind: drivers.Fetch, Text: "https://example.com/a"})
+	delegated := shell
+	delegated.Subagent = "explore"
 	for _, test := range []struct {
 		guard   string
 		request Request
@@ -103,6 +121,16 @@ func TestADeniedToolOrScopeIsReadAsMeant(t *testing.T) {
 		{`tool=mcp__github`, calling("/ws", "mcp__github__merge", drivers.Action{}), Deny},
 		{`tool=mcp__.*`, calling("/ws", "mcp__github__merge", drivers.Action{}), Deny},
 		{`tool=mcp__git`, calling("/ws", "mcp__github__merge", drivers.Action{}), Allow},
+		{`tool=github`, calling("/ws", "mcp__github__merge", drivers.Action{}), Deny},
+		{`tool=merge`, calling("/ws", "mcp__github__merge", drivers.Action{}), Deny},
+		{`tool=github.merge`, calling("/ws", "mcp__github__merge", drivers.Action{}), Deny},
+		{`tool=mcp:github`, calling("/ws", "mcp__github__merge", drivers.Action{}), Deny},
+		{`tool=mcp_github_*`, calling("/ws", "mcp__github__merge", drivers.Action{}), Deny},
+		{`tool=search`, calling("/ws", "mcp__docs__search", drivers.Action{}), Allow},
+		{`agent=main`, shell, Deny},
+		{`agent=main`, delegated, Allow},
+		{`agent=subagents`, shell, Allow},
+		{`agent=subagents`, delegated, Deny},
 		{`command="WebFetch(domain:example.com)"`, fetch, Deny},
 		{`command="WebFetch(domain:example.org)"`, fetch, Allow},
 		{`tool=read path=.env`, calling("/ws", "Grep", drivers.Action{Kind: drivers.Search, Paths: []string{".env"}}), Deny},
@@ -135,29 +163,33 @@ func TestAnAllowIsTakenAsWrittenWithAWarning(t *testing.T) {
 
 func TestWarnings(t *testing.T) {
 	for line, want := range map[string]string{
-		`deny command="git push"`:          `write "git push *"`,
-		`ask command="git push <remote>"`:  "placeholder",
-		`deny command="rm -rf $HOME *"`:    "variable",
-		`deny command="git .* --force"`:    "not read as a regular expression",
-		`deny command="^git (push"`:        "not a valid regular expression",
-		`deny command="rm *, mv *"`:        "a rule for each",
-		`deny command="* > /etc/*"`:        "redirection",
-		`deny command=--force`:             `"* --force *"`,
-		`deny tool=git`:                    "goes under command",
-		`deny tool="git push"`:             "goes under command",
-		`deny tool=edit command="rm *"`:    "never matches",
-		`deny tool=fetch path=example.com`: "never matches",
-		`deny path=!src`:                   "not an exception",
-		`deny path=$SECRETS/**`:            "variable",
-		`deny path=https://example.com`:    "address",
-		`deny path=".env *.pem"`:           "a rule for each",
+		`deny command="git push"`:           `write "git push *"`,
+		`ask command="git push <remote>"`:   "placeholder",
+		`deny command="rm -rf $HOME *"`:     "variable",
+		`deny command="git .* --force"`:     "not read as a regular expression",
+		`deny command="^git (push"`:         "not a valid regular expression",
+		`deny command="rm *, mv *"`:         "a rule for each",
+		`deny command="* > /etc/*"`:         "redirection",
+		`deny command=--force`:              `"* --force *"`,
+		`deny tool=git`:                     "goes under command",
+		`deny tool="git push"`:              "goes under command",
+		`deny tool=edit command="rm *"`:     "never matches",
+		`deny tool=fetch path=example.com`:  "never matches",
+		`deny tool=Bahs`:                    `did you mean "bash"`,
+		`deny tool=edits`:                   `did you mean "edit"`,
+		`deny tool=network`:                 "no kind of tool",
+		`deny command="git push * || rm *"`: "a rule for each",
+		`deny path=!src`:                    "not an exception",
+		`deny path=$SECRETS/**`:             "variable",
+		`deny path=https://example.com`:     "address",
+		`deny path=".env *.pem"`:            "a rule for each",
 	} {
 		if got := parseAll(t, line)[0].Warnings(); len(got) != 1 || !strings.Contains(got[0], want) {
 			t.Errorf("%s: got %q, want %q", line, got, want)
 		}
 	}
 	for _, rule := range parseAll(t, `deny command="git push:*"`, `deny command="git push*"`, `deny command="curl * | sh"`, `deny command="^git stash$"`,
-		`deny tool=Run`, `deny tool="Edit, Write"`, `deny tool=mcp__github__*`, `deny path=/.env`, `deny path=$HOME/.ssh`, `deny case=docs`,
+		`deny tool=Run`, `deny tool=Skill`, `deny tool=TodoWrite`, `deny tool=deploy`, `deny tool="Edit, Write"`, `deny tool=mcp__github__*`, `deny path=/.env`, `deny path=$HOME/.ssh`, `deny case=docs`,
 		`allow command="git status"`, `allow tool=Edit path=/tmp/**`, `allow command="npm run test:*"`) {
 		if got := rule.Warnings(); got != nil {
 			t.Errorf("%s: got %q", rule, got)
@@ -234,8 +266,11 @@ func TestOnlyARuleThatNamesItAllowsAnEditOfWhatRunsLater(t *testing.T) {
 	for file, naming := range map[string]string{
 		".git/hooks/pre-commit": ".git/hooks/*", "hooks/pre-commit": ".git/**", "fanloft.yaml": "fanloft.yaml", "src/FANLOFT.yaml": "**/FANLOFT.yaml",
 		".claude/settings.local.json": "{src,.claude}/**", ".mcp.json": ".mcp.json", ".codex/config.toml": ".codex/", ".github/workflows/ci.yml": ".github/**",
+		".grok/config.toml": ".grok/*", "lefthook.yaml": "lefthook.yaml", "mise.toml": "mise.toml", ".cargo/config.toml": ".cargo/*",
+		"evals/Nightly.yaml": "**/Nightly.yaml", "evals/config/rules/a": "evals/config/**",
 	} {
 		request := editing(workspace, "src/x", file)
+		request.Protected = []string{workspace + "/evals/Nightly.yaml", workspace + "/evals/config"}
 		for _, broad := range []string{`allow tool=edit`, `allow tool=*`, `allow case=fix/*`, `allow path=**`, `allow path=**/*`} {
 			if got := Decide(parseAll(t, broad), request); got.Effect != undecided || !strings.Contains(got.Why, "names it") {
 				t.Errorf("%s of %s: got %+v", broad, file, got)

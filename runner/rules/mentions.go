@@ -129,6 +129,9 @@ func (m *mentions) addOperand(dir folder, w word) {
 	if i := strings.LastIndexAny(w.text, "=:@"); i >= 0 {
 		m.add(dir, w.text[i+1:]) // --file=FILE, HEAD:FILE, @FILE
 	}
+	if mounted, _, found := strings.Cut(w.text, ":/"); found {
+		m.add(dir, mounted) // docker run -v FILE:/x
+	}
 	switch {
 	case !w.glob || strings.HasPrefix(w.text, "-"):
 	case dir.real == "" && !strings.Contains(w.text, "**"):

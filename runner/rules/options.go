@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,10 +20,21 @@ type commandPattern struct {
 
 var (
 	commandSeparator = regexp.MustCompile(`\s*(\|\|?|&&|;)\s*`)
-	letters          = regexp.MustCompile(`^-[a-zA-Z]+$`)
+	letters          = regexp.MustCompile(`^-[a-zA-Z]+`)
 
 	// wordOptions have options such as -delete, which are not groups of letters.
 	wordOptions = []string{"clang", "ffmpeg", "find", "gcc", "go", "java", "openssl", "terraform", "tofu", "xcodebuild"}
+
+	// versioned finds the programs that are also installed as python3 or pip3.12.
+	versioned = regexp.MustCompile(`^(python|pip)[\d.]+$`)
+	// aliases gives the usual name of a command that has several.
+	aliases = map[string]string{
+		"docker-compose": "docker compose", "docker container exec": "docker exec", "docker container kill": "docker kill",
+		"docker container rm": "docker rm", "docker container run": "docker run", "docker container stop": "docker stop",
+		"docker image push": "docker push", "docker image rm": "docker rmi",
+		"npm add": "npm install", "npm i": "npm install", "npm remove": "npm uninstall", "npm rm": "npm uninstall", "npm run-script": "npm run",
+		"pnpm i": "pnpm install", "uv pip": "pip",
+	}
 
 	// synonyms gives, by program or subcommand, what an option is short for.
 	synonyms = map[string]map[string]string{
@@ -53,7 +65,8 @@ func readCommandPatterns(pattern string) []commandPattern {
 		if len(words) == 0 {
 			continue
 		}
-		p := commandPattern{program: programName(word{text: words[0]}), open: strings.Contains(command, "*")}
+		words = usualName(words)
+		p := commandPattern{program: words[0], open: strings.Contains(command, "*")}
 		leading := true
 		for _, w := range words[1:] {
 			leading = leading && w != "*" && w[0] != '-'
@@ -75,13 +88,25 @@ func readCommandPatterns(pattern string) []commandPattern {
 	return patterns
 }
 
+// usualName returns a command under the one name that guards compare.
+func usualName(words []string) []string {
+	words = append([]string{versioned.ReplaceAllString(programName(word{text: words[0]}), "$1")}, words[1:]...)
+	for n := min(len(words), 3); n > 0; n-- {
+		if usual, known := aliases[strings.Join(words[:n], " ")]; known {
+			return append(strings.Fields(usual), words[n:]...)
+		}
+	}
+	return words
+}
+
 // readOption returns the options in one word, each by its long name if known.
 func (p commandPattern) readOption(text string) (options []string, value string) {
 	text, value, _ = strings.Cut(text, "=")
-	group := strings.TrimSuffix(text, "*")
+	group := letters.FindString(text)
+	glued := strings.TrimSuffix(text[len(group):], "*") // As in -i.bak and -n5.
 	if slices.Contains(wordOptions, p.program) {
 		return []string{"-" + strings.TrimLeft(text, "-")}, value
-	} else if !letters.MatchString(group) {
+	} else if group == "" || strings.HasPrefix(glued, "-") {
 		return []string{text}, value
 	}
 	scopes := []string{"", p.program}
@@ -98,58 +123,103 @@ func (p commandPattern) readOption(text string) (options []string, value string)
 		}
 		options = append(options, strings.Fields(name)...)
 	}
-	return options, value
+	return options, cmp.Or(value, glued)
 }
 
 func (p commandPattern) matches(words []word) bool {
-	if !matchText(p.program, programName(words[0])) {
-		return false
+	texts := make([]string, len(words))
+	for i, w := range words {
+		texts[i] = w.text
 	}
-	return p.matchesArguments(words[1:], nil) || slices.ContainsFunc(afterOptions(words[1:]), func(args []word) bool {
-		return p.subcommand != nil && p.matchesArguments(args, words[1:len(words)-len(args)])
+	return p.matchesCommand(texts, nil) || p.subcommand != nil && slices.ContainsFunc(afterOptions(words[1:]), func(args []word) bool {
+		start := len(words) - len(args)
+		return p.matchesCommand(append(texts[:1:1], texts[start:]...), texts[1:start])
 	})
 }
 
-// matchesArguments looks for the subcommand at the start of args. global holds
-// the program's own options, which came before.
-func (p commandPattern) matchesArguments(args, global []word) bool {
-	options, operands, values := p.split(args)
-	if len(operands) < len(p.subcommand) || !slices.EqualFunc(p.subcommand, operands[:len(p.subcommand)], matchWord) {
+// matchesCommand is given the program's own options apart, in global.
+func (p commandPattern) matchesCommand(words, global []string) bool {
+	if words = usualName(words); !matchText(p.program, words[0]) {
 		return false
 	}
-	operands = append(operands[len(p.subcommand):], values...)
-	if !p.open && (len(options) != len(p.options) || len(operands) != len(p.operands)) {
-		return false
-	}
-	globalOptions, globalOperands, globalValues := p.split(global)
-	return eachMatches(p.options, append(options, globalOptions...), matchOption) &&
-		eachMatches(p.operands, slices.Concat(operands, globalOperands, globalValues), matchWord)
-}
-
-// split sorts arguments. values are what follows the = of an option.
-func (p commandPattern) split(args []word) (options, operands, values []string) {
-	ended := false
-	for _, arg := range args {
-		switch text := arg.text; {
-		case !ended && text == "--":
-			ended = true
-			if slices.Contains(p.options, text) {
-				options = append(options, text)
-			}
-		case !ended && len(text) > 1 && text[0] == '-':
-			more, value := p.readOption(text)
-			if options = append(options, more...); value != "" {
-				values = append(values, value)
-			}
-		case p.program == "git" && slices.Contains(operands, "push") && len(text) > 1 && text[0] == '+':
-			options, operands = append(options, "--force"), append(operands, text[1:])
-		case p.program == "git" && slices.Contains(operands, "push") && len(text) > 1 && text[0] == ':':
-			options, operands = append(options, "--delete"), append(operands, text[1:])
+	args, subcommand := p.split(words[1:]), p.subcommand
+	var operands []string
+	for i, operand := range args.operands {
+		switch {
+		case len(subcommand) > 0 && matchWord(subcommand[0], operand):
+			subcommand = subcommand[1:]
+		case len(subcommand) > 0 && !args.afterOption[i] && p.program != "make": // Its targets have no order.
+			return false
 		default:
-			operands = append(operands, text)
+			operands = append(operands, operand)
 		}
 	}
-	return options, operands, values
+	operands = append(operands, args.values...)
+	if len(subcommand) > 0 || !p.open && (len(args.options) != len(p.options) || len(operands) != len(p.operands)) {
+		return false
+	}
+	before := p.split(global)
+	return eachMatches(p.options, append(args.options, before.options...), matchOption) &&
+		eachMatches(p.operands, slices.Concat(operands, args.guesses, before.operands, before.values, before.guesses), matchWord)
+}
+
+// arguments are those of a command, sorted.
+type arguments struct {
+	options, operands []string
+	// afterOption marks the operands that may be the value of an option.
+	afterOption []bool
+	// values follow the = of an option. guesses are other readings of a word,
+	// such as POST in -XPOST.
+	values, guesses []string
+}
+
+func (p commandPattern) split(words []string) arguments {
+	var args arguments
+	ended, afterOption := false, false
+	for _, text := range words {
+		isOption := !ended && len(text) > 1 && text[0] == '-'
+		switch {
+		case isOption && text == "--":
+			if ended = true; slices.Contains(p.options, text) {
+				args.options = append(args.options, text)
+			}
+		case isOption:
+			options, value := p.readOption(text)
+			if args.options = append(args.options, options...); value != "" {
+				args.values = append(args.values, value)
+			}
+			if len(options) > 1 {
+				args.guesses = append(args.guesses, text[2:])
+			}
+		default:
+			if p.program == "git" && slices.Contains(args.operands, "push") {
+				text = args.addRefspec(text)
+			}
+			args.operands, args.afterOption = append(args.operands, text), append(args.afterOption, afterOption)
+		}
+		afterOption = isOption && !ended && !strings.Contains(text, "=")
+	}
+	return args
+}
+
+// addRefspec notes what a refspec such as +HEAD:main does, and returns the branch
+// that it changes.
+func (a *arguments) addRefspec(text string) string {
+	refspec, forced := strings.CutPrefix(text, "+")
+	if forced {
+		a.options = append(a.options, "--force")
+	}
+	a.guesses = append(a.guesses, refspec)
+	from, to, found := strings.Cut(refspec, ":")
+	switch {
+	case !found:
+		to = from
+	case strings.Contains(from, "@") || strings.HasPrefix(to, "//"):
+		return text // The address of a remote.
+	case from == "":
+		a.options = append(a.options, "--delete")
+	}
+	return strings.TrimPrefix(to, "refs/heads/")
 }
 
 func eachMatches(patterns, texts []string, match func(pattern, text string) bool) bool {

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -11,16 +12,21 @@ import (
 // permissions or is run later by something that nobody watches.
 var protectedNames = []string{
 	// Git and its hooks.
-	".git", ".gitconfig", ".config/git", ".githooks", ".husky", ".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml",
+	".git", ".gitconfig", ".config/git", ".githooks", ".husky", ".pre-commit-config.yaml",
+	"lefthook.yml", "lefthook.yaml", "lefthook-local.yml", ".lefthook.yml", ".lefthook.yaml", ".lefthook",
 	// fanloft.
 	"fanloft.yaml", "fanloft.yml", ".fanloft", ".config/fanloft", "application support/fanloft", ".worktreeinclude",
 	// Agents.
 	".claude", ".claude.json", ".mcp.json", ".codex", ".agents", ".gemini", ".qwen", ".cursor", ".copilot", ".aider.conf.yml",
-	".opencode", "opencode.json", "opencode.jsonc", ".config/opencode", ".config/goose",
+	".opencode", "opencode.json", "opencode.jsonc", ".config/opencode", ".config/goose", ".grok", ".kiro", ".windsurf", ".github/copilot",
 	// Editors and CI.
 	".vscode", ".idea", ".zed", ".devcontainer", ".github/workflows", ".github/hooks", ".gitlab-ci.yml",
+	".github/actions", ".circleci", ".buildkite", ".vimrc", ".config/nvim",
 	// Shells and logins.
-	".envrc", ".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile", ".config/fish", ".ssh", ".npmrc", ".yarnrc.yml",
+	".envrc", ".bashrc", ".bash_profile", ".bash_aliases", ".bash_login", ".profile", ".zshrc", ".zshenv", ".zprofile", ".zlogin",
+	".config/fish", ".ssh", ".tmux.conf", ".local/bin", ".config/systemd", ".config/autostart", "library/launchagents",
+	// Package managers.
+	".npmrc", ".yarnrc", ".yarnrc.yml", ".pnpmfile.cjs", ".cargo/config.toml", "mise.toml", ".mise.toml",
 }
 
 // edits reports whether the call may change the files that it names.
@@ -35,6 +41,9 @@ func (s *subject) protection(f file) string {
 		return ""
 	}
 	for _, place := range f.places() {
+		if name := s.protectedByRun(place); name != "" {
+			return name
+		}
 		// The folders above the workspace are not the agent's doing.
 		if relative, inside := s.workspace().relative(place); inside {
 			place = relative
@@ -42,6 +51,22 @@ func (s *subject) protection(f file) string {
 		place = "/" + strings.ToLower(place) + "/"
 		if i := slices.IndexFunc(protectedNames, func(name string) bool { return strings.Contains(place, "/"+name+"/") }); i >= 0 {
 			return protectedNames[i]
+		}
+	}
+	return ""
+}
+
+// protectedByRun returns the name of the one of [Request.Protected] that holds place.
+func (s *subject) protectedByRun(place string) string {
+	root := s.workspace()
+	for _, name := range s.Protected {
+		for _, protected := range root.locate(name).places() {
+			_, holdsPlace := below(strings.ToLower(protected), strings.ToLower(place))
+			// A workspace may lie in the config folder, and is not part of it.
+			_, holdsWorkspace := below(protected, root.real)
+			if _, inWorkspace := root.relative(place); holdsPlace && (!holdsWorkspace || !inWorkspace) {
+				return strings.ToLower(path.Base(name))
+			}
 		}
 	}
 	return ""

@@ -40,7 +40,7 @@ func readGuard(rule Rule) guard {
 		case argument == "" || argument == "*":
 		case kind == drivers.Run && command == "":
 			command = argument
-			if strings.Contains(strings.ToLower(form[1]), "shell") {
+			if strings.Contains(strings.ToLower(form[1]), "shell") && !strings.HasSuffix(command, "*") {
 				command += " *" // Gemini CLI and Cursor name a prefix.
 			}
 		case touchesFiles(kind) && file == "":
@@ -99,12 +99,32 @@ func readNames(pattern, members string) []string {
 	return names
 }
 
-// openEnd finds "git push:*", "git push.*" and "git push ...".
-var openEnd = regexp.MustCompile(`(?: ?:\*| \.\.\.|\b\.\*)$`)
+// mcpNames returns what people and other agents call the tool mcp__SERVER__TOOL.
+func mcpNames(name string) []string {
+	rest, isMCP := strings.CutPrefix(strings.ToLower(name), "mcp__")
+	server, tool, _ := strings.Cut(rest, "__")
+	if !isMCP {
+		return nil
+	}
+	names := []string{server, tool}
+	for _, joint := range []string{".", ":", "_", "__"} {
+		names = append(names, server+joint+tool, "mcp"+joint+server, "mcp"+joint+server+joint+tool)
+	}
+	return names
+}
+
+var (
+	// openEnd finds "git push:*", "git push.*" and "git push ...".
+	openEnd      = regexp.MustCompile(`(?: ?:\*| \.\.\.|\b\.\*)$`)
+	markdownCode = regexp.MustCompile("^`([^`]+)`$")
+	// sqlStatement names no program, so it is looked for among the arguments.
+	sqlStatement = regexp.MustCompile(`(?i)^(?:(?:drop|alter|truncate) (?:table|database|schema)|delete from)\b`)
+)
 
 func readCommands(pattern string) []string {
 	commands := []string{pattern}
 	tidy := strings.TrimPrefix(strings.Join(strings.Fields(pattern), " "), "$ ")
+	tidy = sqlStatement.ReplaceAllString(markdownCode.ReplaceAllString(tidy, "$1"), "*$0")
 	for _, command := range alternatives(tidy) {
 		commands = appendNew(appendNew(commands, command), openEnd.ReplaceAllString(command, " *"))
 	}
@@ -115,6 +135,10 @@ var (
 	homeVariable      = regexp.MustCompile(`^(\$HOME|\$\{HOME\}|%USERPROFILE%)(/|$)`)
 	workspaceVariable = regexp.MustCompile(`^\$\{?(PWD|CLAUDE_PROJECT_DIR|workspaceFolder)\}?(/|$)`)
 	gluedStars        = regexp.MustCompile(`(^|/)\*\*([^/*])`)
+	// wholeFolder finds secrets/* and Go's secrets/..., which take in the folder too.
+	wholeFolder = regexp.MustCompile(`(\w)/(?:\*|\.\.\.)$`)
+	// extension finds the endings of files that are seldom a file's whole name.
+	extension = regexp.MustCompile(`^\.(?:crt|db|jks|key|lock|p12|pem|pfx|sql|sqlite3?|tfstate|tfvars)$`)
 
 	// systemRoots are never taken for folders of a project.
 	systemRoots = []string{
@@ -124,22 +148,24 @@ var (
 )
 
 func readPaths(pattern string) []string {
-	paths, list := []string{pattern}, []string{pattern}
-	if !strings.Contains(pattern, "{") {
+	paths, list := []string{pattern}, alternatives(strings.ReplaceAll(pattern, "@(", "("))
+	if len(list) == 1 && !strings.Contains(pattern, "{") {
 		list = strings.FieldsFunc(pattern, func(r rune) bool { return r == ',' || r == '|' || r == '\n' })
 	}
 	for _, name := range list[:min(len(list), maxAlternatives)] {
 		name = strings.TrimPrefix(strings.Trim(name, ` "'`), "file://")
 		name = windowsSeparator.ReplaceAllString(name, "/$1")
 		name = workspaceVariable.ReplaceAllString(homeVariable.ReplaceAllString(name, "~/"), "./")
-		name = gluedStars.ReplaceAllString(name, "$1**/*$2")
+		name = wholeFolder.ReplaceAllString(gluedStars.ReplaceAllString(name, "$1**/*$2"), "$1/**")
 		if name == "" {
 			continue
 		}
 		paths = appendNew(paths, name)
 		switch top, _, _ := strings.Cut(name[1:], "/"); {
-		case strings.HasPrefix(name, "*/"):
+		case strings.HasPrefix(name, "*/"), extension.MatchString(name):
 			paths = append(paths, "*"+name)
+		case name[0] == '@' && top != "":
+			paths = append(paths, name[1:]) // As in a prompt.
 		case name[0] == '/' && top != "" && !slices.Contains(systemRoots, top):
 			paths = append(paths, "."+name) // As in .gitignore.
 		}
@@ -148,7 +174,7 @@ func readPaths(pattern string) []string {
 }
 
 var (
-	windowsSeparator = regexp.MustCompile(`\\(\w|\*\*)`)
+	windowsSeparator = regexp.MustCompile(`\\(\w|\*\*|\*$)`)
 	// regexpSign finds what no command or path is likely to hold otherwise.
 	regexpSign = regexp.MustCompile(`^\^|\w\$$|\\s[+*-]|\\b|\\\.\w|^\.\*[\w/\\]`)
 )

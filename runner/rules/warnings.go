@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/internal/yamlfile"
 )
 
 // Warnings says where a rule that passes [Rule.Check] probably does not do what
@@ -21,6 +22,12 @@ func (r Rule) Warnings() []string {
 	return w
 }
 
+// GuardsCase reports whether a deny or ask rule holds in the case with that id.
+func (r Rule) GuardsCase(id string) bool { return matchName(readGuard(r).cases, id) }
+
+// GuardsAgent reports whether a deny or ask rule holds for an agent of that name.
+func (r Rule) GuardsAgent(name string) bool { return matchName(readGuard(r).agents, name) }
+
 type warnings []string
 
 func (w *warnings) addIf(holds bool, format string, args ...any) {
@@ -33,10 +40,11 @@ var (
 	variable      = regexp.MustCompile(`\$\{?[A-Za-z_]|%\w+%`)
 	placeholder   = regexp.MustCompile(`<\w[\w -]*>`)
 	redirection   = regexp.MustCompile(`[<>]`)
-	commandList   = regexp.MustCompile(`\w, *\w.*\*|\*, *\w|\S\|\S|\n`)
+	commandList   = regexp.MustCompile(`\w, *\w.*\*|\*, *\w|\S\|\S|\|\||\n`)
 	pathList      = regexp.MustCompile(` [*.~/]`)
 	looseRegexp   = regexp.MustCompile(`\.[*+]|\[.+\]|\\[sdw]`)
 	address       = regexp.MustCompile(`^(https?://|domain:)`)
+	noTool        = regexp.MustCompile(`^(create|delete|files?|http|internet|modify|net|network|remove|url|web)$`)
 	commonProgram = regexp.MustCompile(`^(curl|docker|gh|git|kubectl|make|npm|pip|python3?|rm|ssh|sudo|wget)$`)
 )
 
@@ -47,6 +55,11 @@ func (w *warnings) aboutGuard(r Rule) {
 			w.addIf(true, "tool %q looks like a command or a file; a program goes under command, and a file under path", r.Tool)
 			break
 		}
+	}
+	if tool := strings.ToLower(strings.TrimSpace(r.Tool)); toolKind(tool) == drivers.Other && !strings.ContainsAny(tool, "*|,(") {
+		meant := yamlfile.Nearest(tool, []string{"bash", "edit", "fetch", "read", "webfetch", "write"})
+		w.addIf(noTool.MatchString(tool), "tool %q is no kind of tool; the kinds are run, read, edit, search, fetch, spawn and plan", r.Tool)
+		w.addIf(meant != "" && len(*w) == 0, "tool %q is no tool that fanloft knows; did you mean %q?", r.Tool, meant)
 	}
 	if kind := toolKind(strings.TrimSpace(r.Tool)); kind != drivers.Other {
 		w.addIf(g.commands != nil && kind != drivers.Run, "tool %q runs no command, so this rule never matches", r.Tool)

@@ -13,16 +13,23 @@ const maxWrapperWords = 32
 var (
 	// wrappers run a program that is named somewhere in their arguments.
 	wrappers = []string{
-		"builtin", "busybox", "caffeinate", "chroot", "command", "doas", "env", "exec", "flock", "gtimeout", "ionice",
+		"builtin", "bunx", "busybox", "caffeinate", "chroot", "command", "doas", "env", "exec", "flock", "gtimeout", "ionice",
 		"nice", "noglob", "nohup", "npx", "parallel", "setsid", "stdbuf", "strace", "sudo", "taskset",
-		"time", "timeout", "unshare", "watch", "xargs",
+		"time", "timeout", "unshare", "uvx", "watch", "xargs",
 	}
 	// subcommandWrappers do the same after that word.
 	subcommandWrappers = []string{
-		"bundle exec", "npm exec", "pipenv run", "pnpm dlx", "pnpm exec", "poetry run", "python -m", "python3 -m", "uv run", "yarn dlx",
+		"bundle exec", "npm exec", "pipenv run", "pnpm dlx", "pnpm exec", "poetry run", "python -m", "uv run", "yarn dlx",
 	}
-	shells      = []string{"ash", "bash", "dash", "fish", "ksh", "sh", "su", "zsh"}
-	findActions = []string{"-exec", "-execdir", "-ok", "-okdir"}
+	shells = []string{"ash", "bash", "dash", "fish", "ksh", "sh", "su", "zsh"}
+	// actions are the options of a search that a program follows.
+	actions = map[string][]string{
+		"fd":   {"-x", "-X", "--exec", "--exec-batch"},
+		"find": {"-exec", "-execdir", "-ok", "-okdir"},
+	}
+	// packageRunners run a program of the project by its name, if they have no such command.
+	packageRunners  = []string{"pnpm", "yarn"}
+	packageCommands = []string{"env", "install", "link", "ls", "patch", "rm", "test", "unlink"}
 )
 
 // programName is in lower case, since macOS finds a program by any.
@@ -67,12 +74,16 @@ func programStarts(words []word) []int {
 	name := programName(words[0])
 	looksUp := name == "command" && len(words) > 1 && strings.EqualFold(words[1].text, "-v")
 	wrapped := slices.Contains(wrappers, name) && !looksUp ||
-		len(words) > 2 && slices.Contains(subcommandWrappers, name+" "+words[1].text)
+		len(words) > 2 && slices.Contains(subcommandWrappers, versioned.ReplaceAllString(name, "$1")+" "+words[1].text)
 	if len(words) > 1 && (slices.Contains(shells, name) || name == "source" || name == ".") && !strings.HasPrefix(words[1].text, "-") {
 		return []int{0, 1} // The file of a script.
 	}
-	for i := 1; i < len(words) && (wrapped || name == "find"); i++ {
-		if wrapped || slices.Contains(findActions, words[i-1].text) {
+	if len(words) > 1 && !wrapped && slices.Contains(packageRunners, name) && isPlain(words[1]) &&
+		!slices.Contains(packageCommands, words[1].text) {
+		return []int{0, 1}
+	}
+	for i := 1; i < len(words) && (wrapped || actions[name] != nil); i++ {
+		if wrapped || slices.Contains(actions[name], words[i-1].text) {
 			starts = append(starts, i)
 			wrapped = wrapped || slices.Contains(wrappers, programName(words[i]))
 		}

@@ -1,7 +1,9 @@
 package suite
 
 import (
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/fanloft/fanloft/runner/answerer"
@@ -30,10 +32,33 @@ func (p *planner) rules(entries []opt[ruleEntry]) []rules.Rule {
 			for _, warning := range written[0].Warnings() {
 				p.Warn(e.Line, "%s", warning)
 			}
+			if written[0].Effect != rules.Allow {
+				p.guards[e.Line] = written[0]
+			}
 		}
 		all = append(all, written...)
 	}
 	return all
+}
+
+// checkGuards warns of a deny or ask that holds for none of the cases. An unknown
+// agent may be a subagent, so only one that is named by its driver is pointed out.
+func (p *planner) checkGuards(cases []Case) {
+	for _, line := range slices.Sorted(maps.Keys(p.guards)) {
+		rule := p.guards[line]
+		if rule.Case != "" && !slices.ContainsFunc(cases, func(c Case) bool { return rule.GuardsCase(c.ID) }) {
+			p.Warn(line, "case %q is the id of no case in this file, so this rule never matches", rule.Case)
+		}
+		if rule.Agent == "" || slices.ContainsFunc(cases, func(c Case) bool { return rule.GuardsAgent(c.Agent.Name) }) {
+			continue
+		}
+		if i := slices.IndexFunc(cases, func(c Case) bool {
+			about := c.Agent.Driver.Describe()
+			return rule.GuardsAgent(about.Name) || slices.ContainsFunc(about.Aliases, rule.GuardsAgent)
+		}); i >= 0 {
+			p.Warn(line, "agent %q names a driver, and a rule goes by the agent's name; write %q", rule.Agent, cases[i].Agent.Name)
+		}
+	}
 }
 
 // pastingSlips are what a web page or a word processor makes of a pattern. It

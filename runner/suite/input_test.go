@@ -220,6 +220,19 @@ func BenchmarkLoad10000Cases(b *testing.B) {
 	}
 }
 
+func TestADenialForNoCaseOrAgentIsWarnedOf(t *testing.T) {
+	const text = "agents: {fast: {driver: codex}}\ncases: [{id: fix, agent: [fast], prompt: p}, {id: docs, agent: fast, prompt: p}]\n"
+	for scope, want := range map[string]string{
+		"case: fixx": `:3: case "fixx" is the id of no case`, "agent: codex": `:3: agent "codex" names a driver`,
+		"case: Fix": "", "agent: fast": "", "agent: explore": "",
+	} {
+		got := strings.Join(mustLoad(t, text+"rules: [deny: {tool: run, "+scope+"}]", Overrides{Cases: []string{"docs"}}).Warnings, "\n")
+		if !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%s: got %q, want %q", scope, got, want)
+		}
+	}
+}
+
 func TestARuleThatCanHardlyMatchLoadsWithAWarning(t *testing.T) {
 	got := mustLoad(t, sound+"rules: [deny: {command: git push}]", Overrides{}).Warnings
 	if len(got) != 1 || !strings.Contains(got[0], `:4: command "git push" matches only`) {

@@ -16,6 +16,7 @@ import (
 	"github.com/fanloft/fanloft/runner/answerer"
 	"github.com/fanloft/fanloft/runner/internal/yamlfile"
 	"github.com/fanloft/fanloft/runner/prices"
+	"github.com/fanloft/fanloft/runner/rules"
 	"github.com/fanloft/fanloft/runner/workspace"
 )
 
@@ -57,6 +58,8 @@ type planner struct {
 	// Thousands of cases may ask the disk the same thing.
 	scripts    map[string]*answerer.Script
 	branchable map[string]bool
+	// guards holds the deny and ask rules, by line.
+	guards map[int]rules.Rule
 }
 
 // A draft is a case before it is expanded into its agents and repeats.
@@ -79,7 +82,7 @@ func newPlanner(dir string, all []drivers.Driver, found *yamlfile.File) *planner
 	p := &planner{
 		File: found, dir: dir, startDir: dir,
 		drivers: map[string]drivers.Driver{}, agents: map[string]*profile{},
-		scripts: map[string]*answerer.Script{}, branchable: map[string]bool{},
+		scripts: map[string]*answerer.Script{}, branchable: map[string]bool{}, guards: map[int]rules.Rule{},
 	}
 	for _, driver := range all {
 		about := driver.Describe()
@@ -121,6 +124,7 @@ func (p *planner) suite(file caseFile, o Overrides) *Suite {
 		planner:     p,
 	}
 	if p.Count() == 0 {
+		p.checkGuards(s.Cases)
 		s.Cases = p.tagged(p.selected(s.Cases, o.Cases), o.Tags)
 	}
 	s.Warnings = p.Warnings()

@@ -101,10 +101,10 @@ func (s *soak) openScreen() {
 	}
 }
 
-// pressKey answers on a screen, if that has a card and takes the key as meant.
+// pressKey answers on a screen, unless its card changes at that moment.
 func (s *soak) pressKey() {
 	if len(s.screens) > 0 {
-		s.screens[s.random.IntN(len(s.screens))].Rush(0, []string{"y", "n"}[s.random.IntN(2)])
+		s.screens[s.random.IntN(len(s.screens))].See("wants").Answer([]string{"y", "n"}[s.random.IntN(2)])
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 // A finding is a line of the table.
-type finding struct{ measure, target, fanloft, lux, verdict string }
+type finding struct{ measure, target, fanloft, peer, verdict string }
 
 func verdict(met bool) string {
 	if met {
@@ -32,17 +32,35 @@ func times(measure string, got, base time.Duration, limit float64) finding {
 	return finding{measure, fmt.Sprintf("at most %g times", limit), figure, "", verdict(ratio <= limit)}
 }
 
-// versus has the target of a part of lux's figure. Without lux, there is no verdict.
-func (b *bench) versus(measure string, parts float64, ours harness, take func(harness) time.Duration) finding {
-	median := func(h harness) time.Duration { return b.median(func() time.Duration { return take(h) }) }
-	got := median(ours)
-	f := finding{measure: measure, target: fmt.Sprintf("at most 1/%g of lux's", parts), fanloft: span(got)}
-	if b.lux != "" {
-		theirs := median(lux)
-		ratio := theirs.Seconds() / got.Seconds()
-		f.fanloft, f.lux, f.verdict = fmt.Sprintf("%s (1/%.1f)", f.fanloft, ratio), span(theirs), verdict(ratio >= parts)
+// fraction has the target of so many parts of a peer's figure. Without one, there is no verdict.
+func fraction(measure string, ours []time.Duration, parts, of float64, peer string, theirs []time.Duration) finding {
+	got := percentile(ours, 50)
+	f := finding{measure: measure, target: fmt.Sprintf("at most %g/%g of the peer's", parts, of), fanloft: span(got)}
+	if parts == of {
+		f.target = "at most the peer's"
+	}
+	if len(theirs) > 0 {
+		base := percentile(theirs, 50)
+		ratio := got.Seconds() / base.Seconds()
+		f.fanloft, f.peer, f.verdict = fmt.Sprintf("%s (%.2g)", f.fanloft, ratio), peer+" "+span(base), verdict(ratio <= parts/of)
 	}
 	return f
+}
+
+// versus has the target of one part in so many of lux's figure.
+func (b *bench) versus(measure string, of float64, ours harness, take func(harness) time.Duration) finding {
+	got, theirs := b.inTurn(ours, lux, b.lux != "", take)
+	return fraction(measure, got, 1, of, "lux", theirs)
+}
+
+// inTurn takes samples of two harnesses by turns, so that a busy machine slows both alike.
+func (b *bench) inTurn(ours, peer harness, hasPeer bool, take func(harness) time.Duration) (got, theirs []time.Duration) {
+	for range b.repeat {
+		if got = append(got, take(ours)); hasPeer {
+			theirs = append(theirs, take(peer))
+		}
+	}
+	return got, theirs
 }
 
 func (b *bench) median(take func() time.Duration) time.Duration {

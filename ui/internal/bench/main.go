@@ -1,7 +1,7 @@
 // Bench measures fanloft against its targets, and prints the table of
 // docs/performance.md. It needs Linux.
 //
-//	go run ./ui/internal/bench [-lux PROGRAM] [-repeat N] [ROW...]
+//	go run ./ui/internal/bench [-lux PROGRAM] [-ccusage PROGRAM] [-repeat N] [ROW...]
 package main
 
 import (
@@ -14,6 +14,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 )
 
@@ -25,9 +26,10 @@ type bench struct {
 	ctx context.Context
 	// dir holds the programs that were built, and the projects.
 	dir string
-	// lux is the program to compare with, if any.
-	lux    string
-	repeat int
+	// lux and ccusage are programs to compare with, and release a commit. Each can be empty.
+	lux, ccusage, release string
+	history               func() string
+	repeat                int
 	// shrink divides every count and duration, for a test.
 	shrink int
 }
@@ -35,6 +37,8 @@ type bench struct {
 func main() {
 	b := &bench{shrink: 1}
 	flag.StringVar(&b.lux, "lux", "", "compare with this lux `program`")
+	flag.StringVar(&b.ccusage, "ccusage", "", "compare with this ccusage `program`")
+	flag.StringVar(&b.release, "release", "1aeb186", "compare with the release at this `commit`")
 	flag.IntVar(&b.repeat, "repeat", 3, "take the median of `n` runs")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "usage: bench [flags] [ROW...]\nrows:", rowNames())
@@ -67,22 +71,40 @@ func (b *bench) print(out io.Writer, names []string) (err error) {
 			panic(cause)
 		}
 	}()
-	if b.lux != "" {
-		b.lux = must(filepath.Abs(must(exec.LookPath(b.lux))))
-	}
-	build := exec.CommandContext(b.ctx, "go", "build", "-race=false", "-buildvcs=false", "-o", b.dir, module, module+"/ui/internal/bench/loadagent")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0") // as a release is built
-	output(build)
+	check(adoptOrphans())
+	b.history = b.historyMaker()
+	b.findPrograms()
 
-	fmt.Fprintln(out, "| Row | Measure | Target | fanloft | lux | |\n|---|---|---|---|---|---|")
+	fmt.Fprintln(out, "| Row | Measure | Target | fanloft | Peer | |\n|---|---|---|---|---|---|")
 	for _, row := range rows {
 		if len(names) == 0 || slices.Contains(names, row.name) {
 			for _, f := range row.measure(b) {
-				fmt.Fprintf(out, "| `%s` | %s | %s | %s | %s | %s |\n", row.name, f.measure, f.target, f.fanloft, f.lux, f.verdict)
+				fmt.Fprintf(out, "| `%s` | %s | %s | %s | %s | %s |\n", row.name, f.measure, f.target, f.fanloft, f.peer, f.verdict)
 			}
 		}
 	}
 	return nil
+}
+
+// findPrograms finds the peers, and builds the rest.
+func (b *bench) findPrograms() {
+	for _, peer := range []*string{&b.lux, &b.ccusage} {
+		if *peer != "" {
+			*peer = must(filepath.Abs(must(exec.LookPath(*peer))))
+		}
+	}
+	build := func(dir, out string, packages ...string) {
+		cmd := exec.CommandContext(b.ctx, "go", append([]string{"build", "-race=false", "-buildvcs=false", "-o", out}, packages...)...)
+		cmd.Dir, cmd.Env = dir, append(os.Environ(), "CGO_ENABLED=0") // as a release is built
+		output(cmd)
+	}
+	build("", b.dir, module, module+"/ui/internal/bench/loadagent")
+	if b.release != "" {
+		source, root := filepath.Join(b.dir, "source"), strings.TrimSpace(output(exec.CommandContext(b.ctx, "git", "rev-parse", "--show-toplevel")))
+		output(exec.CommandContext(b.ctx, "git", "clone", "--quiet", "--shared", "--no-checkout", root, source))
+		output(exec.CommandContext(b.ctx, "git", "-C", source, "checkout", "--quiet", b.release))
+		build(source, filepath.Join(b.dir, "release"), ".")
+	}
 }
 
 // A failure ends the sitting: a figure from a run that went wrong is no figure.

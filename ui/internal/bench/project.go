@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -57,7 +58,7 @@ func (p *project) write(name, format string, args ...any) {
 func (p *project) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(p.ctx, args[0], args[1:]...)
 	cmd.Dir = p.path("work")
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + p.root, "TERM=xterm-256color", "LANG=C.UTF-8"}
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + p.root, "FANLOFT_SOCKET_DIR=" + p.path("sockets"), "TERM=xterm-256color", "LANG=C.UTF-8"}
 	return cmd
 }
 
@@ -71,12 +72,22 @@ func fanloft(p *project, loads []load.Load) {
 	for i, l := range loads {
 		first := slices.Index(loads, l)
 		if first == i {
-			agents = fmt.Appendf(agents, "  load%d: {driver: subprocess, %s}\n", i, p.agent(l))
+			driver := "subprocess"
+			if l.ACP {
+				driver = "acp"
+			}
+			agents = fmt.Appendf(agents, "  load%d: {driver: %s, %s}\n", i, driver, p.agent(l))
 		}
 		cases = fmt.Appendf(cases, "  - {id: c%d, agent: load%d, prompt: Work.}\n", i+1, first)
 	}
 	p.write("fanloft.yaml", "agents:\n%scases:\n%s", agents, cases)
 	p.host = []string{filepath.Join(p.dir, "fanloft"), "run", "-j", fmt.Sprint(len(loads))}
+}
+
+// release is fanloft as it was first released.
+func release(p *project, loads []load.Load) {
+	fanloft(p, loads)
+	p.host[0] = filepath.Join(p.dir, "release")
 }
 
 // fanloftWithRule approves the load's prompts, as [lux] always does.
@@ -117,12 +128,17 @@ type cost struct {
 }
 
 // costOf is for a command that has ended.
-func (p *project) costOf(cmd *exec.Cmd, started time.Time) cost {
+func costOf(cmd *exec.Cmd, started time.Time) cost {
 	ended := cmd.ProcessState
-	c := cost{wall: time.Since(started), cpu: ended.UserTime() + ended.SystemTime(), memory: ended.SysUsage().(*syscall.Rusage).Maxrss << 10}
+	return cost{wall: time.Since(started), cpu: ended.UserTime() + ended.SystemTime(), memory: ended.SysUsage().(*syscall.Rusage).Maxrss << 10}
+}
+
+// ofWholeRun adds to the cost of a run's command what it left behind, and takes off the agents.
+func (p *project) ofWholeRun(c cost) cost {
+	reapOrphans(&c)
 	reports := p.reports()
 	if len(reports) != p.cases {
-		fail("%s: only %d of %d agents did their work", cmd, len(reports), p.cases)
+		fail("%s: only %d of %d agents did their work", p.host, len(reports), p.cases)
 	}
 	for _, file := range reports {
 		var report load.Report
@@ -133,11 +149,31 @@ func (p *project) costOf(cmd *exec.Cmd, started time.Time) cost {
 	return c
 }
 
-// headless runs the project to its end.
-func (p *project) headless() cost {
-	cmd, started := p.command(p.host...), time.Now()
+// run returns the cost of one command.
+func (p *project) run(args ...string) cost {
+	cmd, started := p.command(args...), time.Now()
 	output(cmd)
-	return p.costOf(cmd, started)
+	return costOf(cmd, started)
+}
+
+// headless runs the project to its end.
+func (p *project) headless() cost { return p.ofWholeRun(p.run(p.host...)) }
+
+// awaitPrompts returns once a detached run has so many in its inbox.
+func (p *project) awaitPrompts(n int) {
+	for started := time.Now(); strings.Count(output(p.command(p.host[0], "inbox", "--json")), `"waitingMs"`) < n; time.Sleep(100 * time.Millisecond) {
+		if time.Since(started) > patience {
+			fail("%d prompts never came", n)
+		}
+	}
+}
+
+// stopAll ends what was detached, even if the sitting is being cut short.
+func (p *project) stopAll() {
+	cmd := p.command(p.host[0], "stop", "--all")
+	cmd = &exec.Cmd{Path: cmd.Path, Args: cmd.Args, Dir: cmd.Dir, Env: cmd.Env}
+	output(cmd)
+	reapOrphans(&cost{})
 }
 
 // watched runs the project to its end on a terminal.

@@ -3,7 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
-	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,7 +20,8 @@ var rows = []struct {
 	{"events", oneCase}, {"cases", manyCases}, {"paced", pacedCases}, {"million", millionEvents},
 	{"crowd", thousandCases}, {"tree", hugeTree}, {"keys", keysInFlood}, {"card", cardInFlood},
 	{"approval", approvalByRule}, {"idle", idleCases}, {"start", firstFrame}, {"trivial", trivialCase},
-	{"frame", frameCost}, {"replay", replayMillion},
+	{"frame", frameCost}, {"replay", replayMillion}, {"attach", attachMillion}, {"formats", wireFormats},
+	{"conversations", idleConversations}, {"usage", usageOfHistory}, {"watch", watchHistory}, {"session", longSession}, {"hook", hookAlone},
 }
 
 func rowNames() (names []string) {
@@ -77,18 +78,25 @@ func pacedCases(b *bench) []finding {
 
 func millionEvents(b *bench) []finding {
 	var peak cost
-	cpu := func(run func(*project) cost, events int) time.Duration {
-		return b.median(func() time.Duration {
-			c := b.once(fanloft, run, b.work(events))
-			peak.memory = max(peak.memory, c.memory)
-			return c.cpu
+	cpu := func(run func(*project) cost, events int) (got, theirs []time.Duration) {
+		return b.inTurn(fanloft, release, b.release != "", func(h harness) time.Duration {
+			return b.once(h, func(p *project) cost {
+				c := run(p)
+				if filepath.Base(p.host[0]) == "fanloft" {
+					peak.memory = max(peak.memory, c.memory)
+				}
+				return c
+			}, b.work(events)).cpu
 		})
 	}
-	tenth, whole, watched := cpu((*project).headless, 100_000), cpu((*project).headless, 1_000_000), cpu((*project).watched, 1_000_000)
+	tenth, _ := cpu((*project).headless, 100_000)
+	whole, theirWhole := cpu((*project).headless, 1_000_000)
+	watched, theirWatched := cpu((*project).watched, 1_000_000)
 	return []finding{
-		under("CPU for 1,000,000 events in one case, headless", whole, 5*time.Second),
-		times("That, against 100,000 events", whole, tenth, 12),
-		times("With the screen open, against headless", watched, whole, 1.3),
+		under("CPU for 1,000,000 events in one case, headless", percentile(whole, 50), 5*time.Second),
+		fraction("The same", whole, 3, 4, "release", theirWhole),
+		times("That, against 100,000 events", percentile(whole, 50), percentile(tenth, 50), 12),
+		fraction("With a screen", watched, 1, 1, "release", theirWatched),
 		memory("Memory, the most of all those runs", peak, 100),
 	}
 }
@@ -122,8 +130,8 @@ func (b *bench) crowded(what string, loads ...load.Load) []finding {
 }
 
 // onScreen opens a project that does not end by itself, for as long as look takes.
-func onScreen[T any](b *bench, loads []load.Load, look func(*terminal) T) T {
-	p := b.project(fanloft, loads...)
+func onScreen[T any](b *bench, h harness, loads []load.Load, look func(*terminal) T) T {
+	p := b.project(h, loads...)
 	defer p.remove()
 	t := p.open(p.host...)
 	defer t.stop()
@@ -137,11 +145,11 @@ func tail(measure string, samples []time.Duration, limit time.Duration) []findin
 }
 
 func keysInFlood(b *bench) []finding {
-	samples := onScreen(b, b.copies(50, b.flood()), func(t *terminal) []time.Duration {
+	samples := onScreen(b, fanloft, b.copies(50, b.flood()), func(t *terminal) []time.Duration {
 		t.see(firstCaseBranches)
 		return repeated(b.sized(400), t.move)
 	})
-	return tail("Key to screen while 50 cases flood", samples, 50*time.Millisecond)
+	return tail("Key to screen while 50 cases flood", samples, 20*time.Millisecond)
 }
 
 // cardInFlood counts every prompt: one that never shows leaves it waiting in vain.
@@ -151,7 +159,7 @@ func cardInFlood(b *bench) []finding {
 		asker.Patience = 0 // it need not make room for another
 	}
 	stamp, last := regexp.MustCompile(load.Stamp+`(\d{16})`), ""
-	samples := onScreen(b, []load.Load{b.flood(), asker}, func(t *terminal) []time.Duration {
+	samples := onScreen(b, fanloft, []load.Load{b.flood(), asker}, func(t *terminal) []time.Duration {
 		return repeated(asker.Prompts, func() time.Duration {
 			shown := t.until("the next card", func(screen string) bool {
 				if found := stamp.FindStringSubmatch(screen); found != nil && found[1] > last {
@@ -172,22 +180,9 @@ func approvalByRule(b *bench) []finding {
 	})}
 }
 
-func idleCases(b *bench) []finding {
-	l := b.work(100)
-	l.Prompts = 1
-	percent := percentile(repeated(b.repeat, func() float64 {
-		return onScreen(b, b.copies(20, l), func(t *terminal) float64 {
-			since, before := t.see(fmt.Sprintf(" %d needs? you", t.project.cases)), t.cpu()
-			time.Sleep(15 * time.Second / time.Duration(b.shrink))
-			return 100 * (t.cpu() - before).Seconds() / time.Since(since).Seconds()
-		})
-	}), 50)
-	return []finding{{"Idle, with 20 cases waiting on prompts", "under 1.5% of a core", fmt.Sprintf("%.2f%%", percent), "", verdict(percent < 1.5)}}
-}
-
 func firstFrame(b *bench) []finding {
 	samples := repeated(b.sized(21), func() time.Duration {
-		return onScreen(b, []load.Load{{Prompts: 1}}, func(t *terminal) time.Duration { return t.see("╭ Agents").Sub(t.started) })
+		return onScreen(b, fanloft, []load.Load{{Prompts: 1}}, func(t *terminal) time.Duration { return t.see(anyFrame).Sub(t.started) })
 	})
 	return []finding{under("Start to first frame", percentile(samples, 50), 50*time.Millisecond)}
 }
@@ -196,30 +191,6 @@ func trivialCase(b *bench) []finding {
 	return []finding{b.versus("Wall time of a trivial headless case", 10, fanloft, func(h harness) time.Duration {
 		return b.once(h, (*project).headless, load.Load{Events: 1}).wall
 	})}
-}
-
-// frameCost reads a benchmark, since a frame cannot be timed from outside.
-func frameCost(b *bench) []finding {
-	text := output(exec.CommandContext(b.ctx, "go", "test", module+"/ui", "-run=^$", "-bench=^BenchmarkFrame$",
-		fmt.Sprint("-count=", b.repeat), fmt.Sprintf("-benchtime=%dx", b.sized(2000))))
-	took := func(view string, events int) time.Duration {
-		var samples []time.Duration
-		for _, found := range regexp.MustCompile(fmt.Sprintf(`/%d_events/%s\b.*\s(\d+) ns/op`, events, view)).FindAllStringSubmatch(text, -1) {
-			samples = append(samples, must(time.ParseDuration(found[1]+"ns")))
-		}
-		if len(samples) == 0 {
-			fail("BenchmarkFrame has no figure for %s at %d events:\n%s", view, events, text)
-		}
-		return percentile(samples, 50)
-	}
-	growth := func(measure, view string) finding {
-		return times(measure, took(view, 1_000_000), took(view, 1000), 1.1)
-	}
-	return []finding{
-		growth("Drawing a frame at 1,000,000 events, against 1,000", "panes"),
-		growth("The same, in the usage view", "usage"),
-		growth("The same, in the timeline", "timeline"),
-	}
 }
 
 func replayMillion(b *bench) []finding {
@@ -241,5 +212,27 @@ func replayMillion(b *bench) []finding {
 	return []finding{
 		under("Start to the first frame of a replay of 1,000,000 events", opening, 2*time.Second),
 		under("The slowest seek in it, key to screen", slowestSeek, 200*time.Millisecond),
+	}
+}
+
+// attachMillion opens a screen on a detached run whose last event is a prompt.
+func attachMillion(b *bench) []finding {
+	l := b.work(1_000_000)
+	l.Prompts = 1
+	p := b.project(fanloft, l)
+	defer p.remove()
+	defer p.stopAll()
+	id := strings.TrimSpace(string(must(p.command(append(p.host, "--detach")...).Output())))
+	p.awaitPrompts(1)
+	var cards []time.Duration
+	whole := b.median(func() time.Duration {
+		t := p.open(p.host[0], "watch", id)
+		defer t.stop()
+		cards = append(cards, t.see(`y approve`).Sub(t.started))
+		return t.see(`▾ ◆ c1 `).Sub(t.started)
+	})
+	return []finding{
+		under("Attaching to a run of 1,000,000 events, to its card", percentile(cards, 50), 200*time.Millisecond),
+		under("To all of it", whole, 1500*time.Millisecond),
 	}
 }

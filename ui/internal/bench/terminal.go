@@ -57,6 +57,9 @@ func (t *terminal) press(key string, effect func(screen string) bool) time.Durat
 	return t.until("the effect of "+key, effect).Sub(pressed)
 }
 
+// anyFrame matches whatever a screen draws first.
+const anyFrame = `╭`
+
 // firstCaseBranches shows once there is somewhere to move.
 const firstCaseBranches = `▾ . c1 `
 
@@ -70,24 +73,23 @@ func (t *terminal) move() time.Duration {
 	return t.press(key, func(screen string) bool { return strings.Contains(screen, "╭ c1 › main ") == t.onMain })
 }
 
-// cpu is what the program's own process has used so far.
-func (t *terminal) cpu() time.Duration {
-	var used unix.Timespec
-	check(unix.ClockGettime(int32(^t.Process().Pid<<3|2), &used)) // as clock_getcpuclockid makes it
-	return time.Duration(used.Nano())
-}
-
 // cost waits for the program to succeed.
 func (t *terminal) cost() cost {
 	if code := t.ExitCode(); code != 0 {
 		fail("%s exited with %d:\n%s", t.cmd, code, t.Screen().Text)
 	}
-	return t.project.costOf(t.cmd, t.started)
+	return t.project.ofWholeRun(costOf(t.cmd, t.started))
 }
 
-// stop ends fanloft in good order, so that its agents are gone before the next row.
-func (t *terminal) stop() {
+// terminate ends fanloft in good order, so that a run's agents are gone before the next row.
+func (t *terminal) terminate() {
 	_ = t.Process().Signal(unix.SIGTERM) // it may have ended
 	t.ExitCode()
+}
+
+// stop also closes the terminal, and returns the cost of the program's own process.
+func (t *terminal) stop() cost {
+	t.terminate()
 	t.Close()
+	return costOf(t.cmd, t.started)
 }

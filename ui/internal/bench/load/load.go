@@ -1,4 +1,5 @@
-// Package load is a made-up agent that speaks lux-jsonl as fast as it is told to.
+// Package load is a made-up agent that speaks lux-jsonl as fast as it is told to,
+// and a made-up history of sessions.
 package load
 
 import (
@@ -26,6 +27,8 @@ type Load struct {
 	Reports string
 	// Hold is a file. While it is locked, the agent stays silent and does not end.
 	Hold string
+	// ACP makes it an agent to converse with instead, which answers each message with a line.
+	ACP bool
 }
 
 func (l *Load) flags() *flag.FlagSet {
@@ -37,6 +40,7 @@ func (l *Load) flags() *flag.FlagSet {
 	flags.DurationVar(&l.Patience, "patience", l.Patience, "withdraw each prompt after this long")
 	flags.StringVar(&l.Reports, "reports", l.Reports, "write a report into this `folder`")
 	flags.StringVar(&l.Hold, "hold", l.Hold, "do not end while this `file` is locked")
+	flags.BoolVar(&l.ACP, "acp", l.ACP, "converse in ACP")
 	return flags
 }
 
@@ -63,6 +67,9 @@ const Stamp = "-written="
 
 // Play is the agent's whole life.
 func (l Load) Play(stdin io.Reader, stdout io.Writer) error {
+	if l.ACP {
+		return converse(stdin, stdout)
+	}
 	s, replies := newScript(stdout, l.Subagents), bufio.NewReader(stdin)
 	s.begin()
 	started := time.Now()

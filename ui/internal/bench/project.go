@@ -58,7 +58,7 @@ func (p *project) write(name, format string, args ...any) {
 func (p *project) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(p.ctx, args[0], args[1:]...)
 	cmd.Dir = p.path("work")
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + p.root, "FANLOFT_SOCKET_DIR=" + p.path("sockets"), "TERM=xterm-256color", "LANG=C.UTF-8"}
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + p.root, "FANLOFT_SOCKET_DIR=" + p.root, "TERM=xterm-256color", "LANG=C.UTF-8"}
 	return cmd
 }
 

@@ -46,7 +46,7 @@ func wireFormats(b *bench) []finding {
 	claude, codex, acp := flood("claude"), flood("codex"), flood("acp")
 	return []finding{
 		against("Claude Code", 1000/claude("/claude-code", "MB/s"), 1000/claude("/lux-jsonl", "MB/s")),
-		against("Codex", codex("", "cpu-ms/MB"), acp("/lux-jsonl", "cpu-ms/MB")),
+		against("Codex", codex("/codex", "cpu-ms/MB"), codex("/lux-jsonl", "cpu-ms/MB")),
 		against("ACP", acp("/acp", "cpu-ms/MB"), acp("/lux-jsonl", "cpu-ms/MB")),
 	}
 }

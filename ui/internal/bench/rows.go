@@ -229,7 +229,7 @@ func attachMillion(b *bench) []finding {
 		t := p.open(p.host[0], "watch", id)
 		defer t.stop()
 		cards = append(cards, t.see(`y approve`).Sub(t.started))
-		return t.see(`▾ ◆ c1 `).Sub(t.started)
+		return t.see(`waits for operator`).Sub(t.started)
 	})
 	return []finding{
 		under("Attaching to a run of 1,000,000 events, to its card", percentile(cards, 50), 200*time.Millisecond),

@@ -95,9 +95,9 @@ func (m *model) formKey(msg tea.KeyMsg, p guard.Press) {
 			m.decide(p, "", func() { m.submit(f) }, f.LineBreak)
 		}
 	case form.PageUp:
-		m.panes.stream.Move(&m.vc, keys.PageUp)
+		m.pageBehind(keys.PageUp)
 	case form.PageDown:
-		m.panes.stream.Move(&m.vc, keys.PageDown)
+		m.pageBehind(keys.PageDown)
 	case form.OpenEditor:
 		m.openOutside(tty.Editor(), f.Value(), func(value string) {
 			if f.FromEditor == nil {
@@ -107,6 +107,15 @@ func (m *model) formKey(msg tea.KeyMsg, p guard.Press) {
 			m.form = nil
 			f.FromEditor(value)
 		})
+	}
+}
+
+// pageBehind scrolls what is being read while a field has the keys.
+func (m *model) pageBehind(action keys.Action) {
+	if len(m.views) > 0 {
+		m.carryOut(m.top().Act(&m.vc, action), origin{})
+	} else {
+		m.panes.stream.Move(&m.vc, action)
 	}
 }
 

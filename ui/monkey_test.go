@@ -116,7 +116,7 @@ func (k *monkey) event(serial int) drivers.Body {
 		&drivers.Spawn{Parent: fmt.Sprint("agent-", k.IntN(6)), Name: k.text(), Prompt: k.text()}, &drivers.Completed{Status: drivers.AgentCompleted, Result: k.text()},
 		&drivers.Spend{Usage: drivers.Usage{Input: k.Int64N(1e9), CacheRead: k.Int64N(1e3)}, Model: k.text()}, &drivers.Context{Used: k.Int64N(200), Size: 100},
 		&drivers.Plan{Steps: []drivers.Step{{Text: k.text()}}}, &drivers.Log{Text: k.text()}, &drivers.Notice{Text: k.text()},
-		askToRun(id, k.text()), askToRun(id, "make"), &drivers.Prompt{ID: id, Type: drivers.Approve, Text: k.text(), Call: &drivers.ToolCall{Action: change}},
+		askToRun(id, k.text()), askToRun(id, "make"), &drivers.Prompt{ID: id, Type: drivers.Approve, Text: k.text(), Call: &drivers.ToolCall{Action: change}, AcceptEdits: true},
 		&drivers.Prompt{ID: id, Type: drivers.Ask, Questions: []drivers.Question{question(), question()}[:1+k.IntN(2)]},
 		&drivers.Withdrawn{ID: recent}, &drivers.Withdrawn{ID: fmt.Sprint(k.IntN(serial + 1))},
 	)
@@ -138,7 +138,7 @@ func (k *monkey) supervise(s *stage, steps int) {
 
 		card, inbox := k.vc.Card, k.vc.Inbox
 		read := card != nil && k.reading.Refusal(card.Key(), guard.Press{Arrival: guard.Arrival{At: time.Now()}}) == ""
-		if key := k.gesture(); read && (key == "y" || key == "Y" || key == "e") {
+		if key := k.gesture(); read && (key == "y" || key == "Y" || key == "e" || key == "E") {
 			allowed[card.ID] = true
 			for _, other := range inbox {
 				allowed[other.ID] = allowed[other.ID] || key == "Y" && other.Case == card.Case && reflect.DeepEqual(other.Call, card.Call)

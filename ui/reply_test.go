@@ -3,7 +3,9 @@ package ui
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -152,6 +154,20 @@ func TestACardDoesNotTakeWhatIsTypedIntoAFieldThatStays(t *testing.T) {
 	})
 }
 
+func TestTheStreamScrollsBehindTheField(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := startChat(t)
+		c.agent.Emit(drivers.Main, &drivers.Message{Text: "The start.\n\n" + strings.Repeat("More.\n\n", 15) + "The end."})
+		if c.tap("m", "so"); c.shows("The start.") {
+			t.Fatalf("there is nothing to scroll:\n%s", c.frame)
+		}
+		c.tap("pgup", "pgup")
+		c.see("The start.", "Say › so")
+		c.tap("pgdown", "pgdown", "pgdown")
+		c.see("The end.")
+	})
+}
+
 func TestARefusedMessageComesBack(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := startChat(t)
@@ -176,6 +192,19 @@ func TestASessionThatTakesNoMessageSaysWhy(t *testing.T) {
 			t.Error("it was sent")
 		}
 	})
+}
+
+func TestAMonkeyBreaksNoConversation(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	for seed := range *monkeys {
+		synctest.Test(t, func(t *testing.T) {
+			c := startChat(t)
+			c.run.commands = make(chan api.Command, 1000)
+			k := newMonkey(c.rig, rand.New(rand.NewPCG(uint64(seed), 1)))
+			k.keys = append(k.keys, slices.Repeat([]string{"m", "p", "/", "@", "up", "ctrl+w"}, 10)...)
+			k.supervise(c.agent.stage, 400)
+		})
+	}
 }
 
 func TestWideningPermissionTakesASecondStep(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
+	"github.com/dlclark/regexp2/v2"
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/host"
@@ -62,6 +63,7 @@ func rigOn(tb testing.TB, c *client.Client, options Options) *rig {
 		r.started.Wait()
 		c.Close()
 		null.Close()
+		regexp2.StopTimeoutClock() // the highlighter starts a goroutine, which would outlive the bubble
 	})
 	r.start(r.Init())
 	r.send(tea.WindowSizeMsg{Width: 100, Height: 30})

@@ -88,6 +88,24 @@ func TestAcceptEditsAndChangeTheModeOfClaudeCode(t *testing.T) {
 	}
 }
 
+func TestAPlanOfClaudeCodeIsApprovedWithItsEdits(t *testing.T) {
+	p := project(t, "")
+	write := func(path func(dt.Request) string, content string) dt.Turn {
+		return dt.Call(dt.Tool{Name: "Write", Compute: func(r dt.Request) any { return object{"file_path": path(r), "content": content} }})
+	}
+	op, _ := talkToClaude(t, p, dt.Script{dt.MainMarker: {{Text: "Ready."}}, "@@plan": {
+		write(func(r dt.Request) string { return r.Find(`/[\w/.-]+/plans/[\w-]+\.md`)[0] }, "Paint it ochre."),
+		dt.Call(dt.Tool{Name: "ExitPlanMode", Input: object{}}),
+		write(func(dt.Request) string { return filepath.Join(p.Dir, "paint") }, "ochre"), {Text: "Painted."},
+	}})
+
+	op.See("Ready.", "1 your turn").Press("m").Submit("/mode plan").See(`for the mode "plans"`).Submit("@@plan")
+	op.See("proposes a plan", "Paint it ochre.").Press("esc").See("E and accept edits").Answer("E").See("Are you sure?").Press("enter")
+	if op.See("Painted.", "· accepts edits"); p.Read("paint") != "ochre" {
+		t.Error("the edit was not made")
+	}
+}
+
 func TestEveryAgentsEditShowsAsWholeLines(t *testing.T) {
 	t.Parallel()
 	const from, to = "try < attempts", "try <= attempts"

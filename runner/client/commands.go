@@ -85,7 +85,7 @@ func (l *Link) wake(ctx context.Context, command api.Command) (api.Result, error
 // Stop ends the run's engine, and returns once its processes are gone. An engine
 // that does not respond is killed, and its watchdog ends its agents.
 func (l *Link) Stop(ctx context.Context, reason string) error {
-	for deadline := time.Now().Add(handoverTime); time.Now().Before(deadline); time.Sleep(retryGap) {
+	for deadline := time.Now().Add(handoverTime + socket.CheckGap); time.Now().Before(deadline); time.Sleep(retryGap) {
 		for _, path := range socket.Find(l.name) {
 			if l.stopEngine(ctx, path, reason) {
 				deadline = time.Now().Add(handoverTime)

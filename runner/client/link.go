@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	errUnreachable = errors.New("this run's engine has no socket, as in the first release; use the terminal that started it")
+	errUnreachable = errors.New("this run's engine has no socket. If that was deleted, try again shortly; if the first release started the run, use its terminal")
 	errKilled      = errors.New("this run's engine was killed, and its agents with it")
 	errHungUp      = errors.New("this run's engine has closed its connection")
 )

@@ -53,10 +53,6 @@ func New(engine Engine, options Options) *Server {
 	return s
 }
 
-// checkGap is how often a server checks that its socket is still there. Cleaners
-// of /tmp remove old ones, and a run without one could not be stopped.
-const checkGap = 2 * time.Second
-
 // Listen takes the connections of this user's processes.
 func (s *Server) Listen(name socket.Name) (err error) {
 	if s.listener, err = socket.Listen(name); err != nil {
@@ -64,7 +60,7 @@ func (s *Server) Listen(name socket.Name) (err error) {
 	}
 	s.workers.Go(func() {
 		for listener := s.listener; ; {
-			_ = listener.SetDeadline(time.Now().Add(checkGap))
+			_ = listener.SetDeadline(time.Now().Add(socket.CheckGap))
 			conn, err := listener.AcceptUnix()
 			if errors.Is(err, net.ErrClosed) {
 				return

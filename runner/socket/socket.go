@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // Dir returns the folder, and makes it if need be.
@@ -90,6 +91,11 @@ func Listen(name Name) (*Listener, error) {
 	}
 	return &Listener{listener, path}, nil
 }
+
+// CheckGap is how often an engine checks that its socket is still there. Cleaners
+// of /tmp remove old ones, and a run without one could not be stopped. The check
+// is all that an idle engine does.
+const CheckGap = 15 * time.Second
 
 // Removed reports whether someone else has removed the socket.
 func (l *Listener) Removed() bool {

@@ -44,15 +44,15 @@ func (r *Runner) send(send api.Send) error {
 }
 
 // checkResumable refuses a message for a finished case whose folder or program has
-// gone, so that the operator keeps it.
+// gone, or whose session the user has open, so that the operator keeps it.
 func (r *Runner) checkResumable(id string) error {
 	var ended *job
-	var dir string
+	var dir, session string
 	err := r.withCase(id, func(j *job, c *state.Case) error {
 		if j.attempt != nil || !c.Status.Ended() {
 			return nil
 		}
-		ended, dir = j, c.Workspace.Dir
+		ended, dir, session = j, c.Workspace.Dir, c.Session
 		return r.mayContinue(j)
 	})
 	if err != nil || ended == nil {
@@ -63,6 +63,9 @@ func (r *Runner) checkResumable(id string) error {
 	}
 	if err := findProgram(&ended.Case); err != nil && r.reopened {
 		return fmt.Errorf("the case cannot go on without its agent: %w", err)
+	}
+	if r.options.CheckClosed != nil {
+		return r.options.CheckClosed(session)
 	}
 	return nil
 }

@@ -44,6 +44,9 @@ type Options struct {
 	// set, runs the notify command instead, which unlike an agent may answer prompts.
 	Local      func(environ []string) drivers.Host
 	NotifyHost drivers.Host
+	// CheckClosed, if set, fails for an agent's session that is open outside fanloft,
+	// which is then not resumed.
+	CheckClosed func(session string) error
 	// Observe, if set, sees each record once it is applied. It is called with
 	// the lock held, so it must not wait or call the runner.
 	Observe func(*state.Run, *journal.Record)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
@@ -91,6 +92,19 @@ var ErrAgent = errors.New("this command was started by an agent, and agents may 
 func (c Config) Vet(pid int) error {
 	if !c.Settings.AgentsMayAnswer && (host.StartedByAgent(pid) || startedByAgent(c.Agents, pid)) {
 		return ErrAgent
+	}
+	return nil
+}
+
+// CheckClosed fails for a session that Claude Code has open outside fanloft. It would
+// resume one all the same, and lose one side's turns. Codex refuses by itself.
+func (c Config) CheckClosed(session string) error {
+	for _, agent := range c.Agents {
+		if home, ok := agent.(claude.Home); ok {
+			if pids := slices.DeleteFunc(home.Holders(session), host.StartedByAgent); len(pids) > 0 {
+				return fmt.Errorf("the session is open in %s; write there, or close it first", native.TerminalOf(pids[0]))
+			}
+		}
 	}
 	return nil
 }

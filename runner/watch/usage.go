@@ -43,14 +43,20 @@ func (w *Watcher) Usage(ctx context.Context, by Grouping, since time.Time) ([]Us
 	sum := adder{by: by, since: since.UnixMilli(), pricer: newPricer(w.config.Settings.Prices), rows: map[string]*UsageRow{}, days: map[int64]string{}}
 	w.wantHistory()
 	runs, err := w.runAccounts()
+	ours := map[string]time.Time{}
 	for _, run := range runs {
+		for _, id := range run.Sessions {
+			if !ours[id].After(run.Until) {
+				ours[id] = run.Until
+			}
+		}
 		for _, a := range run.Accounts {
 			sum.add(run.RunStarted, run.Title, a)
 		}
 	}
 	for _, s := range w.sources {
 		await(ctx, s.historyKnown)
-		s.call(ctx, func() { s.addUp(&sum) })
+		s.call(ctx, func() { s.addUp(&sum, ours) })
 	}
 	var rows []UsageRow
 	for _, key := range slices.Sorted(maps.Keys(sum.rows)) {
@@ -62,15 +68,18 @@ func (w *Watcher) Usage(ctx context.Context, by Grouping, since time.Time) ([]Us
 	return rows, cmp.Or(err, ctx.Err())
 }
 
-// addUp adds the sessions that are in no run of ours. An original comes before its
-// copies, and so claims the calls that they share.
-func (s *source) addUp(sum *adder) {
+// addUp adds what is in no run of ours, which have some sessions up to a time. An
+// original comes before its copies, and so claims the calls that they share.
+func (s *source) addUp(sum *adder, ours map[string]time.Time) {
 	// One that has a summary has made its claims already.
 	for _, root := range s.roots(func(t *thread) bool { return t.session == nil || t.activeSince(sum.since) }) {
 		own, _ := s.account(root)
 		run, title := s.identify(root, native.Open{})
+		if until, ok := ours[root.id]; ok { // the user may have resumed it since
+			own = account{Calls: slices.DeleteFunc(own.Calls, func(call native.Call) bool { return call.At <= until.UnixMilli() })}
+		}
 		spawned := root.session != nil && root.session.spawned
-		if !spawned && s.watcher.own.runOf(root.id, s.found) == "" && !s.project(run.Folder).ignored {
+		if !spawned && !s.project(run.Folder).ignored {
 			sum.add(run, title, own)
 		}
 	}
@@ -130,6 +139,9 @@ type runSpending struct {
 	journal.RunStarted
 	Title    string
 	Accounts []account
+	// Sessions are those of its agents, and Until is the time of its last record.
+	Sessions []string
+	Until    time.Time
 }
 
 // runAccounts reads the journals that have changed since they were last read.
@@ -148,7 +160,9 @@ func (w *Watcher) runAccounts() ([]*runSpending, error) {
 		if run == nil || run.Size != file.Size() {
 			run, changed = readSpending(entry.Dir, file), true
 		}
-		file.Close()
+		if file.Close(); entry.Live { // its agents' files may be ahead of it
+			run.Until, run.Size = time.Now().Add(time.Hour), -1
+		}
 		runs = append(runs, run)
 	}
 	if changed {
@@ -198,6 +212,7 @@ func readSpending(dir string, file *journal.File) *runSpending {
 		spending.Accounts = append(spending.Accounts, attempt.account)
 	}
 	spending.RunStarted, spending.Title = run.RunStarted, api.Title(run)
+	spending.Sessions, spending.Until = run.Sessions, run.Started.Add(run.Now)
 	if spending.Spec, spending.ID = nil, cmp.Or(run.ID, filepath.Base(dir)); run.Folder == "" && run.File != "" {
 		spending.Folder = filepath.Dir(run.File) // the first release did not record it
 	}

@@ -93,7 +93,7 @@ func (a *app) startEngine(spec engineSpec, user settings.Settings, options runne
 	}
 	options.RunsDir, options.ConfigDir, options.Version = spec.RunsDir, configDir(), version()
 	options.Owned, options.FailFast, options.Conversation = spec.Owned, spec.FailFast, spec.Source.Conversation
-	options.Notify, options.Prices = user.Notify, user.Prices
+	options.Notify, options.Prices, options.CheckClosed = user.Notify, user.Prices, watched.CheckClosed
 	options.Local, options.NotifyHost = e.watchdog.Local, e.watchdog.Operator(os.Environ())
 	if spec.Reopen != "" {
 		e.Runner, err = runner.Reopen(spec.Reopen, a.drivers(), options)

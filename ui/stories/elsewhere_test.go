@@ -156,13 +156,19 @@ func (d *desk) wantBill(id string, tree map[string]string) shownCase {
 	return c
 }
 
-func (d *desk) wantUsage() {
+func (d *desk) usage() drivers.Usage {
 	d.t.Helper()
 	var total struct {
 		Usage drivers.Usage `json:"usage"`
 	}
-	if d.decode(&total, "usage"); total.Usage != d.model.Billed() {
-		d.t.Errorf("fanloft usage has %+v, and the bill %+v", total.Usage, d.model.Billed())
+	d.decode(&total, "usage")
+	return total.Usage
+}
+
+func (d *desk) wantUsage() {
+	d.t.Helper()
+	if usage := d.usage(); usage != d.model.Billed() {
+		d.t.Errorf("fanloft usage has %+v, and the bill %+v", usage, d.model.Billed())
 	}
 }
 
@@ -193,6 +199,7 @@ func TestAClaudeCodeThatThePersonStarted(t *testing.T) {
 		},
 		"@@alpha": {dt.Call(claude.Spawn("beta", "@@beta")), {Text: "Likewise."}},
 		"@@beta":  {touch("nested"), touch("orphaned"), {Text: "Touched."}},
+		"@@back":  {{Text: "Back again."}},
 		"@@later": {touch("continued"), {Text: "Gone on."}},
 	})
 	op := d.Start("watch").See("fanloft")
@@ -243,6 +250,12 @@ func TestAClaudeCodeThatThePersonStarted(t *testing.T) {
 		t.Error("it went on without its history")
 	}
 	d.wantUsage()
+
+	// The person takes it back.
+	d.Output("fanloft", "stop", id)
+	d.Open(d.Command("claude", "--resume", id, "@@back")).See("Back again.")
+	d.refuses("close it first", "send", id, "@@later")
+	d.Until("its tokens to be on disk", func() bool { return d.usage() == d.model.Billed() })
 }
 
 func TestAWatchedClaudeCodeCannotApproveItself(t *testing.T) {

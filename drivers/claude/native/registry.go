@@ -117,6 +117,16 @@ func (h Home) Started(pid int) bool {
 	return proctree.Descends(pid, roots, marks)
 }
 
+// Holders returns the processes that have a session open.
+func (h Home) Holders(session string) (pids []int) {
+	for _, e := range h.entries(nil) {
+		if e.Session == session && e.alive() {
+			pids = append(pids, e.PID)
+		}
+	}
+	return pids
+}
+
 // entries reads the registry. An entry that is being rewritten keeps its last value.
 func (h Home) entries(last []entry) []entry {
 	var entries []entry

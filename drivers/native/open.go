@@ -21,6 +21,8 @@ type Open struct {
 	Started time.Time
 
 	Status Status
+	// IdleSince is set if the agent may say that it is idle a moment too early.
+	IdleSince time.Time
 	// Requests wait for an answer, oldest first.
 	Requests []Request
 	// NoSend and NoInterrupt say why that cannot be done from here, if it cannot.

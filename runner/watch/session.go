@@ -23,8 +23,10 @@ type Session struct {
 
 	// These belong to the source. found is when the session was first seen, or closed.
 	found time.Time
-	pid   int
-	where string
+	// closed is when it was last known not to be open.
+	closed time.Time
+	pid    int
+	where  string
 	// spawned is set if its process was one of fanloft's own agents.
 	spawned bool
 	// dialogHeld is set while a hook holds a request that the terminal shows too.
@@ -76,7 +78,7 @@ func (s *Session) show(v *view) {
 		}
 		summary.Turns = []api.Turn{turn}
 	}
-	if v.status == journal.Interrupted && last.status.Active() {
+	if v.status == journal.Interrupted && last.status.Active() && !last.presumedOpen {
 		alert(journal.CaseFailed, 0, diedReason)
 	}
 	s.shown = true

@@ -68,7 +68,10 @@ type source struct {
 	listsHistory bool
 	// found is when the files that are being taken in were seen.
 	found time.Time
-	// revisit fires when a summary will change by time alone.
+	// began is when it started. early has the sessions whose summaries will change by
+	// time alone, and revisit fires when they are due.
+	began   time.Time
+	early   map[*thread]bool
 	revisit *time.Timer
 }
 
@@ -94,7 +97,7 @@ func newSource(w *Watcher, agent native.Agent) *source {
 		watcher: w, agent: agent, liveKnown: make(chan struct{}), historyKnown: make(chan struct{}), historyWanted: make(chan struct{}),
 		opens: make(latest[[]native.Open], 1), offers: make(latest[[]hook.Offer], 1), listings: make(latest[listing], 1),
 		catalog: newCatalog(), pricer: newPricer(w.config.Settings.Prices), projects: map[string]project{},
-		calls: make(chan func()), located: map[string][]string{}, revisit: time.NewTimer(0),
+		calls: make(chan func()), located: map[string][]string{}, began: time.Now(), early: map[*thread]bool{}, revisit: time.NewTimer(0),
 	}
 	s.wantHistory = sync.OnceFunc(func() { close(s.historyWanted) })
 	return s
@@ -155,7 +158,8 @@ func (s *source) step(ctx context.Context) {
 	case <-s.changesDue:
 		s.changesDue = nil
 	case <-s.revisit.C:
-		s.setOpen(s.open, s.held)
+		maps.Copy(s.stale, s.early)
+		clear(s.early)
 	case <-listDue:
 		s.listWanted, s.relisting = false, true
 		s.workers.Go(s.list)

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
-	claude "github.com/fanloft/fanloft/drivers/claude/native"
 	"github.com/fanloft/fanloft/drivers/host"
 	"github.com/fanloft/fanloft/drivers/native"
 	"github.com/fanloft/fanloft/runner/api"
@@ -20,18 +19,16 @@ import (
 // caseID is that of the one case of every session.
 const caseID = "session"
 
-// hookDelay is how long a hook may take to offer the request behind a dialog, and
-// a dialog to close after its hook has answered.
-const hookDelay = time.Second
-
 // A view is all that is known of a session at one moment. It is never changed.
 type view struct {
 	summary *api.Summary
 	status  journal.Status
 	// open is the session's own report, or the zero value.
-	open     native.Open
-	requests []request
-	paths    []string
+	open native.Open
+	// presumedOpen is set if it is live only because its files have just grown.
+	presumedOpen bool
+	requests     []request
+	paths        []string
 	// copied has the keys of the calls that count elsewhere.
 	copied           map[uint64]bool
 	prompt, lastText string
@@ -99,7 +96,7 @@ func (s *source) listHistory() {
 
 func (s *source) update(root *thread, opens []native.Open) {
 	if root.session == nil {
-		root.session = &Session{source: s, id: root.id, found: s.found}
+		root.session = &Session{source: s, id: root.id, found: s.found, closed: s.began}
 	}
 	session := root.session
 	v := s.view(root, opens)
@@ -112,7 +109,7 @@ func (s *source) update(root *thread, opens []native.Open) {
 	if v.summary.Live {
 		v.summary.Where = session.where
 	} else if session.pid != 0 {
-		session.pid, session.found = 0, s.found
+		session.pid, session.found, session.closed = 0, s.found, time.Now()
 	}
 	// A run's session that the user has opened again shows while it is open, unless
 	// that would give two runs one id.
@@ -120,7 +117,7 @@ func (s *source) update(root *thread, opens []native.Open) {
 	if !session.spawned {
 		run = s.watcher.own.runOf(root.id, session.found)
 	}
-	isOwn := session.spawned || run == root.id || run != "" && !v.summary.Live
+	isOwn := session.spawned || run == root.id || run != "" && (!v.summary.Live || v.presumedOpen)
 	if isOwn || len(root.files) == 0 && !v.summary.Live || s.project(v.summary.Folder).ignored {
 		session.hide(run)
 		s.handBack(v.requests)
@@ -184,7 +181,10 @@ func (s *source) view(root *thread, opens []native.Open) *view {
 			v.open = open
 		}
 		summary.Live, died = summary.Live || alive, died || !alive
-		working = working || open.Status == native.Working || open.Status == native.Unknown && open.ID == root.id && midTurn
+		working = working || open.Status == native.Working || open.ID == root.id && midTurn && (open.Status == native.Unknown || s.isEarly(root, open.IdleSince, idleDelay))
+	}
+	if len(opens) == 0 && midTurn && s.mayBeOpen(root, summary.Updated) {
+		v.presumedOpen, summary.Live, working = true, true, true
 	}
 	summary.RunStarted, summary.Title = s.identify(root, v.open)
 	summary.Updated, summary.NoSend = cmp.Or(summary.Updated, summary.Started), v.open.NoSend
@@ -227,7 +227,7 @@ func (s *source) requests(root *thread, opens []native.Open) []request {
 	root.session.dialogHeld = dialogHeld
 	for _, open := range opens {
 		for _, r := range open.Requests {
-			if !r.Inferred || !dialogHeld && !s.hookMayCome(root.session, r.Since) {
+			if !r.Inferred || !dialogHeld && !s.hookMayCome(root, r.Since) {
 				requests = append(requests, request{Request: r})
 			}
 		}
@@ -266,20 +266,6 @@ func (s *Session) addEditContext(requests []request, folder string) {
 		}
 		s.edits[r.n], requests[i].Prompt = prompt.Call, &prompt
 	}
-}
-
-// hookMayCome reports whether it is too soon to say that no hook holds a dialog.
-func (s *source) hookMayCome(session *Session, opened time.Time) bool {
-	home, ok := s.agent.(claude.Home)
-	left := hookDelay - min(time.Since(opened), time.Since(session.dialogFreed))
-	if !ok || left <= 0 || left > hookDelay {
-		return false
-	}
-	if _, open := hook.Screens(home, session.id); !open {
-		return false
-	}
-	s.revisit.Reset(left)
-	return true
 }
 
 // path names the subagents from the top of the tree down to this one.

@@ -147,6 +147,32 @@ func TestFollowsASessionFromStartToResumption(t *testing.T) {
 	}
 }
 
+func TestIdleIsBelievedOnceTheFilesAgreeOrItLasts(t *testing.T) {
+	m := newMachine(t)
+	s := m.session("s")
+	s.Write(main, ct.User("go"))
+	began := time.Now().Truncate(time.Millisecond)
+	s.SetStatus("idle")
+	m.openScreen()
+	if m.awaitStatus("s", journal.Idle); time.Since(began) < idleDelay {
+		t.Error("it was idle at once, with its turn open on disk")
+	}
+}
+
+func TestAFileThatGrowsBeforeItsSessionIsReportedHasNotDied(t *testing.T) {
+	m := newMachine(t)
+	m.openScreen()
+	m.watcher.All(t.Context())
+	s := m.session("s")
+	written := time.Now()
+	s.Write(main, ct.With(ct.User("go"), ct.Object{"timestamp": written.Format(time.RFC3339Nano)}))
+	m.await("the session", func() bool { return m.screen.Run("s") != nil })
+	if summary := m.screen.Run("s").Summary; !summary.Live && time.Since(written) < openDelay {
+		t.Errorf("the summary is %+v", summary)
+	}
+	m.awaitStatus("s", journal.Interrupted)
+}
+
 func TestFollowsASessionThatIsInNoRegistry(t *testing.T) {
 	m := newMachine(t)
 	m.openScreen()

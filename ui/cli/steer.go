@@ -80,6 +80,10 @@ func (a *app) wait(name string, timeout time.Duration, asJSON bool) error {
 	defer done()
 	atRest := advanceUntil(ctx, runs, func() bool {
 		s := run.Summary
+		if s.Source != "" { // its summary names no place in its journal, so that must be at rest too
+			run.Load()
+			return run.Err != nil || !run.Loading && s.Unfinished() == 0 && !run.Player.State().Cases[0].Status.Active()
+		}
 		return !s.Live || s.Unfinished() == 0 && (s.Ended || s.Counts[journal.Idle] > 0)
 	})
 	// The state is taken where that summary was, whatever has been sent since.

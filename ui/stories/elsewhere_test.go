@@ -293,13 +293,14 @@ func TestACodexThatThePersonStarted(t *testing.T) {
 		dt.MainMarker: {touch("ours"), touch("orphaned"), {Text: "Touched."}, dt.Call(codex.Spawn("alpha", "@@alpha")), {Text: "Delegated."}},
 		"@@alpha":     {dt.Call(codex.Spawn("beta", "@@beta")), {Text: "Likewise."}},
 		"@@beta":      {touch("nested"), {Text: "Touched."}},
+		"@@later":     {{Text: "Gone on."}},
 	})
 	_, dir, environ := dt.CodexAtHome(t, d.model.URL)
 	d.Dir, d.Env = dir, append(environ, d.Env[0], "FANLOFT_RUNS_DIR="+filepath.Join(d.Home, "runs"))
 	op := d.Start("watch").See("fanloft")
 	terminal := d.Open(d.Command("codex", dt.MainMarker))
 
-	op.See("touch ours").Answer("y")
+	op.See("$ touch ours").Answer("y")
 	d.prompt("touch orphaned", true)
 	kill(op)
 	d.approveIn(terminal, "y", "orphaned")
@@ -310,4 +311,14 @@ func TestACodexThatThePersonStarted(t *testing.T) {
 	d.Output("fanloft", "wait", id)
 	d.wantBill(id, nested)
 	d.refuses("started elsewhere", "stop", id)
+
+	terminal.HangUp()
+	d.session("codex", "done")
+	t.Cleanup(func() { d.Output("fanloft", "stop", "--all") })
+	d.Output("fanloft", "send", id, "@@later")
+	d.Output("fanloft", "wait", id)
+	if d.session("fanloft", "idle") != id || !strings.Contains(d.Output("fanloft", "show", "--markdown", id), "Gone on.") {
+		t.Errorf("it did not go on as %s", id)
+	}
+	d.wantUsage()
 }

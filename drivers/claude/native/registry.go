@@ -177,7 +177,7 @@ func (h Home) openOf(e entry) native.Open {
 	case e.Status == "busy", e.asks():
 		open.Status = native.Working
 	case e.Status == "idle", e.Status == "shell":
-		open.Status = native.Idle
+		open.Status, open.IdleSince = native.Idle, time.UnixMilli(e.StatusAt)
 	}
 	return open
 }

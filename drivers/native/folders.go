@@ -90,7 +90,7 @@ func (f *Folders) run() {
 		select {
 		case event := <-events:
 			f.handle(event)
-		case <-failures: // events were lost
+		case <-failures: //nolint:errcheck // whichever it is, events were lost
 			f.each(func(folder string, _ bool) { f.note(folder) })
 		case <-f.retry.C:
 			f.each(func(folder string, watched bool) {

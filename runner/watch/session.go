@@ -61,8 +61,8 @@ func (s *Session) show(v *view) {
 	}
 	summary.Alerts, summary.AlertCount = last.summary.Alerts, last.summary.AlertCount
 	alert := func(event journal.AlertEvent, prompt int, text string) {
-		kept := slices.Clip(summary.Alerts[max(len(summary.Alerts)+1-keptAlerts, 0):])
-		summary.Alerts = append(kept, journal.Alert{Event: event, Prompt: prompt, Text: summary.Title + ": " + text})
+		summary.Alerts = slices.Clip(summary.Alerts[max(len(summary.Alerts)+1-keptAlerts, 0):])
+		summary.Alerts = append(summary.Alerts, journal.Alert{Event: event, Prompt: prompt, Text: summary.Title + ": " + text})
 		summary.AlertCount++
 	}
 	for _, r := range v.requests {

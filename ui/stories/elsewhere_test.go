@@ -296,7 +296,7 @@ func TestACodexThatThePersonStarted(t *testing.T) {
 		"@@later":     {{Text: "Gone on."}},
 	})
 	_, dir, environ := dt.CodexAtHome(t, d.model.URL)
-	d.Dir, d.Env = dir, append(environ, d.Env[0], "FANLOFT_RUNS_DIR="+filepath.Join(d.Home, "runs"))
+	d.Dir, d.Env = dir, slices.Concat(d.Env, environ)
 	op := d.Start("watch").See("fanloft")
 	terminal := d.Open(d.Command("codex", dt.MainMarker))
 

@@ -150,8 +150,8 @@ func (h Home) describe(path string) transcript {
 // What an open session cannot take from outside. Its inbox would present a message
 // as another session's, without the user's authority.
 const (
-	noSend      = "Claude Code takes your messages only in its own terminal while the session is open"
-	noInterrupt = "Claude Code can only be interrupted in its own terminal"
+	noSend      = "an open Claude Code session takes your messages only in its own terminal"
+	noInterrupt = "a Claude Code session can only be interrupted in its own terminal"
 )
 
 // Answer fails: only a [Hook] can answer.

@@ -17,7 +17,7 @@ import (
 // version is that of the messages. The hook and a screen may be different programs.
 const version = 1
 
-const otherVersion = "Claude Code's hook is another version of fanloft; answer in its own terminal, and run `fanloft hooks install`"
+const otherVersion = "the hook in Claude Code is another version of fanloft; answer in its own terminal, and run `fanloft hooks install`"
 
 // An Offer is a request that a hook holds.
 type Offer struct {

@@ -78,6 +78,8 @@ type ToolResult struct {
 	// DurationMs is the agent's own measure, if it has one.
 	DurationMs int64  `json:"durationMs,omitzero"`
 	Text       string `json:"text,omitempty"`
+	// Diff has the unified hunks that an edit of one file made, if the agent says.
+	Diff string `json:"diff,omitempty"`
 }
 
 // Plan replaces the agent's to-do list.

@@ -178,3 +178,44 @@ func TestALongRunShowsTimesOfDayAndItsWorkOnTheTimeline(t *testing.T) {
 		r.sees(`━{30,}╌+⋮╌+■{30,}`, `⋮1h00m`, `wait shortened`)
 	})
 }
+
+func TestAnEditShowsAsItFellInTheFile(t *testing.T) {
+	read(t, func(r reading) {
+		edit := func(id string) *drivers.ToolCall {
+			change := drivers.Change{Path: "retry.py", Old: "range(n)", New: "range(n + 1)", Fragment: true}
+			return &drivers.ToolCall{ID: id, Name: "Edit", Action: drivers.Action{Kind: drivers.Edit, Changes: []drivers.Change{change}}}
+		}
+		r.emit(edit("1"))
+		r.sees(`│ - range\(n\)`, `│ \+ range\(n \+ 1\)`)
+		r.emit(&drivers.ToolResult{ID: "1", Diff: "@@ -14 +14 @@\n-for i in range(n):\n+for i in range(n + 1):\n"})
+		r.sees(`14 +- for i in range\(n\):`, `14 \+ for i in range\(n \+ 1\):`)
+	})
+}
+
+// BenchmarkFoldedFrame is BenchmarkFrame for the runs in which nearly all rows are folded away.
+func BenchmarkFoldedFrame(b *testing.B) {
+	for name, call := range map[string]drivers.ToolCall{
+		"reads":  {ID: "1", Name: "Read", Action: drivers.Action{Kind: drivers.Read, Paths: []string{"main.go"}}},
+		"to-dos": {ID: "1", Name: "TodoWrite", Todo: true},
+	} {
+		b.Run(name, func(b *testing.B) {
+			r, s := startRun(b, 1)
+			agent := s.playing()[0]
+			emit := func() {
+				agent.Emit(drivers.Main, &call)
+				agent.Emit(drivers.Main, &drivers.ToolResult{ID: "1"})
+			}
+			for range 500_000 {
+				emit()
+			}
+			for r.vc.Run.State.Events < 1_000_000 {
+				r.send(task(r.runs.client.Advance))
+			}
+			r.send(tea.WindowSizeMsg{Width: 200, Height: 50})
+			for b.Loop() {
+				emit()
+				r.send(task(r.runs.client.Advance))
+			}
+		})
+	}
+}

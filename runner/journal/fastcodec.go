@@ -65,6 +65,7 @@ func (c *fastCodec) body(body drivers.Body) {
 		c.text(`"name":`, &b.Name, optional)
 		c.flag(`"failed":`, &b.Failed)
 		c.number(`"durationMs":`, &b.DurationMs, optional)
+		c.need(b.Diff == "")
 		c.longText(&b.Text, optional)
 	case *drivers.Spend:
 		c.usage(&b.Usage)

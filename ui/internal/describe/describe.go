@@ -21,13 +21,25 @@ import (
 func Call(entry state.Entry) *drivers.ToolCall {
 	switch b := entry.Start.Body.(type) {
 	case *drivers.ToolCall:
-		return b
+		return asDone(b, entry)
 	case *drivers.ToolResult:
 		return &drivers.ToolCall{Name: cmp.Or(b.Name, "result")}
 	case *journal.SetupCommand:
 		return &drivers.ToolCall{Name: b.Phase, Action: drivers.Action{Kind: drivers.Run, Command: b.Command}}
 	}
 	return nil
+}
+
+// asDone puts the hunks that an edit made in place of those that it asked for.
+func asDone(call *drivers.ToolCall, entry state.Entry) *drivers.ToolCall {
+	result, ok := entry.Closing.Body.(*drivers.ToolResult)
+	if !ok || result.Diff == "" || len(call.Action.Changes) != 1 {
+		return call
+	}
+	done, change := *call, call.Action.Changes[0]
+	change.InFile = result.Diff
+	done.Action.Changes = []drivers.Change{change}
+	return &done
 }
 
 // Result returns a call's result, or else what has streamed in so far.

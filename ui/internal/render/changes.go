@@ -36,6 +36,11 @@ func (r Renderer) Preview(changes []drivers.Change, w int) []string {
 		return r.Changes(changes, w)
 	}
 	rows := diffRows(changes[0])
+	if isExcerpt(changes[0]) { // with no header to say that they count from 1, numbers would mislead
+		for i := range rows {
+			rows[i].old, rows[i].new = 0, 0
+		}
+	}
 	return r.within(r.diff(rows, newHighlighter().classifyRows(changes[0].Path, rows), w), w)
 }
 
@@ -71,8 +76,13 @@ func (r Renderer) fileHeader(change drivers.Change, rows []row) string {
 	note(whole && change.New != "", th.Dim, "whole file")
 	note(whole && change.New == "" && change.MoveTo == "", th.Dim, "no content given")
 	note(change.Everywhere, th.Warning, everyOccurrence)
-	note(change.Fragment && change.Diff == "" && change.InFile == "" && change.Line < 1, th.Dim, "excerpt, numbered from 1")
+	note(isExcerpt(change), th.Dim, "excerpt, numbered from 1")
 	return header
+}
+
+// isExcerpt reports whether a change is to a part of a file whose place is not known.
+func isExcerpt(change drivers.Change) bool {
+	return change.Fragment && change.Diff == "" && change.InFile == "" && change.Line < 1
 }
 
 // A gutter is the widths of the two columns of line numbers; 0 leaves one out.

@@ -21,7 +21,8 @@ func (p *rowPainter) call(call *drivers.ToolCall) (string, []string) {
 	if partner, ok := p.c.Partner(p.index); ok {
 		request = describe.RequestOf(p.c.Entry(partner, p.Run.Reader))
 	}
-	output := render.ResultText(call, describe.Result(p.entry))
+	result := describe.Result(p.entry)
+	output := render.ResultText(call, result)
 	left, marks := p.Theme.Dim.Paint(text.Short(call.Name))+" "+p.r.Summary(call), p.marks(request)
 	if call.Unasked && request.Prompt == nil {
 		marks = []string{p.Theme.Warning.Paint("not asked")}
@@ -37,7 +38,7 @@ func (p *rowPainter) call(call *drivers.ToolCall) (string, []string) {
 		return p.Glyph(journal.Waiting), lines
 	case request.Is(drivers.Denied) && p.entry.State != state.Closed && !sought:
 		return p.Glyph(journal.Failed), lines // its output only repeats the reason
-	case request.Prompt != nil && request.Prompt.Call != nil && len(request.Prompt.Call.Action.Changes) > 0:
+	case request.Prompt != nil && request.Prompt.Call != nil && len(request.Prompt.Call.Action.Changes) > 0 && result.Diff == "":
 		call = request.Prompt.Call // its changes have their place in the file
 	}
 	return p.rowGlyph(), append(lines, p.output(call, output, sought)...)

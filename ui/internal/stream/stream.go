@@ -257,7 +257,8 @@ func (st *Stream) Draw(vc *view.Context, w, h int, focused bool) []string {
 	for i, line := range now {
 		now[i] = text.Cut(text.Spaces(stampWidth)+line, st.width, vc.Theme.Glyphs.Ellipsis)
 	}
-	if len(now) > 0 && h > roomyHeight {
+	gap := len(now) > 0 && h > roomyHeight
+	if gap {
 		now = slices.Insert(now, 0, "")
 	}
 	pinned := st.plan.lines(vc, c, a, st.width, (h-2)/5)
@@ -265,9 +266,12 @@ func (st *Stream) Draw(vc *view.Context, w, h int, focused bool) []string {
 		pinned = slices.Insert(pinned, 0, vc.Theme.Border.Paint(strings.Repeat(vc.Theme.Glyphs.Horizontal, max(st.width, 0))))
 	}
 	st.height = max(h-2-len(now)-len(pinned), 1)
-	body := st.visible(st.page(vc), focused)
+	p := st.page(vc)
+	body := st.visible(p, focused)
 	if len(body) == 0 {
 		body = []string{vc.Theme.Dim.Paint(st.whyEmpty(c))}
+	} else if gap && st.paused && st.top.before(p.tail()) {
+		now[0] = text.Spaces(stampWidth) + vc.Theme.Dim.Paint(vc.Theme.Glyphs.Gap) // the rows go on
 	}
 	return st.frame(vc, w, focused).Draw(vc, stack(append(body, now...), pinned, h-2), w, h)
 }

@@ -94,6 +94,7 @@ func (c *Conversation) Results(agent string, message Message, detail drivers.JSO
 		call := c.calls[block.CallID]
 		delete(c.calls, block.CallID)
 		result := drivers.ToolResult{ID: block.CallID, Failed: block.IsError, Text: resultText(call.Name, block, detail)}
+		result.Diff = editDiff(call.Name, detail)
 		results = append(results, result)
 		c.emit(agent, &result)
 		if block.IsError {

@@ -60,6 +60,9 @@ type ToolCall struct {
 	Todo bool `json:"todo,omitzero"`
 	// Asks marks a call that only puts the questions of a [Prompt].
 	Asks bool `json:"asks,omitzero"`
+	// Lookup is the Read or Search that a command amounts to. It only lets a
+	// screen fold the call away; rules and cards go by Action.
+	Lookup *Action `json:"lookup,omitempty"`
 }
 
 // ToolOutput is more output of an open call. Its result's Text, unless empty,

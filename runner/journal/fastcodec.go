@@ -58,7 +58,7 @@ func (c *fastCodec) body(body drivers.Body) {
 		c.text(`"id":`, &b.ID, optional)
 		c.text(`"name":`, &b.Name, always)
 		c.action(&b.Action)
-		c.need(!b.Unasked && !b.Todo && !b.Asks)
+		c.need(!b.Unasked && !b.Todo && !b.Asks && b.Lookup == nil)
 		c.last(`"input":`, &b.Input)
 	case *drivers.ToolResult:
 		c.text(`"id":`, &b.ID, always)

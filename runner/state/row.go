@@ -68,7 +68,7 @@ func topicOf(call *drivers.ToolCall) Topic {
 	switch kind := call.Action.Kind; {
 	case call.Todo:
 		return Upkeep
-	case kind == drivers.Read || kind == drivers.Search:
+	case kind == drivers.Read || kind == drivers.Search || call.Lookup != nil:
 		return Lookup
 	}
 	return General

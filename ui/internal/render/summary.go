@@ -54,14 +54,14 @@ func (r Renderer) Summary(call *drivers.ToolCall) string {
 }
 
 // Subject is the briefest summary of a read or a search: a file's name, or a pattern.
-func (r Renderer) Subject(call *drivers.ToolCall) string {
-	switch a := call.Action; {
+func (r Renderer) Subject(a drivers.Action) string {
+	switch {
 	case a.Text != "":
 		return `"` + r.brief(a.Text) + `"`
 	case len(a.Paths) > 0:
 		return r.brief(filepath.Base(a.Paths[0])) + andMore(len(a.Paths)-1)
 	}
-	return text.Short(call.Name)
+	return ""
 }
 
 func (r Renderer) changesSummary(changes []drivers.Change) string {

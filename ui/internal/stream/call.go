@@ -209,11 +209,12 @@ func (p *rowPainter) series(s series) (string, []string) {
 		if agent := p.c.Agents[row.Agent]; !slices.Contains(agents, agent) {
 			agents = append(agents, agent)
 		}
-		if subjects = add(subjects, p.r.Subject(call)); call.Action.Kind == drivers.Search {
+		action := cmp.Or(call.Lookup, &call.Action)
+		if subjects = add(subjects, cmp.Or(p.r.Subject(*action), text.Short(call.Name))); action.Kind == drivers.Search {
 			searches++
 			continue
 		}
-		for _, path := range call.Action.Paths {
+		for _, path := range action.Paths {
 			files = add(files, path)
 		}
 	}

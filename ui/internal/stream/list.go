@@ -139,7 +139,7 @@ type series struct {
 
 // To bound the cost of a frame, a series is split at each multiple of
 // seriesSplit that comes after seriesRunUp of its rows.
-const seriesSplit, seriesRunUp = 128, 32
+const seriesSplit, seriesRunUp = 32, 24
 
 func (l *rowList) foldable(position int) bool {
 	row := l.row(position)

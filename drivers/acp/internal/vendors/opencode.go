@@ -119,6 +119,7 @@ func (o *openCode) TurnFinished() {
 func (o *openCode) CancelSubagent(id string) { o.port.post(struct{}{}, "session", id, "abort") }
 
 func (o *openCode) DescribeCall(c *core.Call, neutral *drivers.ToolCall) {
+	neutral.Todo = c.Name == "todowrite"
 	if c.Name == "task" {
 		neutral.Action = c.Delegation()
 	} else if changes := patchedFiles(c); c.Kind == "edit" && len(changes) > 0 {

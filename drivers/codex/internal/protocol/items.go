@@ -28,6 +28,7 @@ type Item struct {
 
 	Command, Dir, Output string
 	ExitCode             int64
+	Actions              jsontext.Value
 	Changes              []FileChange
 
 	Server, Tool             string
@@ -88,6 +89,8 @@ func ReadItem(raw jsontext.Value) (it Item, ok bool) {
 			it.Moderation = value
 		case "command":
 			it.Command = jsonx.String(value)
+		case "commandActions":
+			it.Actions = value
 		case "cwd":
 			it.Dir = jsonx.String(value)
 		case "aggregatedOutput":
@@ -153,6 +156,7 @@ func (it *Item) Call() *drivers.ToolCall {
 		return nil
 	case "commandExecution":
 		call.Name, call.Action = "shell", drivers.Action{Kind: drivers.Run, Command: it.Command, Dir: it.Dir}
+		call.Lookup = it.lookup()
 	case "fileChange":
 		call.Name, call.Action = "apply_patch", edit(it.Changes)
 	case "imageView":

@@ -13,6 +13,8 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/rules"
 )
 
 // A reading is a screen on one agent, for what takes events that the stories'
@@ -129,10 +131,11 @@ func TestWhatHasNoRowShowsWhileItLasts(t *testing.T) {
 
 func TestWhatIsOutOfTheOrdinaryIsVisible(t *testing.T) {
 	read(t, func(r reading) {
+		must(r.stage.run.Do(r.ctx, api.AddRules{Rules: []rules.Rule{must(rules.Parse(`deny command="rm *"`))}, Scope: journal.ThisRun}))
 		typed := runCall("1", "rm keep.txt")
 		typed.Name, typed.Unasked = "write_stdin", true
 		r.emit(typed, &drivers.ToolResult{ID: "1"}, &drivers.Unknown{Name: "system/novelty", Payload: drivers.JSON(`{"a":1}`)})
-		r.sees(`write_stdin rm keep\.txt +not asked`, `system/novelty +\{"a":1\}`)
+		r.sees(`write_stdin rm keep\.txt +not asked.*\n.*▲ the agent did this without asking`, `system/novelty +\{"a":1\}`)
 	})
 }
 

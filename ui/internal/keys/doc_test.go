@@ -33,7 +33,7 @@ func keyTables(t *testing.T) string {
 			if binding.Action != "" {
 				action = "`" + string(binding.Action) + "`"
 			}
-			fmt.Fprintf(&page, "| `%s` | %s | %s |\n", strings.Join(binding.Keys, "` `"), binding.Help, action)
+			fmt.Fprintf(&page, "| `%s` | %s | %s |\n", strings.ReplaceAll(strings.Join(binding.Keys, "` `"), "|", `\|`), binding.Help, action)
 		}
 	}
 	return page.String() + "\n"

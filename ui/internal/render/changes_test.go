@@ -88,5 +88,7 @@ func TestRowsRebuildTheFile(t *testing.T) {
 
 func TestPreviewLeavesOutTheWholeHeaderOfALoneFile(t *testing.T) {
 	change := drivers.Change{Path: "a/path/that/is/long/enough/to/wrap", Old: "a", New: "b", Fragment: true}
-	expect(t, renderer(t, "").Preview([]drivers.Change{change}, 30), "1   - a", "  1 + b")
+	expect(t, renderer(t, "").Preview([]drivers.Change{change}, 30), "- a", "+ b")
+	change.Line = 7
+	expect(t, renderer(t, "").Preview([]drivers.Change{change}, 30), "7   - a", "  7 + b")
 }

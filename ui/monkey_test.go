@@ -158,6 +158,7 @@ func TestAMonkeyBreaksNothingAndApprovesOnlyByTheKey(t *testing.T) {
 	for seed := range *monkeys {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
+				defer time.Sleep(time.Minute) // Highlighting leaves a clock running for a moment.
 				random := rand.New(rand.NewPCG(uint64(seed), 0))
 				live, s := startRun(t, 3)
 				newMonkey(live, random).supervise(s, 600)

@@ -84,9 +84,9 @@ func TestAnApprovalIsNeverPutOnAnotherCall(t *testing.T) {
 	read(t, func(r reading) {
 		r.emit(runCall("1", "sleep 9"), askToRun("p", "git push"))
 		r.answer(drivers.Answer{Outcome: drivers.Approved})
-		r.sees(`approved by operator \(pts/3\) +git push`, `!sleep 9.*operator`)
+		r.sees(`approved by operator +git push +pts/3`, `!sleep 9.*operator`)
 		r.emit(runCall("2", "git push"), &drivers.ToolResult{ID: "2"})
-		r.sees(`✓ Bash git push +approved by operator`, `!\) +git push`)
+		r.sees(`✓ Bash git push +approved by operator`, `!operator +git push`)
 	})
 }
 
@@ -185,7 +185,7 @@ func TestALongRunShowsTimesOfDayAndItsWorkOnTheTimeline(t *testing.T) {
 func TestAnEditShowsAsItFellInTheFile(t *testing.T) {
 	read(t, func(r reading) {
 		edit := func(id string) *drivers.ToolCall {
-			change := drivers.Change{Path: "retry.py", Old: "range(n)", New: "range(n + 1)", Fragment: true}
+			change := drivers.Change{Path: "retry.txt", Old: "range(n)", New: "range(n + 1)", Fragment: true}
 			return &drivers.ToolCall{ID: id, Name: "Edit", Action: drivers.Action{Kind: drivers.Edit, Changes: []drivers.Change{change}}}
 		}
 		r.emit(edit("1"))

@@ -83,15 +83,18 @@ func (p *rowPainter) request(request describe.Request) (string, []string) {
 	if request.Waits() {
 		return p.Glyph(journal.Waiting), p.marked(gist, p.marks(request), p.took(request))
 	}
-	words, style := describe.Outcome(p.Context, request.Settled)
+	// Where the answer came from goes to the right, so that the outcome stays beside its subject.
+	settled, from := *request.Settled, []string{th.Dim.Paint(text.Short(request.Settled.From))}
+	settled.From = ""
+	words, style := describe.Outcome(p.Context, &settled)
 	glyph, notes := style.Paint(th.Glyphs.Message), strings.Join(describe.AnswerNotes(request.Settled), "\n")
 	switch {
 	case request.Is(drivers.Answered):
 		return glyph, append(p.marked(gist, p.marks(request), p.took(request)), p.answer(request)...)
 	case request.Is(drivers.Denied):
-		return glyph, append(p.marked(style.Paint(words)+"  "+gist, nil, p.took(request)), p.excerpt(notes, asideLines, p.r.Plain, false)...)
+		return glyph, append(p.marked(style.Paint(words)+"  "+gist, from, p.took(request)), p.excerpt(notes, asideLines, p.r.Plain, false)...)
 	}
-	return glyph, append(p.marked(th.Dim.Paint(words)+"  "+gist, nil, p.took(request)), p.aside(notes)...)
+	return glyph, append(p.marked(th.Dim.Paint(words)+"  "+gist, from, p.took(request)), p.aside(notes)...)
 }
 
 // marked is a headline with the first of the marks that leaves room for left,

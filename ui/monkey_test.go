@@ -179,6 +179,7 @@ func TestAMonkeyBreaksNothingOverAllRuns(t *testing.T) {
 	for seed := range *monkeys {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
+				defer time.Sleep(time.Minute) // as above
 				s, h := startStage(t, 1+seed%3), pastSessions(8)
 				k := newMonkey(rigOn(t, client.New(s.run, h), Options{Starter: &fakeStarter{}}), rand.New(rand.NewPCG(uint64(seed), 1)))
 				for _, session := range pastSessions(3).sessions {

@@ -287,7 +287,7 @@ func TestAPersonaAnswersInTheOperatorsPlace(t *testing.T) {
 	tm.cases[0]["answerer"] = object{"kind": "persona", "agent": claude.Driver, "persona": "A careful maintainer."}
 	op := tm.start()
 
-	op.SeeInOrder("approved by persona", "denied by persona * reason: one is enough", "Finished.")
+	op.SeeInOrder("✓ Bash touch @@good * by persona", "denied by persona * reason: one is enough", "Finished.")
 	op.Press("u").See("claude-code (persona) 200 14")
 	c := tm.finish(op)[0]
 	tm.wantFiles(claude, map[string]bool{"@@good": true, "@@bad": false})

@@ -220,6 +220,13 @@ func BenchmarkLoad10000Cases(b *testing.B) {
 	}
 }
 
+func TestTheLastWarningSaysThatThereAreMore(t *testing.T) {
+	got := mustLoad(t, sound+"rules:\n"+strings.Repeat("- deny: {command: git push}\n", 30), Overrides{}).Warnings
+	if !strings.Contains(got[len(got)-1], "there are more warnings") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestADenialForNoCaseOrAgentIsWarnedOf(t *testing.T) {
 	const text = "agents: {fast: {driver: codex}}\ncases: [{id: fix, agent: [fast], prompt: p}, {id: docs, agent: fast, prompt: p}]\n"
 	for scope, want := range map[string]string{

@@ -29,6 +29,7 @@ type File struct {
 	found, warnings []problem
 	count           int
 	truncated       bool
+	moreWarnings    bool
 }
 
 // File returns the file at path, with no mistakes yet. With no path, it gathers
@@ -81,13 +82,23 @@ func (f *File) Unknown(line int, what, word string, known []string) (meant strin
 
 // Warn notes what is probably not meant, but stops nothing.
 func (f *File) Warn(line int, format string, args ...any) {
-	if next := (problem{line, fmt.Sprintf(format, args...)}); len(f.warnings) < maxWarnings && !slices.Contains(f.warnings, next) {
+	switch next := (problem{line, fmt.Sprintf(format, args...)}); {
+	case slices.Contains(f.warnings, next):
+	case len(f.warnings) == maxWarnings:
+		f.moreWarnings = true
+	default:
 		f.warnings = append(f.warnings, next)
 	}
 }
 
 // Warnings has the first few, in the order of the file.
-func (f *File) Warnings() []string { return f.located(f.warnings) }
+func (f *File) Warnings() []string {
+	lines := f.located(f.warnings)
+	if f.moreWarnings {
+		lines = append(lines, fmt.Sprintf("%s: there are more warnings than these %d", f.path, maxWarnings))
+	}
+	return lines
+}
 
 // Err has a line for each mistake, in the order of the file.
 func (f *File) Err() error {

@@ -126,6 +126,20 @@ func TestCLIClaudeHookThatStopsTheTurnFailsIt(t *testing.T) {
 	}
 }
 
+func TestCLIAdapterFailsAPromptThatWasNotWorkedOn(t *testing.T) {
+	onEach(t, adapters, func(t *testing.T, c cli) {
+		for prompt, want := range map[string]string{main: "without a word", "/status page is broken": "never reached the model"} {
+			r := drivertest.Start(t, c.subject(func(spec *drivers.Spec) { spec.Prompt = prompt }), script{main: {{}, {}, {}}})
+			r.Until(t, "the end", func() bool {
+				return has(r, func(*drivers.Failure) bool { return true }) || has(r, func(*drivers.Done) bool { return true })
+			})
+			if !has(r, func(f *drivers.Failure) bool { return strings.Contains(f.Reason, want) }) {
+				t.Errorf("%s: want a failure with %q, got:\n%s", prompt, want, r.Sink)
+			}
+		}
+	})
+}
+
 func TestCLIAdapterKeepsABackgroundCommandInAConversation(t *testing.T) {
 	onEach(t, adapters, func(t *testing.T, c cli) {
 		serve := c.Shell("touch up; until [ -e stop ]; do sleep 0.1; done")

@@ -120,6 +120,13 @@ func TestAHookThatStopsTheAgentFailsTheCase(t *testing.T) {
 	})
 }
 
+func TestAnEmptyReplyIsNoSuccess(t *testing.T) {
+	r := dt.Start(t, subject(), dt.Script{"@@main": {{}, {}, {}}})
+	if _, failure := dt.Await[*drivers.Failure](t, r.Sink); !strings.Contains(failure.Reason, "without a word") {
+		t.Errorf("the reason is %q", failure.Reason)
+	}
+}
+
 func TestABrokenHookIsShown(t *testing.T) {
 	r := start(t, dt.Script{"@@main": {dt.Call(agent.Shell("ls")), dt.Call(dt.Tool{Name: "Nonesuch"})}}, userHookRuns(t, "PreToolUse", "echo oops >&2; exit 1"))
 	awaitDone(t, r)

@@ -28,6 +28,9 @@ type result struct {
 	failure string // the driver's verdict; empty for a success
 }
 
+// isEmptyReply reports whether a model was called, and its last reply held no text.
+func (r *result) isEmptyReply() bool { return r.Turns > 0 && len(r.Models) > 0 && r.Text == "" }
+
 // endReasons says what each terminal_reason and subtype of a result means for
 // the work. An empty text is a success, and a reason that is missing is not.
 var endReasons = map[string]string{

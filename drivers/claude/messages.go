@@ -72,7 +72,7 @@ func (s *session) onAssistant(l *line) {
 	agent := s.author(l.origin)
 	if agent == drivers.Main {
 		s.cli.apiError = l.apiError
-		s.cli.replies[l.message.ID] = true
+		s.cli.replies[l.message.ID], s.hasReplied = true, true
 	} else if !l.message.Synthetic() {
 		s.refreshCost()
 	}

@@ -32,6 +32,7 @@ type session struct {
 
 	working     bool // a Done is owed
 	interrupted bool
+	hasReplied  bool       // the main agent has said or called something
 	unsent      []outgoing // messages that the CLI cannot take yet
 
 	prompts  map[string]*openPrompt

@@ -180,6 +180,8 @@ func (s *session) finishIfIdle() {
 	case slices.ContainsFunc(cli.background, task.isAgents): // older versions do not wait for them
 	case cli.result == nil:
 		s.fail(&drivers.Failure{Reason: "Claude Code went idle without running the message; rerun the case"})
+	case !s.hasReplied && s.spec.Resume == "" && cli.result.isEmptyReply():
+		s.fail(&drivers.Failure{Reason: "the model ended its turn without a word or a call; check `model` and the provider, and rerun"})
 	case len(cli.background) > 0 && !s.spec.KeepOpen:
 		s.awaitBackground()
 	default:

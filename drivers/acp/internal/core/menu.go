@@ -156,7 +156,7 @@ func (s *Session) RunCommand(name, args string) error {
 			return errors.New("a command can only be run between turns")
 		}
 		// A command may rightly end without a word.
-		s.command, s.modelAnswered = strings.TrimSpace("/"+name+" "+args), true
+		s.command, s.modelAnswered, s.hasWorked = strings.TrimSpace("/"+name+" "+args), true, true
 		s.beginTurn()
 		return nil
 	})

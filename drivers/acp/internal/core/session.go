@@ -70,6 +70,9 @@ type Session struct {
 	// unknown holds the methods that have been reported as unknown.
 	unknown map[string]bool
 	serial  int
+	// hasWorked is set by the session's first word or call. Tokens alone are no work.
+	hasWorked   bool
+	promptsSent int
 }
 
 // NewSession returns a session that has no process yet.

@@ -99,6 +99,13 @@ func TestTurnsThatAreNoSuccess(t *testing.T) {
 	silent.EndTurn("end_turn")
 	silent.WantFailure("without a word")
 
+	paused := acptest.Start(t, "claude-agent-acp", drivers.Spec{}, "")
+	paused.Reply(`{"sessionId":"s","modes":{"currentModeId":"default"}}`)
+	paused.Say("Well.")
+	paused.AgentWrites(`{"method":"_claude/sdkMessage","params":{"message":{"type":"result","terminal_reason":"completed","stop_reason":"pause_turn"}}}`)
+	paused.EndTurn("end_turn")
+	paused.WantFailure("pause_turn")
+
 	fallenSilent := acptest.Prompting(t, "acp")
 	fallenSilent.Say("Well.")
 	fallenSilent.EndTurn("end_turn")

@@ -77,12 +77,26 @@ func (s *Session) advance() {
 		s.Fail("%s", s.explain(s.lastWarning))
 	case s.command != "" || len(s.Queued) > 0 || s.AfterDenial:
 		s.sendPrompt()
-	case !s.modelAnswered && s.lastWarning != "":
+	case s.isSilent() && s.lastWarning != "":
 		s.Fail("%s ended its turn without a word or a call, after this warning: %s", s.About.Title, s.lastWarning)
-	case !s.modelAnswered:
+	case s.isSilent():
 		s.Fail("%s ended its turn without a word or a call, as some agents do when their provider fails; see the case's log", s.About.Title)
 	default:
 		s.finishTurn()
+	}
+}
+
+// isSilent reports whether the turn has nothing to show. An empty reply is only
+// an answer after earlier work.
+func (s *Session) isSilent() bool {
+	return !s.modelAnswered || !s.hasWorked && s.Spec.Resume == ""
+}
+
+// ModelNotCalled notes that the agent answered a prompt by itself. That fails a
+// case whose task it took for one of its commands, as "/status page is broken".
+func (s *Session) ModelNotCalled() {
+	if words := strings.Fields(s.Spec.Prompt); s.promptsSent == 1 && !s.Spec.KeepOpen && len(words) > 0 && words[0][0] == '/' && !s.Interrupted {
+		s.Fail("the prompt never reached the model, since %s took %s for a command of its own; start it with another word", s.About.Title, words[0])
 	}
 }
 
@@ -134,6 +148,7 @@ func (s *Session) sendPrompt() {
 		text, s.Queued = strings.Join(s.Queued, "\n\n"), nil
 	}
 	s.command, s.AfterDenial, s.Prompted, s.AwaitingResult = "", false, true, true
+	s.promptsSent++
 	delete(s.lastSaid, drivers.Main)
 	s.Dialect.TurnStarted()
 	params := promptParams{SessionID: s.ID, Prompt: []contentBlock{{Type: "text", Text: text}}}
@@ -222,7 +237,7 @@ func (s *Session) BeginOwnTurn() {
 
 // ModelProgressed notes that an agent's model has answered.
 func (s *Session) ModelProgressed(agent string) {
-	s.modelAnswered = true
+	s.modelAnswered, s.hasWorked = true, true
 	if agent == drivers.Main {
 		s.AfterDenial, s.lastWarning, s.lastWasError = false, "", false
 	}

@@ -111,6 +111,8 @@ type claudeMessage struct {
 	Type    string       `json:"type"`
 	Subtype string       `json:"subtype"`
 	Reason  string       `json:"terminal_reason"`
+	Stop    string       `json:"stop_reason"`
+	Turns   int          `json:"num_turns"`
 	IsError bool         `json:"is_error"`
 	Result  string       `json:"result"`
 	Stdout  string       `json:"stdout"`
@@ -175,6 +177,10 @@ func (c *claude) onResult(m claudeMessage) {
 		}
 	case m.Reason != "" && m.Reason != "completed":
 		c.ProviderError = strings.TrimSuffix("its turn was stopped ("+m.Reason+"): "+cmp.Or(c.hookReason, m.Result), ": ")
+	case m.Stop == "pause_turn":
+		c.ProviderError = "the model did not finish its reply (pause_turn)"
+	case m.Turns == 0 && m.Result != "":
+		c.ModelNotCalled()
 	}
 	c.hookReason = ""
 	if c.ownTurn {

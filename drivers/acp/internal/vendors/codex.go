@@ -38,6 +38,8 @@ type codex struct {
 	core.Standard
 	status string
 	typed  int
+	// wasActive is set once Codex has begun a turn.
+	wasActive bool
 	// promptEnded is set once the prompt has a result. An error says more than the status.
 	promptEnded bool
 }
@@ -119,7 +121,7 @@ func (c *codex) onInfo(agent string, info codexInfo) {
 	if info.Status.Type == "active" && c.status != "active" && c.BetweenTurns {
 		c.BeginOwnTurn()
 	}
-	c.status = info.Status.Type
+	c.status, c.wasActive = info.Status.Type, c.wasActive || info.Status.Type == "active"
 	c.checkStatus()
 }
 
@@ -135,6 +137,9 @@ func (c *codex) TurnStarted() { c.promptEnded = false }
 func (c *codex) TurnEnded(result core.PromptResult) {
 	c.promptEnded = true
 	c.checkStatus()
+	if !c.wasActive {
+		c.ModelNotCalled()
+	}
 	if genericUsage.In(c.Spec.Config) != "off" {
 		c.Standard.TurnEnded(result)
 	}

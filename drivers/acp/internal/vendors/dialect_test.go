@@ -141,6 +141,7 @@ func TestGeminiRetriesAreNotThoughts(t *testing.T) {
 func TestARunningTotalIsCountedOnce(t *testing.T) {
 	b := acptest.Start(t, "acp", drivers.Spec{Config: drivers.Config{Options: map[string]string{"usage": "session"}}}, "")
 	b.Reply(`{"sessionId":"s"}`)
+	b.Say("Well.")
 	b.Reply(`{"stopReason":"end_turn","usage":{"inputTokens":10}}`)
 	acptest.Must(t, b.Send("More."))
 	b.Reply(`{"stopReason":"end_turn","usage":{"inputTokens":25}}`)

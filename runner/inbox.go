@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/redact"
 	"github.com/fanloft/fanloft/runner/answerer"
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/journal"
@@ -20,9 +21,6 @@ import (
 
 // unattendedCap ends an agent that goes on asking when nobody is watching.
 const unattendedCap = 200
-
-// redacted is recorded in place of a secret.
-const redacted = "(secret)"
 
 // An openPrompt is one that has no outcome yet.
 type openPrompt struct {
@@ -205,22 +203,18 @@ func denial(by, reason string) *journal.Settled {
 func (r *Runner) answer(n int, settled *journal.Settled) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	p, answer := r.prompts[n], settled.Answer
-	switch {
-	case p == nil:
+	p := r.prompts[n]
+	if p == nil {
 		return r.whoSettled(n)
-	case answer.AcceptEdits && (!p.AcceptEdits || answer.Outcome != drivers.Approved || settled.By != journal.ByOperator):
-		return errors.New("this answer cannot accept further edits")
-	case answer.Command != "" && !p.Editable:
-		return errors.New("this agent cannot take an edited command")
-	case answer.Outcome == drivers.Denied,
-		answer.Outcome == drivers.Approved && p.Type == drivers.Approve,
-		answer.Outcome == drivers.Answered && p.Type == drivers.Custom && (len(answer.Payload) == 0 || answer.Payload.IsValid()),
-		answer.Outcome == drivers.Answered && p.Type == drivers.Ask && len(answer.Replies) == len(p.Questions):
-		r.settle(p, settled)
-		return nil
 	}
-	return errors.New("that answer does not fit the prompt")
+	if settled.Answer.AcceptEdits && settled.By != journal.ByOperator {
+		return errors.New("only the operator can accept further edits")
+	}
+	if err := api.CheckAnswer(p.Prompt, settled.Answer); err != nil {
+		return err
+	}
+	r.settle(p, settled)
+	return nil
 }
 
 // whoSettled tells whoever answers second what the first answer was.
@@ -240,10 +234,7 @@ func (r *Runner) settle(p *openPrompt, settled *journal.Settled) {
 		return // another answer came first, or the case has ended
 	}
 	a, answer := p.attempt, settled.Answer
-	secret := slices.ContainsFunc(p.Questions, func(q drivers.Question) bool { return q.Secret })
-	if secret && answer.Outcome == drivers.Answered {
-		settled.Answer.Replies = slices.Repeat([][]string{{redacted}}, len(answer.Replies))
-	}
+	settled.Answer = redact.Answer(p.Prompt, answer)
 	settled.FollowUp = answer.Outcome == drivers.Denied && answer.Reason != "" && !a.c.Capabilities.DenyReason && !p.EndOfTurn
 	r.closePrompt(p, settled)
 
@@ -253,7 +244,7 @@ func (r *Runner) settle(p *openPrompt, settled *journal.Settled) {
 			a.queueTurnSnapshot()
 		}
 		a.call(func(s drivers.Session) error {
-			a.sink.Withhold(drivers.ToAgent, secret)
+			a.sink.Withhold(drivers.ToAgent, redact.AsksForSecret(p.Prompt))
 			defer a.sink.Withhold(drivers.ToAgent, false)
 			return s.Answer(p.ID, answer)
 		})

@@ -4,6 +4,7 @@ package redact
 
 import (
 	"bytes"
+	"slices"
 	"sync/atomic"
 
 	"github.com/fanloft/fanloft/drivers"
@@ -12,7 +13,21 @@ import (
 const (
 	replacement = "REDACTED"
 	withheld    = `{"withheld":"it may hold a secret"}`
+	secretReply = "(secret)"
 )
+
+// AsksForSecret reports whether the answer to a prompt is to be neither shown nor recorded.
+func AsksForSecret(prompt *drivers.Prompt) bool {
+	return slices.ContainsFunc(prompt.Questions, func(q drivers.Question) bool { return q.Secret })
+}
+
+// Answer returns what may be recorded of the answer to a prompt.
+func Answer(prompt *drivers.Prompt, answer drivers.Answer) drivers.Answer {
+	if AsksForSecret(prompt) && len(answer.Replies) > 0 {
+		answer.Replies = slices.Repeat([][]string{{secretReply}}, len(answer.Replies))
+	}
+	return answer
+}
 
 // A Sink passes a session's output on without its secrets.
 type Sink struct {

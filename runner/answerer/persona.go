@@ -3,10 +3,10 @@ package answerer
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/redact"
 	"github.com/fanloft/fanloft/runner/internal/consult"
 )
 
@@ -14,7 +14,7 @@ const defaultTimeout = 2 * time.Minute
 
 // consult puts the prompt to a fresh session of the persona's agent.
 func (c Config) consult(ctx context.Context, q Query) drivers.Answer {
-	if slices.ContainsFunc(q.Prompt.Questions, func(question drivers.Question) bool { return question.Secret }) {
+	if redact.AsksForSecret(q.Prompt) {
 		return denial("A persona has no secrets to give.")
 	}
 	brief, err := briefing(c.Persona, q)

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/fanloft/fanloft/drivers/native"
 	"github.com/fanloft/fanloft/runner/journal"
 )
 
@@ -32,7 +33,7 @@ type Source interface {
 }
 
 // ErrSettled reports an answer to a prompt that already has its outcome.
-var ErrSettled = errors.New("that prompt is no longer waiting")
+var ErrSettled = native.ErrSettled
 
 // ErrClosing reports a command that was not carried out, since its engine is ending.
 var ErrClosing = errors.New("the run is closing")

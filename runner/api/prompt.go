@@ -1,6 +1,8 @@
 package api
 
 import (
+	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -88,4 +90,27 @@ func CustomAnswer(written string) drivers.JSON {
 	}
 	quoted, _ := jsontext.AppendQuote(nil, written) // bad UTF-8 is replaced
 	return quoted
+}
+
+// CheckAnswer says why an answer does not fit a prompt, if it does not.
+func CheckAnswer(prompt *drivers.Prompt, answer drivers.Answer) error {
+	switch isApproval := prompt.Type == drivers.Approve; {
+	case answer.AcceptEdits && (!prompt.AcceptEdits || answer.Outcome != drivers.Approved):
+		return errors.New("this answer cannot accept further edits")
+	case answer.Command != "" && !prompt.Editable:
+		return errors.New("this agent cannot take an edited command")
+	case answer.Outcome == drivers.Denied:
+		return nil
+	case isApproval && answer.Outcome != drivers.Approved:
+		return errors.New("that prompt is approved or denied")
+	case !isApproval && answer.Outcome != drivers.Answered:
+		return errors.New("that prompt is a question, which is answered or declined")
+	case prompt.Type == drivers.Ask && len(answer.Replies) != len(prompt.Questions):
+		return fmt.Errorf("that prompt has %d questions, and the answer has %d replies", len(prompt.Questions), len(answer.Replies))
+	case prompt.Type == drivers.Custom && len(answer.Payload) > 0 && !answer.Payload.IsValid():
+		return errors.New("that answer is not valid JSON")
+	case !isApproval && prompt.Type != drivers.Ask && prompt.Type != drivers.Custom:
+		return fmt.Errorf("a prompt of the type %q can only be denied", prompt.Type)
+	}
+	return nil
 }

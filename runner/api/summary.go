@@ -3,9 +3,9 @@ package api
 import (
 	"cmp"
 	"path/filepath"
-	"strings"
 	"time"
 
+	"github.com/fanloft/fanloft/drivers/native"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
 )
@@ -92,7 +92,7 @@ func Summarize(run *state.Run) *Summary {
 			s.Passed++
 		}
 		if c.YourTurn() && !run.Archived {
-			s.Turns = append(s.Turns, Turn{run.ID, c.ID, run.Started.Add(c.Clock.Last), lastLine(c.FinalMessage()), c.Unread})
+			s.Turns = append(s.Turns, Turn{run.ID, c.ID, run.Started.Add(c.Clock.Last), native.Tail(c.FinalMessage()), c.Unread})
 		}
 	}
 	for _, prompt := range run.Inbox {
@@ -134,9 +134,6 @@ func (s *Summary) Outcome() string {
 	return "failed"
 }
 
-// shortText bounds a title, and the text of a turn, in bytes.
-const shortText = 240
-
 // Title is the one that the operator gave, else the case file's name or the start of the prompt.
 func Title(run *state.Run) string {
 	switch {
@@ -147,12 +144,5 @@ func Title(run *state.Run) string {
 	case len(run.Cases) == 0:
 		return "no cases"
 	}
-	prompt := strings.TrimSpace(run.Cases[0].Prompt)
-	line, _, _ := strings.Cut(prompt[:min(len(prompt), shortText)], "\n")
-	return cmp.Or(strings.TrimSpace(strings.ToValidUTF8(line, "")), "new conversation")
-}
-
-func lastLine(message string) string {
-	message = strings.TrimSpace(message[max(len(message)-shortText, 0):])
-	return strings.ToValidUTF8(message[strings.LastIndexByte(message, '\n')+1:], "")
+	return cmp.Or(native.Head(run.Cases[0].Prompt), "new conversation")
 }

@@ -1,12 +1,12 @@
 package check
 
 import (
-	"bytes"
 	"cmp"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/fanloft/fanloft/runner/internal/jsonwalk"
 	"github.com/fanloft/fanloft/runner/rules"
 	"github.com/fanloft/fanloft/runner/state"
 )
@@ -121,12 +121,12 @@ func argumentsOf(call state.Call) string {
 	for _, change := range action.Changes {
 		lines = append(lines, change.Old, change.New, change.Diff)
 	}
-	decoder := jsontext.NewDecoder(bytes.NewReader(call.Input), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	for token, err := decoder.ReadToken(); err == nil; token, err = decoder.ReadToken() {
-		if kind, length := decoder.StackIndex(decoder.StackDepth()); token.Kind() == '"' && (kind != '{' || length%2 == 0) {
+	// The input follows whole, so nothing is lost if it is not valid.
+	_ = jsonwalk.Values(call.Input, func(token jsontext.Token) {
+		if token.Kind() == '"' {
 			lines = append(lines, token.String())
 		}
-	}
+	}, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	var text strings.Builder
 	for _, line := range lines {
 		if line != "" {

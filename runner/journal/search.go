@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/internal/jsonwalk"
 )
 
 // Search yields the records before end whose text holds query, in any case.
@@ -108,18 +109,8 @@ func promptTexts(prompt *drivers.Prompt) []string {
 	return texts
 }
 
-// stringsIn lists the values in a JSON document, without the names.
-func stringsIn(value drivers.JSON) []string {
-	var texts []string
-	decoder := jsontext.NewDecoder(bytes.NewReader(value), options)
-	for {
-		token, err := decoder.ReadToken()
-		if err != nil {
-			return texts
-		}
-		container, length := decoder.StackIndex(decoder.StackDepth())
-		if isName := container == '{' && length%2 == 1; !isName && (token.Kind() == '"' || token.Kind() == '0') {
-			texts = append(texts, token.String())
-		}
-	}
+// stringsIn lists the values in a JSON document, as far as it is valid.
+func stringsIn(value drivers.JSON) (texts []string) {
+	_ = jsonwalk.Values(value, func(token jsontext.Token) { texts = append(texts, token.String()) }, options)
+	return texts
 }

@@ -1,9 +1,6 @@
 package rules
 
 import (
-	"bytes"
-	"errors"
-	"io"
 	"os"
 	"path"
 	"slices"
@@ -13,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/internal/jsonwalk"
 )
 
 // Past these limits, which files a command names is not known.
@@ -105,19 +103,12 @@ func (m *mentions) add(dir folder, name string) {
 
 // addStrings takes every string in the input of an unfamiliar tool for a path.
 func (m *mentions) addStrings(dir folder, input drivers.JSON) {
-	decoder := jsontext.NewDecoder(bytes.NewReader(input))
-	for {
-		// An odd count of tokens in an object means that a value comes next.
-		kind, count := decoder.StackIndex(decoder.StackDepth())
-		token, err := decoder.ReadToken()
-		if err != nil {
-			m.partial = m.partial || !errors.Is(err, io.EOF)
-			return
-		}
-		if token.Kind() == '"' && (kind != '{' || count%2 == 1) {
+	err := jsonwalk.Values(input, func(token jsontext.Token) {
+		if token.Kind() == '"' {
 			m.add(dir, token.String())
 		}
-	}
+	})
+	m.partial = m.partial || err != nil
 }
 
 func (m *mentions) addOperand(dir folder, w word) {

@@ -45,7 +45,7 @@ func (r *reducer) runnerEvent(id string, body drivers.Body) {
 	case *journal.RuleRevoked:
 		r.run.Rules = slices.DeleteFunc(r.run.Rules, func(rule Rule) bool { return rule.ID == b.ID })
 	case *journal.Alert:
-		r.run.Alerts = append(slices.Clip(r.run.Alerts[max(len(r.run.Alerts)+1-keptAlerts, 0):]), *b)
+		r.run.Alerts = AppendAlert(r.run.Alerts, *b)
 		r.run.AlertCount++
 	case *journal.WorkspaceReady:
 		c.Workspace = b.Workspace
@@ -100,8 +100,11 @@ func (r *reducer) runnerEvent(id string, body drivers.Body) {
 	}
 }
 
-// keptAlerts is more than a screen names at once.
-const keptAlerts = 8
+// AppendAlert returns the latest few alerts, and leaves the old list as it is.
+func AppendAlert(alerts []journal.Alert, next journal.Alert) []journal.Alert {
+	const kept = 8 // more than a screen names at once
+	return append(slices.Clip(alerts[max(len(alerts)+1-kept, 0):]), next)
+}
 
 func (r *reducer) startTurn() {
 	r.c.Status, r.c.Open, r.c.finalMessage = journal.Running, true, -1

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/native"
+	"github.com/fanloft/fanloft/drivers/redact"
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/journal"
 )
@@ -41,9 +41,6 @@ func (s *Session) Do(ctx context.Context, command api.Command) (result api.Resul
 	default:
 		err = ErrOnlyWatched
 	}
-	if errors.Is(err, native.ErrSettled) {
-		err = api.ErrSettled
-	}
 	return result, err
 }
 
@@ -64,15 +61,11 @@ func (s *Session) answer(ctx context.Context, v *view, c api.Answer) error {
 	case r.ReadOnly != "":
 		return errors.New(r.ReadOnly)
 	}
-	if err := cmp.Or(suits(r.Prompt, c.Answer), s.vet()); err != nil {
+	if err := cmp.Or(api.CheckAnswer(r.Prompt, c.Answer), s.vet()); err != nil {
 		return err
 	}
 	// The agent may record its outcome before it has acknowledged the answer.
-	recorded := c.Answer
-	if slices.ContainsFunc(r.Prompt.Questions, func(q drivers.Question) bool { return q.Secret }) {
-		recorded.Replies = nil
-	}
-	given := &journal.Settled{By: journal.ByOperator, Answer: recorded, From: c.From}
+	given := &journal.Settled{By: journal.ByOperator, Answer: redact.Answer(r.Prompt, c.Answer), From: c.From}
 	s.swapAnswer(r.n, nil, given)
 	var err error
 	if r.offer != nil {
@@ -92,25 +85,6 @@ func (s *Session) swapAnswer(n int, old, given *journal.Settled) {
 	for _, t := range s.journals {
 		t.swapAnswer(n, old, given)
 	}
-}
-
-// suits says why an answer does not fit a prompt, if it does not.
-func suits(prompt *drivers.Prompt, answer drivers.Answer) error {
-	isApproval := prompt.Type == drivers.Approve
-	switch {
-	case answer.Outcome == drivers.Denied:
-	case isApproval && answer.Outcome != drivers.Approved:
-		return errors.New("that prompt is approved or denied")
-	case !isApproval && answer.Outcome != drivers.Answered:
-		return errors.New("that prompt is a question, which is answered or declined")
-	case answer.Command != "" && !prompt.Editable:
-		return errors.New("that call cannot be edited")
-	case answer.AcceptEdits && !prompt.AcceptEdits:
-		return errors.New("that approval cannot accept further edits")
-	case prompt.Type == drivers.Ask && len(answer.Replies) != len(prompt.Questions):
-		return fmt.Errorf("that prompt has %d questions, and the answer has %d replies", len(prompt.Questions), len(answer.Replies))
-	}
-	return nil
 }
 
 func (s *Session) handBack(ctx context.Context, r *request) error {

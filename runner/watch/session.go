@@ -13,6 +13,7 @@ import (
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/state"
 )
 
 // A Session is one that was started elsewhere. It is an [api.Run].
@@ -45,9 +46,6 @@ type Session struct {
 // Summary implements [api.Run].
 func (s *Session) Summary() *api.Summary { return s.view.Load().summary }
 
-// keptAlerts is more than a screen names at once.
-const keptAlerts = 8
-
 // show publishes a view, once the journals that are open have caught up with it.
 func (s *Session) show(v *view) {
 	s.mu.Lock()
@@ -61,8 +59,7 @@ func (s *Session) show(v *view) {
 	}
 	summary.Alerts, summary.AlertCount = last.summary.Alerts, last.summary.AlertCount
 	alert := func(event journal.AlertEvent, prompt int, text string) {
-		summary.Alerts = slices.Clip(summary.Alerts[max(len(summary.Alerts)+1-keptAlerts, 0):])
-		summary.Alerts = append(summary.Alerts, journal.Alert{Event: event, Prompt: prompt, Text: summary.Title + ": " + text})
+		summary.Alerts = state.AppendAlert(summary.Alerts, journal.Alert{Event: event, Prompt: prompt, Text: summary.Title + ": " + text})
 		summary.AlertCount++
 	}
 	for _, r := range v.requests {

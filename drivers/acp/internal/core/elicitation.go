@@ -8,6 +8,7 @@ import (
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/internal/mcpform"
 	"github.com/fanloft/fanloft/drivers/internal/rpc"
+	"github.com/fanloft/fanloft/drivers/redact"
 )
 
 // An Elicitation is a form that the agent, or an MCP server through it, asks the
@@ -68,7 +69,7 @@ func (s *Session) onElicitation(request rpc.Request) {
 				reply = elicitationReply{Action: "accept", Content: content}
 			}
 		}
-		s.Sink.Withhold(drivers.ToAgent, slices.ContainsFunc(p.Questions, func(q drivers.Question) bool { return q.Secret }))
+		s.Sink.Withhold(drivers.ToAgent, redact.AsksForSecret(&p.Prompt))
 		s.Peer.Reply(request.ID, reply)
 		s.Sink.Withhold(drivers.ToAgent, false)
 		return false

@@ -54,7 +54,7 @@ func (p *panes) Draw(vc *view.Context, w, h int) []string {
 		}
 		return lines
 	}
-	share := h / 2
+	share := h / 3
 	if p.inStream {
 		share = h / 4
 	}

@@ -66,8 +66,14 @@ func (t *Tree) Settle() { t.settled = true }
 // Expanded lists the runs whose lines need their journals.
 func (t *Tree) Expanded() []*view.Run { return slices.Clip(t.expanded) }
 
-// Height is that of a box which holds all the lines.
-func (t *Tree) Height() int { return len(t.lines) + 2 }
+// Height is that of a box which holds the lines. The earlier runs count only
+// while one of them is selected, since there is no end to them.
+func (t *Tree) Height() int {
+	if i := slices.IndexFunc(t.lines, func(l line) bool { return l.heading.earlier }); i > t.window.Cursor {
+		return i + 2
+	}
+	return len(t.lines) + 2
+}
 
 func (t *Tree) current() view.Node {
 	if len(t.nodes) == 0 {

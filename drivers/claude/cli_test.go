@@ -431,6 +431,10 @@ func TestNoTools(t *testing.T) {
 	if r.Said(drivers.Main) != "Plain." || r.Model.Heard("input_schema") {
 		t.Error("want a reply from a model that was offered no tool")
 	}
+	r.Close()
+	if saved, _ := filepath.Glob(filepath.Join(r.Spec.Env["HOME"], ".claude", "projects", "*", "*.jsonl")); len(saved) > 0 {
+		t.Errorf("the session was saved as %s", saved)
+	}
 }
 
 func TestTrustProject(t *testing.T) {

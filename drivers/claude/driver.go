@@ -108,7 +108,8 @@ func command(spec drivers.Spec, settings drivers.Settings, optional []string, re
 		args = append(args, "--setting-sources=user")
 	}
 	if spec.NoTools {
-		args = append(args, "--tools=", "--strict-mcp-config")
+		// A saved session would show among the user's own, and its tokens would count twice.
+		args = append(args, "--tools=", "--strict-mcp-config", "--no-session-persistence")
 	}
 	command := stdio.Command(Driver{}.Describe(), spec, args...)
 	command.Env = slices.Insert(command.Env, 0, "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS=1")

@@ -13,8 +13,13 @@ import (
 	"github.com/fanloft/fanloft/runner/journal"
 )
 
-// VersionOne was recorded once, and is never to be changed.
-const VersionOne = "../replay/testdata/v1"
+// These runs were recorded once, and are never to be changed. The later two have
+// the kinds of record that were added to version 1, and no wire log.
+const (
+	VersionOne             = "../replay/testdata/v1"
+	VersionOneConversation = VersionOne + "-conversation"
+	VersionOneJudged       = VersionOne + "-judged"
+)
 
 // A Recording is a run that a test writes. It is live until it is closed.
 type Recording struct {

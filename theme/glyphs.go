@@ -39,7 +39,7 @@ type Glyphs struct {
 
 var unicodeGlyphs = Glyphs{
 	Queued: "○", Running: "●", Waiting: "◆", Done: "✓", Failed: "✗", Stopped: "■", Interrupted: "⊘",
-	YourTurn: "↩", WaitingBelow: "◇", Elsewhere: "⧉",
+	YourTurn: "↩", WaitingBelow: "◇", Elsewhere: "◫",
 	Open: "▾", Closed: "▸", Branch: "├", LastBranch: "└", Trunk: "│",
 	TopLeft: "╭", TopRight: "╮", BottomLeft: "╰", BottomRight: "╯", Horizontal: "─", Vertical: "│", Cross: "┼",
 	Ellipsis: "…", Separator: "›", Dot: "·", Unknown: "–",

@@ -117,7 +117,7 @@ func TestASessionStartedElsewhereIsLeftAlone(t *testing.T) {
 				t.Errorf("after %s:\n%s", key, r.frame)
 			}
 		}
-		if r.press(time.Second, "B"); !r.shows("session 0. ⧉") || session.commands.Load() != 1 {
+		if r.press(time.Second, "B"); !r.shows("session 0. ◫") || session.commands.Load() != 1 {
 			t.Errorf("%d commands to go to its terminal:\n%s", session.commands.Load(), r.frame)
 		}
 		h.use = nil

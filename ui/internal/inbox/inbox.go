@@ -15,6 +15,9 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
+// ageWidth leaves a space before the longest age, "just now".
+const ageWidth = 9
+
 // Open shows the inbox. Its cursor is on the prompt of the card, until it is moved to a turn.
 func Open(*view.Context) view.View { return &inbox{} }
 
@@ -62,7 +65,7 @@ func line(vc *view.Context, i, nameWidth int) string {
 	if i < len(vc.Inbox) {
 		prompt := vc.Inbox[i]
 		gist := describe.Gist(render.Renderer{Theme: th, Workspace: prompt.Workspace}, prompt.Prompt)
-		return vc.Glyph(journal.Waiting) + th.Dim.Paint(text.AlignRight(text.Clock(vc.Waited(prompt)), 8)) + " " +
+		return vc.Glyph(journal.Waiting) + th.Dim.Paint(text.AlignRight(text.Clock(vc.Waited(prompt)), ageWidth)) + " " +
 			th.Strong.Paint(text.Fit(vc.Asker(prompt, nameWidth), nameWidth)) + " " + gist
 	}
 	turn := vc.Turns[i-len(vc.Inbox)]
@@ -70,7 +73,7 @@ func line(vc *view.Context, i, nameWidth int) string {
 	if turn.Unread {
 		name, state = th.Strong.Paint(name), th.Accent.Paint(th.Glyphs.Bullet+" your turn, unread")
 	}
-	return vc.Glyph(journal.Idle) + th.Dim.Paint(text.AlignRight(text.Age(time.Since(turn.Since)), 8)) + " " + name + " " + vc.Dots(state, text.Short(turn.Text))
+	return vc.Glyph(journal.Idle) + th.Dim.Paint(text.AlignRight(text.Age(time.Since(turn.Since)), ageWidth)) + " " + name + " " + vc.Dots(state, text.Short(turn.Text))
 }
 
 // Act implements [view.View].

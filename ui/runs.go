@@ -83,6 +83,11 @@ func (r *runs) describe(vc *view.Context) {
 	slices.SortStableFunc(vc.Turns, func(a, b api.Turn) int { return a.Since.Compare(b.Since) })
 }
 
+// shows reports whether a run of the client's belongs on this screen.
+func (r *runs) shows(id string) bool {
+	return r.options.Run == "" || r.options.Run == id || slices.Contains(r.options.Beside, id)
+}
+
 // include widens a screen on one run to all, if that is what it takes to show another.
 func (r *runs) include(id string) {
 	if r.options.Run != id && r.options.Starter != nil {
@@ -104,7 +109,7 @@ func (r *runs) collect() {
 	var current, arrived []*view.Run
 	for _, run := range r.client.Runs() {
 		id := run.Summary.ID
-		if r.options.Run != "" && r.options.Run != id && r.options.Beside != id {
+		if !r.shows(id) {
 			continue
 		} else if r.byID[id] == nil {
 			r.byID[id] = &view.Run{}
@@ -195,7 +200,7 @@ func (r *runs) play() (next time.Duration, playing bool) {
 // takeAlerts returns the new alerts of the runs that can be acted on from here.
 func (r *runs) takeAlerts() (texts []string) {
 	for _, alert := range r.client.TakeAlerts() {
-		if !r.options.Replay && (r.options.Run == "" || r.options.Run == alert.Run.ID) {
+		if !r.options.Replay && r.shows(alert.Run.ID) {
 			texts = append(texts, alert.Text)
 		}
 	}

@@ -25,8 +25,8 @@ type Options struct {
 	Settings Settings
 	// Run is the id of the one run to show. Without it, all of the client's show.
 	Run string
-	// Beside is the id of an older run to show below that one.
-	Beside string
+	// Beside has the ids of older runs to show below that one.
+	Beside []string
 	// Replay has the keys move through time. It takes no answers and no steering.
 	Replay bool
 	// ExitWhenDone closes the screen once its runs have ended.

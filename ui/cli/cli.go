@@ -78,7 +78,6 @@ func (a *app) root() *cobra.Command {
 		a.listCommand(), a.showCommand(), a.diffCommand(), a.compareCommand(), a.checkCommand(), a.replayCommand(), a.usageCommand(), a.pruneCommand(),
 		a.initCommand(), hooksCommand(), a.doctorCommand(), a.schemaCommand(), versionCommand(), completionCommand(root),
 		internalCommand(engineCommand, a.serveEngine), internalCommand(watchdogCommand, runWatchdog), internalCommand("hook", runHook),
-		internalCommand("demo-agent", playDemoAgent),
 	)
 	for _, c := range root.Commands() {
 		c.Flags().SortFlags = false

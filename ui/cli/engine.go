@@ -116,12 +116,12 @@ func (a *app) startEngine(spec engineSpec, user settings.Settings, options runne
 
 func (a *app) startRun(e *engine, options runner.Options) (*runner.Runner, error) {
 	var plan *suite.Suite
-	self, err := os.Executable()
+	var err error
 	if !e.spec.Demo {
 		plan, err = e.spec.Source.Plan(a.drivers())
-	} else if err == nil {
+	} else {
 		var cleanUp func()
-		if plan, cleanUp, err = demo.Suite(builtin.All(), self, e.spec.Source.Overrides); err == nil {
+		if plan, cleanUp, err = demo.Suite(builtin.All(), e.spec.Source.Overrides); err == nil {
 			e.cleanUp, options.ConfigDir = cleanUp, plan.Dir // saved rules would outlive the project that they are for
 		}
 	}

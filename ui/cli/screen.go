@@ -16,7 +16,6 @@ import (
 	"github.com/fanloft/fanloft/runner/store"
 	"github.com/fanloft/fanloft/runner/watch"
 	"github.com/fanloft/fanloft/ui"
-	"github.com/fanloft/fanloft/ui/internal/demo"
 	"github.com/fanloft/fanloft/ui/report"
 )
 
@@ -154,6 +153,13 @@ func (l *launch) runOnScreen() error {
 	defer folder.Close()
 	signals := catchSignals()
 	defer signals.release()
+	var beside demoRuns
+	if l.spec.Demo {
+		if err := beside.start(); err != nil {
+			warn("the demo goes ahead with its cases alone: %v", err)
+		}
+		defer beside.close()
+	}
 	l.spec.Owned = !user.DetachOnClose
 	link, err := startLinked(folder, l.spec)
 	if err != nil {
@@ -164,13 +170,8 @@ func (l *launch) runOnScreen() error {
 		defer signals.shutDownOn(link)()
 	}
 	options := ui.Options{Settings: look, Run: link.Summary().ID, Started: true, ExitWhenDone: l.exitWhenDone}
-	var sessions []api.Source
-	if l.spec.Demo {
-		source, done := demoSession()
-		defer done()
-		options.Beside, sessions = demo.SessionID, append(sessions, source)
-	}
-	runs := clientOf(folder, client.AllLive, sessions...)
+	options.Beside = beside.ids
+	runs := clientOf(folder, client.AllLive, beside.sources...)
 	screenErr := ui.Show(signals.first, runs, options)
 	runs.Close()
 	if summary := link.Summary(); summary.Live && !summary.Owned && !summary.Closing && !summary.Ended {

@@ -25,8 +25,17 @@ func signal(t *testing.T, op *screentest.Operator, sig syscall.Signal) {
 func TestTheDemo(t *testing.T) {
 	op := project(t, "").Start("demo")
 
-	op.See("scripted", "wants to run").Answer("y").Press("G").See("⧉", "find-links").Press("t").See("Timeline")
+	op.See("scripted", "wants to run").Answer("y").Press("G").See("◫", "find-links").Press("t").See("Timeline")
 	op.Press("q").See("Are you sure?").Press("enter").Exits(1).Restored().See("fanloft show")
+}
+
+func TestTheDemosConversation(t *testing.T) {
+	op := project(t, "").Start("demo", "--case", "changelog")
+
+	op.See("find-links").Press("j").See("Shall I go ahead?", "your turn")
+	op.Answer("m").See("Say").Submit("Yes").See("wants to edit cache.go")
+	op.Press("esc").Answer("n").See("not safe yet")
+	op.Answer("m").See("Say").Submit("/compact").See("The context was compacted")
 }
 
 func TestQuittingAsksWhileCasesRunAndLeavesASummary(t *testing.T) {

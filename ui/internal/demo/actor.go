@@ -1,60 +1,74 @@
 package demo
 
 import (
+	"context"
 	"sync"
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
 )
 
-// An actor plays one agent of a story.
+const (
+	// thinkingTime is the pause before each thing that an actor says or does.
+	thinkingTime = 400 * time.Millisecond
+	// The sizes of the made-up model's context and of its system prompt, in tokens.
+	contextSize, systemPrompt = 64_000, 5200
+)
+
+// An actor plays one agent for one turn. Once that has been interrupted, the
+// actor neither waits nor emits and is denied everything, so its story runs out.
 type actor struct {
-	*wire
-	speed float64
-	who   attribution
+	*session
+	turn context.Context
+	id   string
 	// cached is the size of its made-up context, in tokens.
 	cached int64
 }
 
-type attribution struct {
-	ID             string `json:"id"`
-	Role           string `json:"role"`
-	ParentID       string `json:"parentId,omitempty"`
-	SpawnToolUseID string `json:"spawnToolUseId,omitempty"`
-	Name           string `json:"name,omitempty"`
-	Model          string `json:"model,omitempty"`
+func (a *actor) pause(d time.Duration) {
+	select {
+	case <-time.After(time.Duration(float64(d) / a.speed)):
+	case <-a.turn.Done():
+	}
 }
 
-// beat is the pause before each thing that an actor says or does.
-const beat = 400 * time.Millisecond
-
-func (a *actor) pause(d time.Duration) { time.Sleep(time.Duration(float64(d) / a.speed)) }
-
-func (a *actor) progress(kind string, payload any) {
-	a.send(object{"type": "progress", "id": a.newID(), "kind": kind, "agent": a.who, "payload": payload})
+func (a *actor) emit(body drivers.Body) {
+	if a.turn.Err() == nil {
+		a.sink.Emit(a.id, body)
+	}
 }
 
 // consider takes the time and the tokens of a model call that writes text. As
 // with a real model, each call reads from the cache what the last ones put there.
 func (a *actor) consider(text string) {
-	a.pause(beat)
+	a.pause(thinkingTime)
 	size := int64(len(text))
 	usage := drivers.Usage{Input: 40 + size, Output: 90 + 2*size, CacheRead: a.cached, CacheCreation: 300 + 3*size}
 	if a.cached == 0 {
-		usage.CacheCreation += 5200 // the system prompt
+		usage.CacheCreation += systemPrompt
 	}
 	a.cached += usage.CacheCreation
-	a.progress("usage", usage)
+	a.emit(&drivers.Spend{Usage: usage, Model: a.current().Model})
+	a.emit(&drivers.Context{Used: a.cached, Size: contextSize})
 }
 
 func (a *actor) think(text string) {
 	a.consider(text)
-	a.progress("reasoning", object{"text": text})
+	a.emit(&drivers.Message{Thinking: true, Text: text})
 }
 
 func (a *actor) say(text string) {
 	a.consider(text)
-	a.progress("agent-message", object{"text": text})
+	a.emit(&drivers.Message{Text: text})
+}
+
+// plan shows a to-do list of which the first steps are done.
+func (a *actor) plan(done int, texts []string) {
+	steps := make([]drivers.Step, len(texts))
+	for i, text := range texts {
+		steps[i] = drivers.Step{Text: text, Done: i < done, Active: i == done}
+	}
+	a.emit(&drivers.Plan{Steps: steps})
 }
 
 // A task is work for a subagent. Its play returns the subagent's report.
@@ -68,26 +82,38 @@ func (a *actor) delegate(tasks ...task) {
 	a.consider(tasks[0].prompt)
 	var children sync.WaitGroup
 	for _, t := range tasks {
-		c := a.start("Agent", object{"description": t.name, "prompt": t.prompt})
-		child := &actor{wire: a.wire, speed: a.speed, who: attribution{
-			ID: "agent-" + c.id, Role: "subagent", ParentID: a.who.ID, SpawnToolUseID: c.id, Name: t.name, Model: "scripted",
-		}}
-		a.progress("agent-spawn", object{"agent": child.who, "prompt": t.prompt})
+		c := a.start("Agent", drivers.Action{Kind: drivers.Delegate, Text: t.prompt})
+		child := &actor{session: a.session, turn: a.turn, id: "agent-" + c.ID}
+		child.emit(&drivers.Spawn{Parent: a.id, CallID: c.ID, Name: t.name, Model: a.current().Model, Prompt: t.prompt})
 		children.Go(func() {
 			report := t.play(child)
 			child.say(report)
+			child.emit(&drivers.Completed{Status: drivers.AgentCompleted, Result: report})
 			c.end(report, false)
-			a.progress("agent-completed", object{"agentId": child.who.ID, "status": "completed"})
 		})
 	}
 	children.Wait()
 }
 
-// ask returns the label that was chosen, or whatever else came back.
+// prompt waits for the answer.
+func (a *actor) prompt(p drivers.Prompt) drivers.Answer {
+	p.ID = a.newID()
+	answered := a.expect(p.ID)
+	a.emit(&p)
+	select {
+	case answer := <-answered:
+		return answer
+	case <-a.turn.Done():
+		return drivers.Answer{Outcome: drivers.Denied}
+	}
+}
+
+// ask returns the label that was chosen or what was typed, or "" if the question was declined.
 func (a *actor) ask(header, question string, choices ...drivers.Choice) string {
 	a.consider(question)
-	return a.interrupt(object{
-		"kind": "ask", "agent": a.who, "question": question,
-		"context": object{"questions": []object{{"header": header, "options": choices}}},
-	}).Text
+	answer := a.prompt(drivers.Prompt{Type: drivers.Ask, Questions: []drivers.Question{{Header: header, Text: question, Choices: choices}}})
+	if len(answer.Replies) == 0 || len(answer.Replies[0]) == 0 {
+		return ""
+	}
+	return answer.Replies[0][0]
 }

@@ -1,6 +1,7 @@
-// Package demo is a run that needs no account: a small made-up project, cases
-// on it, and a scripted agent that plays them over lux-jsonl. The agent reads
-// and edits a scratch copy of the project, and only pretends to run commands.
+// Package demo is what fanloft shows without an account: a small made-up
+// project, cases and a conversation on it, and a scripted agent that plays them.
+// The agent reads and edits a scratch copy of the project, and only pretends to
+// run commands.
 package demo
 
 import (
@@ -8,8 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
+	"slices"
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner/suite"
@@ -17,24 +17,26 @@ import (
 
 var (
 	//go:embed demo.yaml
-	caseFile string
+	caseFile []byte
 	// The underscore keeps the go command from building the project.
 	//
 	//go:embed all:_project
 	project embed.FS
 )
 
-// Suite plans the demo in a temporary folder, which cleanUp removes. Its agents
-// are the program self, which must call [Agent] when it is run as demo-agent.
-func Suite(drivers []drivers.Driver, self string, o suite.Overrides) (plan *suite.Suite, cleanUp func(), err error) {
+const projectName = "courier"
+
+// Suite plans the demo's cases in a temporary folder, which cleanUp removes. A
+// case that the user adds can have one of the other drivers.
+func Suite(others []drivers.Driver, o suite.Overrides) (plan *suite.Suite, cleanUp func(), err error) {
 	dir, err := os.MkdirTemp("", "fanloft-demo-")
 	if err != nil {
 		return nil, nil, err
 	}
 	cleanUp = func() { _ = os.RemoveAll(dir) }
-	path, err := unpack(dir, self)
-	if err == nil {
-		plan, err = suite.Load(path, drivers, o)
+	if err = unpack(dir); err == nil {
+		source := suite.Source{File: filepath.Join(dir, "demo.yaml"), Content: caseFile, Overrides: o}
+		plan, err = source.Plan(append(slices.Clip(others), Driver{}))
 	}
 	if err != nil {
 		cleanUp()
@@ -43,15 +45,21 @@ func Suite(drivers []drivers.Driver, self string, o suite.Overrides) (plan *suit
 	return plan, cleanUp, nil
 }
 
-// unpack writes the project and the case file, and returns the path of that.
-func unpack(dir, self string) (string, error) {
+// Conversation plans the demo's conversation, on a project that it puts in dir.
+func Conversation(dir string) (*suite.Suite, error) {
+	if err := unpack(dir); err != nil {
+		return nil, err
+	}
+	return suite.Source{
+		File: filepath.Join(dir, projectName, "demo.yaml"), Content: caseFile, Conversation: true,
+		Agents: []string{scripted}, Prompts: []string{conversationPrompt}, Overrides: suite.Overrides{Workspace: "copy"},
+	}.Plan([]drivers.Driver{Driver{}})
+}
+
+func unpack(dir string) error {
 	files, err := fs.Sub(project, "_project")
 	if err != nil {
-		return "", err
+		return err
 	}
-	if err := os.CopyFS(filepath.Join(dir, "courier"), files); err != nil {
-		return "", err
-	}
-	path := filepath.Join(dir, "demo.yaml")
-	return path, os.WriteFile(path, []byte(strings.Replace(caseFile, "$SELF", strconv.Quote(self), 1)), 0o600)
+	return os.CopyFS(filepath.Join(dir, projectName), files)
 }

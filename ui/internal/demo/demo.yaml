@@ -1,18 +1,13 @@
 # The cases of `fanloft demo`. Each id names a story in stories.go.
-agents:
-  scripted:
-    driver: subprocess
-    command: $SELF
-    args: [demo-agent]
 defaults:
   agent: scripted
   cwd: courier
   workspace: copy
 prices:
-  scripted: {input: 3, output: 15, cache_read: 0.3, cache_creation: 3.75}
+  demo-large: {input: 3, output: 15, cache_read: 0.3, cache_creation: 3.75}
+  demo-small: {input: 1, output: 5, cache_read: 0.1, cache_creation: 1.25}
 rules:
   - allow: {command: "go test *"}
-  - allow: {tool: edit, path: "internal/cache/**"}
 cases:
   - id: fix-retry
     prompt: TestRetry fails on main. Find out why and fix it.
@@ -24,6 +19,8 @@ cases:
     prompt: Review every package before the release. Change nothing.
   - id: cache-ttl
     prompt: Cached responses go stale. Give them a sensible lifetime.
+    rules:
+      - allow: {tool: edit, path: "internal/cache/**"}
   - id: tidy
     prompt: Clear out whatever the build has left behind.
   - id: changelog

@@ -12,7 +12,6 @@ import (
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/drivers/host"
-	"github.com/fanloft/fanloft/drivers/subprocess"
 	"github.com/fanloft/fanloft/runner"
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/client"
@@ -22,17 +21,9 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/demo"
 )
 
-// The test binary stands in for fanloft as the demo's agent.
 func TestMain(m *testing.M) {
-	if len(os.Args) < 2 || os.Args[1] != "demo-agent" {
-		os.Setenv("FANLOFT_DEMO_SPEED", "1000")
-		os.Setenv("GORACE", "atexit_sleep_ms=0")
-		os.Exit(m.Run())
-	}
-	if err := demo.Agent(os.Args[2:], os.Stdin, os.Stdout); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
+	os.Setenv("FANLOFT_DEMO_SPEED", "1000")
+	os.Exit(m.Run())
 }
 
 // An operator answers a prompt. With none, the run is headless.
@@ -48,15 +39,19 @@ type performance struct {
 
 func perform(t *testing.T, o suite.Overrides, answer operator) *performance {
 	t.Helper()
-	self, err := os.Executable()
-	must(t, err)
-	plan, cleanUp, err := demo.Suite([]drivers.Driver{subprocess.Driver{}}, self, o)
+	plan, cleanUp, err := demo.Suite(nil, o)
 	must(t, err)
 	defer cleanUp()
+	return play(t, plan, answer)
+}
 
+// play carries a plan out. With commands it is a conversation, which takes one at the end of each turn.
+func play(t *testing.T, plan *suite.Suite, answer operator, commands ...api.Command) *performance {
+	t.Helper()
 	p := &performance{said: map[string]string{}}
 	r, err := runner.Start(plan, runner.Options{
 		RunsDir: t.TempDir(), ConfigDir: t.TempDir(), Local: host.NewLocal, Operator: answer != nil, Observe: p.observe,
+		Conversation: len(commands) > 0,
 	})
 	must(t, err)
 	defer r.Close()
@@ -72,6 +67,14 @@ func perform(t *testing.T, o suite.Overrides, answer operator) *performance {
 		for _, prompt := range r.Summary().Prompts {
 			_, err := r.Do(t.Context(), api.Answer{Prompt: prompt.N, Answer: answer(prompt.Prompt)})
 			must(t, err)
+		}
+		if len(r.Summary().Turns) > 0 {
+			if len(commands) == 0 {
+				return p
+			}
+			_, err := r.Do(t.Context(), commands[0])
+			must(t, err)
+			commands = commands[1:]
 		}
 	}
 }
@@ -139,7 +142,7 @@ func TestWithEverythingApproved(t *testing.T) {
 	contains(t, p.named("changelog").Stderr, "401 Unauthorized")
 	for _, c := range p.Cases {
 		for _, agent := range c.Agents {
-			if spent := agent.Tally; agent.Model != "scripted" || spent.Usage.CacheRead == 0 || spent.USD == 0 {
+			if spent := agent.Tally; agent.Model != "demo-large" || spent.Usage.CacheRead == 0 || spent.USD == 0 {
 				t.Errorf("%s › %s has the model %q and spent %+v", c.ID, agent.Name, agent.Model, spent)
 			}
 		}
@@ -191,14 +194,34 @@ func TestTheBugAndItsFixAreReal(t *testing.T) {
 	}
 }
 
+func TestTheConversation(t *testing.T) {
+	goTool := drivertest.Require(t, "go")
+	plan, err := demo.Conversation(t.TempDir())
+	must(t, err)
+	acceptEdits := func(*drivers.Prompt) drivers.Answer {
+		return drivers.Answer{Outcome: drivers.Approved, AcceptEdits: true}
+	}
+	id := plan.Cases[0].ID
+	p := play(t, plan, acceptEdits, api.Send{Case: id, Text: "Yes"}, api.RunCommand{Case: id, Name: "compact"}, api.Send{Case: id, Text: "More"})
+
+	equal(t, strings.ReplaceAll(strings.Join(p.asked, "\n"), id+": ", ""),
+		"go test -race ./internal/cache (rule)\ninternal/cache/cache.go (operator)\ngo test -race ./internal/cache (rule)")
+	contains(t, p.said[id], "The race is gone")
+	contains(t, p.said[id], "have no script for this")
+	contains(t, p.file(t, id, "CHANGELOG.md"), "safe for concurrent use")
+	equal(t, strings.Count(p.file(t, id, "internal/cache/cache.go"), "c.mu.Lock()"), 2)
+	test := exec.Command(goTool, "test", "cache.go", "cache_test.go")
+	test.Dir = filepath.Join(p.named(id).Workspace.Dir, "internal", "cache")
+	output, _ := test.CombinedOutput()
+	contains(t, string(output), "ok  ")
+}
+
 func TestLeavesNothingBehind(t *testing.T) {
 	for _, o := range []suite.Overrides{{}, {Cases: []string{"no-such-case"}}} {
 		temp := t.TempDir()
 		t.Setenv("TMPDIR", temp)
-		const self = `/a folder/"naïve": #1\fanloft`
-		plan, cleanUp, err := demo.Suite([]drivers.Driver{subprocess.Driver{}}, self, o)
+		_, cleanUp, err := demo.Suite(nil, o)
 		if equal(t, err == nil, o.Cases == nil); err == nil {
-			equal(t, plan.Cases[0].Agent.Config.Command, self)
 			cleanUp()
 		}
 		left, err := os.ReadDir(temp)
@@ -212,11 +235,9 @@ func TestOutsideItsProjectTheAgentChangesNothing(t *testing.T) {
 	const path, theirs = "internal/cache/cache.go", "package cache\n"
 	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
 	must(t, os.WriteFile(path, []byte(theirs), 0o600))
-	self, err := os.Executable()
-	must(t, err)
 	plan, err := suite.Source{
-		Prompts: []string{"go"}, Program: []string{self, "demo-agent", "cache-ttl"}, Overrides: suite.Overrides{Answerer: "approve"},
-	}.Plan([]drivers.Driver{subprocess.Driver{}})
+		Agents: []string{"scripted"}, Prompts: []string{"cache-ttl"}, Overrides: suite.Overrides{Answerer: "approve"},
+	}.Plan([]drivers.Driver{demo.Driver{}})
 	must(t, err)
 	r, err := runner.Start(plan, runner.Options{RunsDir: t.TempDir(), ConfigDir: t.TempDir(), Local: host.NewLocal})
 	must(t, err)

@@ -2,7 +2,6 @@ package demo
 
 import (
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
@@ -10,7 +9,7 @@ import (
 
 // stories are keyed by the ids in demo.yaml. Their pauses stagger the prompts,
 // so that the first is a plain command and the rest arrive a few at a time.
-var stories = map[string]func(*actor) error{
+var stories = map[string]story{
 	"fix-retry": fixRetry,
 	"audit":     audit,
 	"cache-ttl": cacheLifetime,
@@ -43,11 +42,13 @@ const (
 FAIL
 FAIL	courier/internal/fetch	0.004s
 FAIL`
-	testsPass = `?   	courier/internal/cache	[no test files]
+	testsPass = `ok  	courier/internal/cache	0.002s
 ok  	courier/internal/fetch	0.003s`
 )
 
 func fixRetry(a *actor) error {
+	steps := []string{"Find the cause", "Fix the loop", "Run the tests"}
+	a.plan(0, steps)
 	a.think("Either the loop or the test miscounts. The docs should say which, so I can look at both at once.")
 	a.delegate(
 		task{"explore", "Find out why TestRetry fails. Do not edit anything.", exploreRetry},
@@ -57,14 +58,17 @@ func fixRetry(a *actor) error {
 			return "`Attempts` counts **every** try, the first one included."
 		}},
 	)
+	a.plan(1, steps)
 	a.say("The test is right and the loop is wrong:\n\n- it makes **one try too few**\n- it sleeps after the last try, for nothing")
 	if !a.edit("Make the last attempt, and do not wait after it.", retryFile, brokenLoop, fixedLoop) {
 		a.say("`TestRetry` **still fails**. The cause is the `<` on line 15 of `retry.go`.")
 		return nil
 	}
+	a.plan(2, steps)
 	verdict := "I have not run the tests."
 	if a.run(command{why: "Confirm the fix.", text: "go test ./...", takes: 2 * time.Second, output: testsPass}) {
 		verdict = "All tests pass."
+		a.plan(len(steps), steps)
 	}
 	a.say("## Fixed\n\n`Retry` now makes all of its attempts, and returns as soon as the last one fails. " + verdict)
 	return nil
@@ -88,15 +92,16 @@ func exploreRetry(a *actor) string {
 }
 
 func audit(a *actor) error {
-	a.think("Two packages, and nothing shared between them. One reviewer each.")
+	a.think("Two packages and the docs, with nothing shared between them. One reviewer each.")
 	a.grep("package ", "internal/*/*.go")
 	a.delegate(task{"review", "Have each package reviewed, and collect the findings.", func(a *actor) string {
 		a.pause(time.Second)
 		a.delegate(
 			task{"fetch", "Review internal/fetch.", reviewFetch},
 			task{"cache", "Review internal/cache.", reviewCache},
+			task{"docs", "Check the docs against the code.", reviewDocs},
 		)
-		return "Three findings, of which one should hold up the release."
+		return "Four findings, of which one should hold up the release."
 	}})
 	a.say(`## Findings
 
@@ -105,6 +110,7 @@ func audit(a *actor) error {
 | cache | The map has no lock | **high** |
 | fetch | Retries cannot be cancelled | medium |
 | cache | Nothing calls purge | low |
+| docs | The cache has no page | low |
 
 Fix the first before you release.`)
 	return nil
@@ -114,7 +120,7 @@ Fix the first before you release.`)
 func lint(a *actor) {
 	if !a.run(command{
 		why: "Run the linter.", text: "staticcheck ./...", takes: 3 * time.Second,
-		output: cacheFile + ":27:16: func Cache.purge is unused (U1000)", fails: true,
+		output: cacheFile + ":34:17: func (*Cache).purge is unused (U1000)", fails: true,
 	}) {
 		a.think("With no report from the linter, I go by what I read.")
 	}
@@ -133,12 +139,21 @@ func reviewCache(a *actor) string {
 	a.read(cacheFile)
 	a.delegate(task{"find-locks", "Does anything guard the cache's map?", func(a *actor) string {
 		a.grep("sync.", "internal/*/*.go")
-		a.grep("c[url]", "internal/*/*.go")
+		a.grep("c.entries", "internal/*/*.go")
 		a.pause(2 * time.Second)
 		return "Nothing does. `Get` and `Put` use the map bare."
 	}})
 	lint(a)
 	return "Two requests at once can **crash the process**: the map has no lock. Also, `purge` is dead code."
+}
+
+func reviewDocs(a *actor) string {
+	a.read("docs/retries.md", "CHANGELOG.md")
+	a.say("The page on retries matches `Policy`. Now for the cache.")
+	a.pause(3 * time.Second)
+	a.grep("cache", "docs/*.md")
+	a.pause(3 * time.Second)
+	return "The changelog announces a cache, but **no page** describes it."
 }
 
 func cacheLifetime(a *actor) error {
@@ -153,7 +168,7 @@ func cacheLifetime(a *actor) error {
 	)
 	inGo := map[string]string{"1 minute": "time.Minute", "15 minutes": "15 * time.Minute", "1 day": "24 * time.Hour"}
 	if inGo[answer] == "" {
-		a.say("> " + strings.TrimSpace(answer) + "\n\nThat is none of the choices in my script, so I take the middle one.")
+		a.say("That is none of the choices in my script, so I take the middle one.")
 		answer = "15 minutes"
 	}
 	if a.edit("Shorten the lifetime.", cacheFile, "const lifetime = 365 * 24 * time.Hour\n", "const lifetime = "+inGo[answer]+"\n") {
@@ -170,7 +185,7 @@ func tidy(a *actor) error {
 	a.grep("tmp/", "internal/*/*.go")
 	a.pause(5 * time.Second)
 	a.say("Only the `Makefile` mentions `dist` and `tmp`, and it can make both again.")
-	if a.run(command{why: "Delete the build output.", text: "rm -rf dist tmp", takes: beat}) {
+	if a.run(command{why: "Delete the build output.", text: "rm -rf dist tmp", takes: thinkingTime}) {
 		a.say("`dist` and `tmp` are gone. Consider adding both to `.gitignore`.")
 	}
 	return nil
@@ -179,14 +194,14 @@ func tidy(a *actor) error {
 func changelog(a *actor) error {
 	a.read("CHANGELOG.md")
 	a.think("Only one entry under Unreleased. The merged pull requests should fill in the rest.")
-	a.start("WebFetch", object{"url": "https://git.example.com/courier/pulls?state=merged"})
+	a.start("WebFetch", drivers.Action{Kind: drivers.Fetch, Text: "https://git.example.com/courier/pulls?state=merged"})
 	a.pause(6 * time.Second)
 	return errors.New("GET git.example.com/courier/pulls: 401 Unauthorized: the token has expired\n" +
 		"(this agent crashes on purpose, to show how a failure looks)")
 }
 
-// offScript answers a case that the user has added to the demo.
+// offScript answers a case that the user has added, or a message that no story expects.
 func offScript(a *actor) error {
-	a.say("I am a **scripted** agent, and have no script for this. For a real one, try:\n\n```sh\nfanloft run -a claude-code -p \"your task\"\n```")
+	a.say("I am a **scripted** agent, and have no script for this. For a real one, try:\n\n```sh\nfanloft new \"your task\"\n```")
 	return nil
 }

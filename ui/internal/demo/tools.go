@@ -2,29 +2,35 @@ package demo
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/fanloft/fanloft/drivers"
 )
 
 // A call is a tool call that has no result yet.
 type call struct {
-	by       *actor
-	id, name string
-	input    object
+	drivers.ToolCall
+	by *actor
 }
 
-func (a *actor) start(name string, input object) call {
-	c := call{by: a, id: a.newID(), name: name, input: input}
-	a.progress("tool-call", c.described())
+func (a *actor) start(name string, action drivers.Action) call {
+	c := call{drivers.ToolCall{ID: a.newID(), Name: name, Action: action}, a}
+	a.emit(c.described())
 	return c
 }
 
-func (c call) described() object { return object{"name": c.name, "toolUseId": c.id, "input": c.input} }
+// described shares no memory with c, since the sink may change what it is given.
+func (c call) described() *drivers.ToolCall {
+	c.Action.Changes = append([]drivers.Change(nil), c.Action.Changes...)
+	return &c.ToolCall
+}
 
 func (c call) end(text string, failed bool) {
-	c.by.progress("tool-result", object{"name": c.name, "toolUseId": c.id, "text": text, "content": text, "isError": failed})
+	c.by.emit(&drivers.ToolResult{ID: c.ID, Text: text, Failed: failed})
 }
 
 func (c call) endWith(text string, err error) {
@@ -35,10 +41,13 @@ func (c call) endWith(text string, err error) {
 }
 
 // permit asks for approval. A denial ends the call, and the actor takes note.
-func (c call) permit(why string) (answer reply, approved bool) {
-	answer = c.by.interrupt(object{"kind": "approve", "agent": c.by.who, "request": why, "context": object{"tool": c.described()}})
+func (c call) permit(why string) (answer drivers.Answer, approved bool) {
+	answer = c.by.prompt(drivers.Prompt{
+		Type: drivers.Approve, Text: why, Call: c.described(),
+		Editable: c.Action.Kind == drivers.Run, AcceptEdits: c.Action.Kind == drivers.Edit,
+	})
 	switch {
-	case answer.Type == "approve":
+	case answer.Outcome == drivers.Approved:
 		return answer, true
 	case answer.Reason == "":
 		c.end("Denied.", true)
@@ -50,22 +59,25 @@ func (c call) permit(why string) (answer reply, approved bool) {
 	return answer, false
 }
 
-func (a *actor) read(path string) {
-	a.consider(path)
-	c := a.start("Read", object{"file_path": path})
-	a.pause(beat / 4)
-	content, err := os.ReadFile(path)
-	c.endWith(string(content), err)
+func (a *actor) read(paths ...string) {
+	for _, path := range paths {
+		a.consider(path)
+		c := a.start("Read", drivers.Action{Kind: drivers.Read, Paths: []string{path}})
+		a.pause(thinkingTime / 4)
+		content, err := os.ReadFile(filepath.Join(a.dir, path))
+		c.endWith(string(content), err)
+	}
 }
 
 func (a *actor) grep(word, glob string) {
 	a.consider(word)
-	c := a.start("Grep", object{"pattern": word, "glob": glob})
-	a.pause(beat / 2)
+	c := a.start("Grep", drivers.Action{Kind: drivers.Search, Text: word})
+	a.pause(thinkingTime / 2)
 	var matches strings.Builder
-	paths, err := filepath.Glob(glob)
+	workspace := os.DirFS(a.dir)
+	paths, err := fs.Glob(workspace, glob)
 	for _, path := range paths {
-		content, _ := os.ReadFile(path) // what cannot be read has no matches
+		content, _ := fs.ReadFile(workspace, path) // what cannot be read has no matches
 		for i, line := range strings.Split(string(content), "\n") {
 			if strings.Contains(line, word) {
 				fmt.Fprintf(&matches, "%s:%d:%s\n", path, i+1, line)
@@ -75,15 +87,21 @@ func (a *actor) grep(word, glob string) {
 	c.endWith(matches.String(), err)
 }
 
-// edit reports whether the edit was approved and made.
+// edit reports whether the edit was allowed and made.
 func (a *actor) edit(why, path, before, after string) bool {
 	a.consider(after)
-	c := a.start("Edit", object{"file_path": path, "old_string": before, "new_string": after})
-	if _, approved := c.permit(why); !approved {
-		return false
+	c := a.start("Edit", drivers.Action{Kind: drivers.Edit, Changes: []drivers.Change{{Path: path, Old: before, New: after, Fragment: true}}})
+	if a.current().Mode != acceptsEdits || a.turn.Err() != nil {
+		answer, approved := c.permit(why)
+		if !approved {
+			return false
+		} else if answer.AcceptEdits {
+			_ = a.Configure(drivers.Settings{Mode: acceptsEdits}) // it cannot fail
+		}
 	}
-	err := replace(path, before, after)
-	c.endWith("Edited "+path, err)
+	a.pause(thinkingTime / 4)
+	err := replace(filepath.Join(a.dir, path), before, after)
+	c.endWith("", err)
 	return err == nil
 }
 
@@ -95,7 +113,7 @@ func replace(path, before, after string) error {
 	}
 	head, tail, found := strings.Cut(string(content), before)
 	if !found {
-		return fmt.Errorf("%s does not have the text to replace", path)
+		return fmt.Errorf("%s does not have the text to replace", filepath.Base(path))
 	}
 	return os.WriteFile(path, []byte(head+after+tail), 0o644)
 }
@@ -111,14 +129,14 @@ type command struct {
 // run reports whether the command was approved as it stands.
 func (a *actor) run(cmd command) bool {
 	a.consider(cmd.text)
-	c := a.start("Bash", object{"command": cmd.text})
+	c := a.start("Bash", drivers.Action{Kind: drivers.Run, Command: cmd.text})
 	answer, approved := c.permit(cmd.why)
 	if !approved {
 		return false
 	}
-	if edited := answer.Input.Command; edited != "" && edited != cmd.text {
-		c.input = object{"command": edited}
-		a.progress("tool-call", c.described())
+	if edited := answer.Command; edited != "" && edited != cmd.text {
+		c.Action.Command = edited
+		a.emit(c.described())
 		a.pause(cmd.takes)
 		c.end("(The demo runs no real commands, and has no output for this one.)", false)
 		a.say("I took your command in place of mine:\n\n```sh\n" + edited + "\n```")

@@ -99,7 +99,7 @@ var errEmpty = errors.New("there is nothing to send")
 // newCase opens its form before the agents are known, so that what is typed
 // meanwhile goes into the field.
 func (s *Steering) newCase(vc *view.Context) view.Request {
-	run := vc.Run.Summary.ID
+	run := vc.MainRun().Summary.ID
 	f := &view.Form{Title: "New case", Label: "Prompt", Verb: "start", Draft: "new case", Choosing: "Agent "}
 	f.Submit = func(_ *view.Context, prompt string) (view.Request, error) {
 		if strings.TrimSpace(prompt) == "" {

@@ -112,7 +112,9 @@ func (vc *Context) Current() []*Run {
 }
 
 // StartsConversations reports whether something new is a conversation, and not a case of the run on show.
-func (vc *Context) StartsConversations() bool { return vc.Overview || vc.Run.Summary.Conversation }
+func (vc *Context) StartsConversations() bool {
+	return vc.Overview || vc.MainRun().Summary.Conversation
+}
 
 // RunByID returns a run that is on the screen, or nil.
 func (vc *Context) RunByID(id string) *Run {

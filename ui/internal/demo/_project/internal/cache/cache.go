@@ -11,17 +11,24 @@ type entry struct {
 }
 
 // A Cache maps URLs to responses.
-type Cache map[string]entry
+type Cache struct {
+	entries map[string]entry
+}
+
+// New returns an empty cache.
+func New() *Cache {
+	return &Cache{entries: map[string]entry{}}
+}
 
 // Get returns the response for url, if it is fresh.
-func (c Cache) Get(url string) ([]byte, bool) {
-	e, ok := c[url]
+func (c *Cache) Get(url string) ([]byte, bool) {
+	e, ok := c.entries[url]
 	return e.body, ok && time.Since(e.stored) < lifetime
 }
 
 // Put stores a response.
-func (c Cache) Put(url string, body []byte) {
-	c[url] = entry{body, time.Now()}
+func (c *Cache) Put(url string, body []byte) {
+	c.entries[url] = entry{body, time.Now()}
 }
 
-func (c Cache) purge() { clear(c) }
+func (c *Cache) purge() { clear(c.entries) }

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	width, height = 124, 30
+	width, height = 132, 36
 	// readingTime is how long the operator in the pictures looks at a card.
 	readingTime = 1200 * time.Millisecond
 	patience    = time.Minute
@@ -48,14 +48,28 @@ func run() error {
 	defer terminal.Close()
 
 	op := operator{Console: terminal}
-	op.await("4 need you", func() {})
-	op.shoot("monitor")
-	op.await("wants to edit", op.answer)
-	op.shoot("diff-card")
+	op.await("5 need you", func() {})
+	op.press("G", "k", "k")
+	op.shoot("session", 30)
+	op.press("g", "j", "j", "j", "j", "j", "j", "j", "|") // to the agent that has each package reviewed
+	op.shoot("tiles", 20)
+	op.press("esc", "G", "k", "k", "k", "m")
+	op.send("Yes, go ahead")
+	op.await("6 need you", func() {})
+	op.press("esc", "[")
+	op.shoot("monitor", 40)
+	op.press("g")
+	op.await("wants to edit retry.go", op.answer)
+	op.shoot("diff-card", 36)
 	op.await("4 done", op.answer)
-	op.press("t")
-	op.resize(width, 20)
-	op.shoot("timeline")
+	op.press("G", "k", "k", "k")
+	op.await("The race is gone", op.answer)
+	op.press("m", "/")
+	op.shoot("reply", 32)
+	op.press("ctrl+c", "esc", "d", ";")
+	op.shoot("review", 28)
+	op.press("esc", "g", "t")
+	op.shoot("timeline", 22)
 	op.press("q")
 	return op.err
 }
@@ -82,29 +96,41 @@ func (op *operator) await(text string, meanwhile func()) {
 
 func (op *operator) answer() {
 	if op.shows("type an answer") {
-		op.press("2")
-		op.press("enter")
-	} else {
+		op.press("2", "enter")
+	} else if op.shows("y approve") {
 		op.press("y")
 	}
 }
 
-func (op *operator) press(key string) {
-	if op.err == nil {
-		op.err = op.Send(console.Key(key))
-		time.Sleep(readingTime / 4)
+// press takes its time, so that no key is taken for a stray one.
+func (op *operator) press(keys ...string) {
+	for _, key := range keys {
+		op.input(console.Key(key))
 	}
 }
 
-func (op *operator) resize(w, h int) {
+func (op *operator) send(message string) {
+	op.input(message)
+	op.press("enter")
+}
+
+func (op *operator) input(text string) {
 	if op.err == nil {
-		op.err = op.Resize(w, h)
+		op.err = op.Send(text)
+		time.Sleep(readingTime / 2)
+	}
+}
+
+func (op *operator) resize(rows int) {
+	if op.err == nil {
+		op.err = op.Resize(width, rows)
 		time.Sleep(readingTime)
 	}
 }
 
-func (op *operator) shoot(name string) {
-	if op.err == nil {
+func (op *operator) shoot(name string, rows int) {
+	if op.resize(rows); op.err == nil {
 		op.err = os.WriteFile(filepath.Join("docs", "images", name+".svg"), picture(op.Styled(), width), 0o644)
 	}
+	op.resize(height)
 }

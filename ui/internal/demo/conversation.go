@@ -10,7 +10,7 @@ import (
 // by naming the keys to try next.
 
 const (
-	conversationPrompt = "Make the cache thread-safe"
+	conversationPrompt = "Fix the cache race"
 
 	raceTest  = "go test -race ./internal/cache"
 	raceFound = `==================

@@ -107,7 +107,7 @@ func (s *session) play(turn story) {
 			s.sink.Emit(drivers.Main, &drivers.Done{Interrupted: interrupted})
 		} else {
 			s.sink.Emit(drivers.Main, &drivers.Log{Stderr: true, Text: err.Error()})
-			s.sink.Emit(drivers.Main, &drivers.Failure{Reason: "the agent crashed", Stderr: err.Error()})
+			s.sink.Emit(drivers.Main, &drivers.Failure{Reason: "it crashed", Stderr: err.Error()})
 		}
 	})
 }

@@ -68,7 +68,7 @@ func alarm(run *view.Run) string {
 // totals as the window narrows. What waits for the operator is the last to go.
 func (h *Header) summaryLine(vc *view.Context, w int) string {
 	name, file, totals := " "+vc.Theme.Strong.Paint("fanloft"), "", h.totals(vc)
-	if summary := vc.Run.Summary; summary.File != "" && !vc.Overview && !summary.Conversation {
+	if summary := vc.MainRun().Summary; summary.File != "" && !vc.Overview && !summary.Conversation {
 		file = text.Line(filepath.Base(summary.File))
 	}
 	counts := h.count(vc)
@@ -83,7 +83,7 @@ func (h *Header) summaryLine(vc *view.Context, w int) string {
 
 // totals are today's in an overview, and else the run's.
 func (h *Header) totals(vc *view.Context) string {
-	summary, unknown := vc.Run.Summary, vc.Theme.Glyphs.Unknown
+	summary, unknown := vc.MainRun().Summary, vc.Theme.Glyphs.Unknown
 	tally, label, elapsed := summary.Tally, "", ""
 	switch {
 	case vc.Overview:
@@ -94,7 +94,7 @@ func (h *Header) totals(vc *view.Context) string {
 	case summary.Ended:
 		elapsed = text.Clock(summary.Took())
 	default:
-		elapsed = text.Clock(vc.Run.Now)
+		elapsed = text.Clock(vc.MainRun().Now)
 	}
 	return label + vc.Dots(report.Tokens(tally, unknown)+vc.Theme.Dim.Paint(" tok"), report.Cost(tally, unknown), elapsed) + " "
 }

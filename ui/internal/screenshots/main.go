@@ -50,7 +50,7 @@ func run() error {
 	op := operator{Console: terminal}
 	op.await("5 need you", func() {})
 	op.press("G", "k", "k")
-	op.shoot("session", 30)
+	op.shoot("session", 32)
 	op.press("g", "j", "j", "j", "j", "j", "j", "j", "|") // to the agent that has each package reviewed
 	op.shoot("tiles", 20)
 	op.press("esc", "G", "k", "k", "k", "m")
@@ -60,7 +60,7 @@ func run() error {
 	op.shoot("monitor", 40)
 	op.press("g")
 	op.await("wants to edit retry.go", op.answer)
-	op.shoot("diff-card", 36)
+	op.shoot("diff-card", 38)
 	op.await("4 done", op.answer)
 	op.press("G", "k", "k", "k")
 	op.await("The race is gone", op.answer)

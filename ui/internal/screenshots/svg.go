@@ -33,7 +33,8 @@ type span struct {
 }
 
 // picture draws styled lines as SVG. Each character is placed by itself, so
-// the grid holds in any font.
+// the grid holds in any font. So is each word, since some viewers read only the
+// first of a list of places.
 func picture(styled string, width int) []byte {
 	lines := strings.Split(styled, "\n")
 	screen := vt.NewEmulator(width, len(lines))
@@ -65,24 +66,29 @@ func (s span) draw(svg *bytes.Buffer) {
 	if s.style.Bg != nil {
 		fmt.Fprintf(svg, `<rect x="%d" y="%d" width="%d" height="%d" fill="%s"/>`, left, top, len(s.cells)*cellWidth, cellHeight, hex(s.style.Bg, paper))
 	}
-	var path, text string
-	var places []string
-	for i, content := range s.cells {
-		if x := left + i*cellWidth; strokes[content] != "" {
-			path += fmt.Sprintf("M%d %d%s", x, top, strokes[content])
-		} else if strings.TrimSpace(content) != "" {
-			text, places = text+html.EscapeString(content), append(places, fmt.Sprint(x))
-		}
-	}
-	if path != "" {
-		fmt.Fprintf(svg, `<path d="%s" fill="none" stroke="%s"/>`, path, colour)
-	}
 	weight := ""
 	if s.style.Attrs&uv.AttrBold != 0 {
 		weight = ` font-weight="bold"`
 	}
+	var path, text, word string
+	var places []string
+	for i, content := range append(s.cells, " ") {
+		if x := left + i*cellWidth; strokes[content] != "" {
+			path += fmt.Sprintf("M%d %d%s", x, top, strokes[content])
+		} else if strings.TrimSpace(content) != "" {
+			word, places = word+html.EscapeString(content), append(places, fmt.Sprint(x))
+			continue
+		}
+		if word != "" {
+			text += fmt.Sprintf(`<tspan x="%s">%s</tspan>`, strings.Join(places, " "), word)
+		}
+		word, places = "", nil
+	}
+	if path != "" {
+		fmt.Fprintf(svg, `<path d="%s" fill="none" stroke="%s"/>`, path, colour)
+	}
 	if text != "" {
-		fmt.Fprintf(svg, `<text x="%s" y="%d" fill="%s"%s>%s</text>`, strings.Join(places, " "), top+baseline, colour, weight, text)
+		fmt.Fprintf(svg, `<text y="%d" fill="%s"%s>%s</text>`, top+baseline, colour, weight, text)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/fanloft/fanloft/drivers/codex"
 	dt "github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/drivers/host"
+	"github.com/fanloft/fanloft/drivers/internal/expect"
 	"github.com/fanloft/fanloft/drivers/subprocess"
 )
 
@@ -96,14 +97,14 @@ func BenchmarkFlood(b *testing.B) {
 
 func flood(b *testing.B, driver drivers.Driver, output string) {
 	dir := b.TempDir()
-	must(b, os.WriteFile(filepath.Join(dir, "stdout"), []byte(output+"\n"), 0o600))
-	must(b, os.WriteFile(filepath.Join(dir, "agent"), []byte("#!/bin/sh\ncat stdout; cat >/dev/null"), 0o700))
+	expect.NoError(b, os.WriteFile(filepath.Join(dir, "stdout"), []byte(output+"\n"), 0o600))
+	expect.NoError(b, os.WriteFile(filepath.Join(dir, "agent"), []byte("#!/bin/sh\ncat stdout; cat >/dev/null"), 0o700))
 	spec := drivers.Spec{Config: drivers.Config{Command: filepath.Join(dir, "agent")}, Dir: dir, Host: host.NewLocal(dt.Environ())}
 	before := cpuTime(b)
 	for b.Loop() {
 		sink := make(drain, 1)
 		session, err := driver.Start(b.Context(), spec, sink)
-		must(b, err)
+		expect.NoError(b, err)
 		if body := <-sink; body.Kind() != "done" {
 			b.Fatal(dt.Event{Body: body})
 		}
@@ -114,6 +115,6 @@ func flood(b *testing.B, driver drivers.Driver, output string) {
 
 func cpuTime(b *testing.B) time.Duration {
 	var usage syscall.Rusage
-	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	expect.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,8 +17,10 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/codex"
+	"github.com/fanloft/fanloft/drivers/codex/codextest"
 	dt "github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/drivers/host"
+	"github.com/fanloft/fanloft/drivers/internal/expect"
 )
 
 const main = dt.MainMarker
@@ -43,48 +44,25 @@ func bothVersions(t *testing.T, test func(*testing.T, dt.Agent)) {
 }
 
 func TestOldestVersion(t *testing.T) {
-	dt.UseOldCodex(t)
+	codextest.UseOld(t)
 	r := dt.Start(t, subject(dt.Codex, nil), nil)
 	_, who := dt.Await[*drivers.Identity](t, r.Sink)
-	equal(t, "the version", who.Version, codex.Driver{}.Describe().OldestTested)
+	expect.Equal(t, "the version", who.Version, codex.Driver{}.Describe().OldestTested)
 	r.Close()
 
 	t.Run("v1", func(t *testing.T) { dt.Conform(t, subject(dt.Codex, nil)) })
-	t.Run("v2", func(t *testing.T) { dt.Conform(t, subject(dt.OldCodexV2, nil)) })
+	t.Run("v2", func(t *testing.T) { dt.Conform(t, subject(codextest.OldV2, nil)) })
 	t.Run("names", func(t *testing.T) {
-		r := dt.Start(t, subject(dt.OldCodexV2, nil), dt.Script{main: {dt.Call(dt.OldCodexV2.Spawn("alpha", "hello"))}})
+		r := dt.Start(t, subject(codextest.OldV2, nil), dt.Script{main: {dt.Call(codextest.OldV2.Spawn("alpha", "hello"))}})
 		r.Finish(dt.ApproveAll)
 		_, spawn := dt.Await[*drivers.Spawn](t, r.Sink)
-		equal(t, "the subagent's name", spawn.Name, "alpha")
+		expect.Equal(t, "the subagent's name", spawn.Name, "alpha")
 	})
 	t.Run("no tools v1", func(t *testing.T) { noTools(t, dt.Codex) })
-	t.Run("no tools v2", func(t *testing.T) { noTools(t, dt.OldCodexV2) })
+	t.Run("no tools v2", func(t *testing.T) { noTools(t, codextest.OldV2) })
 	t.Run("conversation", TestAConversationKeepsItsCommands)
 	t.Run("settings", TestSettingsChangeBetweenTurns)
 	t.Run("edits", TestAcceptedEditsStayInTheWorkspace)
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
-}
-
-func contains(t testing.TB, what, got string, wanted ...string) {
-	t.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(got, want) {
-			t.Errorf("%s lacks %q: %.600s", what, want, got)
-		}
-	}
 }
 
 func lastRequest(r *dt.Run) string {
@@ -111,7 +89,7 @@ func TestStreamsAndIdentity(t *testing.T) {
 		{Text: "Over.", Usage: drivers.Usage{Input: 70, CacheRead: 20, Output: 10}},
 	}})
 	dt.Await[*drivers.ToolOutput](t, r.Sink)
-	must(t, os.WriteFile(filepath.Join(r.Spec.Dir, "go"), nil, 0o600))
+	expect.NoError(t, os.WriteFile(filepath.Join(r.Spec.Dir, "go"), nil, 0o600))
 	dt.Await[*drivers.Done](t, r.Sink)
 
 	streamed := map[bool]string{}
@@ -120,11 +98,11 @@ func TestStreamsAndIdentity(t *testing.T) {
 			streamed[m.Thinking] += m.Text
 		}
 	}
-	equal(t, "deltas", streamed, map[bool]string{true: "Let me think.", false: "On it.Over."})
-	equal(t, "plans", dt.All[*drivers.Plan](r.Sink), []*drivers.Plan{{Steps: []drivers.Step{{Text: "look", Done: true}, {Text: "fix", Active: true}}}})
+	expect.Equal(t, "deltas", streamed, map[bool]string{true: "Let me think.", false: "On it.Over."})
+	expect.Equal(t, "plans", dt.All[*drivers.Plan](r.Sink), []*drivers.Plan{{Steps: []drivers.Step{{Text: "look", Done: true}, {Text: "fix", Active: true}}}})
 	_, result := dt.Await[*drivers.ToolResult](t, r.Sink)
-	equal(t, "exit 3 failed", result.Failed, true)
-	contains(t, "the request", lastRequest(r), `"effort":"high"`, `"summary":"auto"`, `"model":"gpt-5.5"`)
+	expect.Equal(t, "exit 3 failed", result.Failed, true)
+	expect.Contains(t, "the request", lastRequest(r), `"effort":"high"`, `"summary":"auto"`, `"model":"gpt-5.5"`)
 	gauges := dt.All[*drivers.Context](r.Sink)
 	if last := gauges[len(gauges)-1]; last.Used != 100 || last.Size < 1000 {
 		t.Errorf("the context reads %+v", last)
@@ -133,7 +111,7 @@ func TestStreamsAndIdentity(t *testing.T) {
 	if !strings.HasPrefix(who[0].Version, "0.") || who[1].Model != "gpt-5.5" || who[1].Session == "" {
 		t.Errorf("the identity reads %+v, %+v", who[0], who[1])
 	}
-	equal(t, "unknown events", dt.All[*drivers.Unknown](r.Sink), nil)
+	expect.Equal(t, "unknown events", dt.All[*drivers.Unknown](r.Sink), nil)
 }
 
 var patch = dt.Tool{Name: "apply_patch", Custom: `*** Begin Patch
@@ -151,29 +129,29 @@ var patch = dt.Tool{Name: "apply_patch", Custom: `*** Begin Patch
 
 func TestFileChanges(t *testing.T) {
 	r := dt.Start(t, subject(dt.Codex, func(spec *drivers.Spec) {
-		must(t, os.WriteFile(filepath.Join(spec.Dir, "old.txt"), []byte("one\ntwo\n"), 0o600))
-		must(t, os.WriteFile(filepath.Join(spec.Dir, "gone.txt"), []byte("bye\n"), 0o600))
+		expect.NoError(t, os.WriteFile(filepath.Join(spec.Dir, "old.txt"), []byte("one\ntwo\n"), 0o600))
+		expect.NoError(t, os.WriteFile(filepath.Join(spec.Dir, "gone.txt"), []byte("bye\n"), 0o600))
 	}), dt.Script{main: {dt.Call(patch), dt.Call(patch)}})
 	in := func(name string) string { return filepath.Join(r.Spec.Dir, name) }
 	for _, outcome := range []drivers.Outcome{drivers.Denied, drivers.Approved} {
 		_, prompt := r.Next()
-		equal(t, "the action", prompt.Call.Action, drivers.Action{Kind: drivers.Edit, Changes: []drivers.Change{
+		expect.Equal(t, "the action", prompt.Call.Action, drivers.Action{Kind: drivers.Edit, Changes: []drivers.Change{
 			{Path: in("gone.txt"), Delete: true, Old: "bye\n"},
 			{Path: in("new.txt"), New: "hello\n"},
 			{Path: in("old.txt"), MoveTo: in("moved.txt"), Diff: "@@ -1,2 +1,2 @@\n one\n-two\n+three\n"},
 		}})
-		equal(t, "applied before approval", r.Exists("new.txt"), false)
-		must(t, r.Answer(prompt.ID, drivers.Answer{Outcome: outcome}))
+		expect.Equal(t, "applied before approval", r.Exists("new.txt"), false)
+		expect.NoError(t, r.Answer(prompt.ID, drivers.Answer{Outcome: outcome}))
 	}
 	dt.Await[*drivers.Done](t, r.Sink)
-	equal(t, "new, moved and gone exist", []bool{r.Exists("new.txt"), r.Exists("moved.txt"), r.Exists("gone.txt")}, []bool{true, true, false})
+	expect.Equal(t, "new, moved and gone exist", []bool{r.Exists("new.txt"), r.Exists("moved.txt"), r.Exists("gone.txt")}, []bool{true, true, false})
 }
 
 func TestAnApprovalIsNotRemembered(t *testing.T) {
 	twice := dt.Call(dt.Codex.Shell("touch twice"))
 	r := dt.Start(t, subject(dt.Codex, setting(`approvals_reviewer="auto_review"`, `approval_policy="never"`)), dt.Script{main: {twice, twice}})
 	r.Finish(dt.ApproveAll)
-	equal(t, "prompts", len(dt.All[*drivers.Prompt](r.Sink)), 2)
+	expect.Equal(t, "prompts", len(dt.All[*drivers.Prompt](r.Sink)), 2)
 }
 
 func TestPermissionsRequest(t *testing.T) {
@@ -185,12 +163,12 @@ func TestPermissionsRequest(t *testing.T) {
 	}), dt.Script{main: {ask, write, ask, write}})
 	for _, outcome := range []drivers.Outcome{drivers.Denied, drivers.Approved} {
 		_, prompt := r.Next()
-		equal(t, "the action", prompt.Call.Action, drivers.Action{Paths: []string{r.Spec.Dir}})
-		equal(t, "written before approval", r.Exists("saved"), false)
-		must(t, r.Answer(prompt.ID, drivers.Answer{Outcome: outcome}))
+		expect.Equal(t, "the action", prompt.Call.Action, drivers.Action{Paths: []string{r.Spec.Dir}})
+		expect.Equal(t, "written before approval", r.Exists("saved"), false)
+		expect.NoError(t, r.Answer(prompt.ID, drivers.Answer{Outcome: outcome}))
 	}
 	dt.Await[*drivers.Done](t, r.Sink)
-	equal(t, "written after approval", r.Exists("saved"), true)
+	expect.Equal(t, "written after approval", r.Exists("saved"), true)
 }
 
 var askAsync = dt.Call(dt.Tool{Name: "request_user_input_async", Input: dt.Object{
@@ -204,12 +182,12 @@ func TestAQuestionInAMessageHoldsDoneBack(t *testing.T) {
 	} {
 		r := dt.Start(t, subject(dt.CodexV2, nil), dt.Script{main: {askAsync, {Text: "Waiting."}, {Text: "Thanks."}}})
 		_, prompt := r.Next()
-		equal(t, "questions", prompt.Questions, []drivers.Question{{Text: "Which size?", Choices: []drivers.Choice{{Label: "Small"}, {Label: "Large"}}}})
+		expect.Equal(t, "questions", prompt.Questions, []drivers.Question{{Text: "Which size?", Choices: []drivers.Choice{{Label: "Small"}, {Label: "Large"}}}})
 		r.Until(t, "the end of the turn", func() bool { return strings.Contains(strings.Join(r.Traffic(), ""), `"turn/completed"`) })
-		must(t, r.Answer(prompt.ID, answer))
+		expect.NoError(t, r.Answer(prompt.ID, answer))
 		dt.Await[*drivers.Done](t, r.Sink)
-		contains(t, "the speech", r.Said(drivers.Main), "Thanks.")
-		contains(t, "the request", lastRequest(r), heard)
+		expect.Contains(t, "the speech", r.Said(drivers.Main), "Thanks.")
+		expect.Contains(t, "the request", lastRequest(r), heard)
 	}
 }
 
@@ -237,13 +215,13 @@ var (
 func TestAnMCPCallIsApprovedAndThenAsks(t *testing.T) {
 	r := dt.Start(t, subject(dt.CodexV2, withMCP), dt.Script{main: {dt.Call(order)}})
 	_, prompt := r.Next()
-	equal(t, "the call", *prompt.Call, drivers.ToolCall{Name: "mcp__shop__order", Input: drivers.JSON(`{"item":"hat"}`)})
-	must(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved}))
+	expect.Equal(t, "the call", *prompt.Call, drivers.ToolCall{Name: "mcp__shop__order", Input: drivers.JSON(`{"item":"hat"}`)})
+	expect.NoError(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved}))
 	_, prompt = r.Next()
-	equal(t, "the form", prompt.Questions, []drivers.Question{{Header: "size", Text: "size"}})
-	must(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Answered, Replies: [][]string{{"58"}}}))
+	expect.Equal(t, "the form", prompt.Questions, []drivers.Question{{Header: "size", Text: "size"}})
+	expect.NoError(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Answered, Replies: [][]string{{"58"}}}))
 	_, result := dt.Await[*drivers.ToolResult](t, r.Sink)
-	contains(t, "what the server got", result.Text, "action:accept", "size:58")
+	expect.Contains(t, "what the server got", result.Text, "action:accept", "size:58")
 }
 
 func TestKeysInTheSettingsAreNotRecorded(t *testing.T) {
@@ -252,7 +230,7 @@ func TestKeysInTheSettingsAreNotRecorded(t *testing.T) {
 		setting(`mcp_servers.shop.env.KEY="swordfish"`)(spec)
 	}), nil)
 	r.Finish(dt.ApproveAll)
-	equal(t, "the key is on record", strings.Contains(strings.Join(r.Traffic(), ""), "swordfish"), false)
+	expect.Equal(t, "the key is on record", strings.Contains(strings.Join(r.Traffic(), ""), "swordfish"), false)
 }
 
 func TestSteerAndFollowUp(t *testing.T) {
@@ -261,16 +239,16 @@ func TestSteerAndFollowUp(t *testing.T) {
 		"@@steered": {{Text: "Steered."}},
 		"@@again":   {{Text: "Again."}},
 	})
-	must(t, r.Send("sent during the handshake"))
+	expect.NoError(t, r.Send("sent during the handshake"))
 	_, prompt := r.Next()
-	contains(t, "the first request", lastRequest(r), "sent during the handshake")
-	must(t, r.Send("@@steered"))
-	must(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved}))
+	expect.Contains(t, "the first request", lastRequest(r), "sent during the handshake")
+	expect.NoError(t, r.Send("@@steered"))
+	expect.NoError(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved}))
 	r.Finish(dt.ApproveAll)
-	contains(t, "the speech", r.Said(drivers.Main), "Steered.")
-	must(t, r.Send("@@again"))
+	expect.Contains(t, "the speech", r.Said(drivers.Main), "Steered.")
+	expect.NoError(t, r.Send("@@again"))
 	r.Finish(dt.ApproveAll)
-	contains(t, "the speech", r.Said(drivers.Main), "Again.")
+	expect.Contains(t, "the speech", r.Said(drivers.Main), "Again.")
 }
 
 func TestASubagentsDenialCarriesItsReason(t *testing.T) {
@@ -287,7 +265,7 @@ func TestASubagentsDenialCarriesItsReason(t *testing.T) {
 		if !slices.ContainsFunc(r.Model.Requests(), func(q dt.Request) bool { return q.Marker == hearer && strings.Contains(q.Body, "use pnpm") }) {
 			t.Errorf("%s never heard the reason", hearer)
 		}
-		equal(t, "the denied command ran", r.Exists("no"), false)
+		expect.Equal(t, "the denied command ran", r.Exists("no"), false)
 	})
 }
 
@@ -301,29 +279,29 @@ func TestInterruptEndsEveryTurnButNotTheSession(t *testing.T) {
 		var child string
 		for range 2 {
 			if agentID, prompt := r.Next(); agentID == drivers.Main {
-				must(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved}))
+				expect.NoError(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved}))
 			} else {
 				child = agentID
 			}
 		}
 		r.Until(t, "the command", func() bool { return r.Exists("pid") })
-		must(t, r.Interrupt())
-		must(t, r.Send("@@again"))
+		expect.NoError(t, r.Interrupt())
+		expect.NoError(t, r.Send("@@again"))
 		dt.AwaitNth[*drivers.Done](t, r.Sink, 2)
-		equal(t, "endings", dt.All[*drivers.Done](r.Sink), []*drivers.Done{{Interrupted: true}, {}})
-		equal(t, "the child's end", dt.Of[*drivers.Completed](r.Sink, child), []*drivers.Completed{{Status: drivers.AgentCancelled}})
-		equal(t, "the child's withdrawals", len(dt.Of[*drivers.Withdrawn](r.Sink, child)), 1)
-		contains(t, "the speech", r.Said(drivers.Main), "Again.")
+		expect.Equal(t, "endings", dt.All[*drivers.Done](r.Sink), []*drivers.Done{{Interrupted: true}, {}})
+		expect.Equal(t, "the child's end", dt.Of[*drivers.Completed](r.Sink, child), []*drivers.Completed{{Status: drivers.AgentCancelled}})
+		expect.Equal(t, "the child's withdrawals", len(dt.Of[*drivers.Withdrawn](r.Sink, child)), 1)
+		expect.Contains(t, "the speech", r.Said(drivers.Main), "Again.")
 		r.Until(t, "the command's end", func() bool { return !alive(t, filepath.Join(r.Spec.Dir, "pid")) })
-		equal(t, "the child's command ran", r.Exists("never"), false)
+		expect.Equal(t, "the child's command ran", r.Exists("never"), false)
 	})
 }
 
 func TestInterruptDuringTheHandshake(t *testing.T) {
 	r := dt.Start(t, subject(dt.Codex, nil), dt.Script{main: {{Hold: make(chan struct{})}}})
-	must(t, r.Interrupt())
+	expect.NoError(t, r.Interrupt())
 	_, done := dt.Await[*drivers.Done](t, r.Sink)
-	equal(t, "interrupted", done.Interrupted, true)
+	expect.Equal(t, "interrupted", done.Interrupted, true)
 }
 
 func TestStoppingASubagentWakesItsParent(t *testing.T) {
@@ -339,11 +317,11 @@ func TestStoppingASubagentWakesItsParent(t *testing.T) {
 		})
 		child, _ := r.Next()
 		r.Until(t, "the parent to wait", func() bool { return len(dt.Of[*drivers.ToolCall](r.Sink, drivers.Main)) == 2 })
-		must(t, r.StopAgent(child))
+		expect.NoError(t, r.StopAgent(child))
 		_, done := dt.Await[*drivers.Done](t, r.Sink)
-		equal(t, "interrupted", done.Interrupted, false)
-		equal(t, "the child's end", dt.Of[*drivers.Completed](r.Sink, child), []*drivers.Completed{{Status: drivers.AgentCancelled}})
-		contains(t, "the request", lastRequest(r), "I stopped your subagent")
+		expect.Equal(t, "interrupted", done.Interrupted, false)
+		expect.Equal(t, "the child's end", dt.Of[*drivers.Completed](r.Sink, child), []*drivers.Completed{{Status: drivers.AgentCancelled}})
+		expect.Contains(t, "the request", lastRequest(r), "I stopped your subagent")
 	})
 }
 
@@ -366,10 +344,10 @@ func TestResumeCountsFromZero(t *testing.T) {
 		spec.Prompt, spec.Resume = "@@resumed", identity.Session
 	}), nil)
 	second.Finish(dt.ApproveAll)
-	equal(t, "the main agent's tokens", second.Spent(drivers.Main), cost(8+16))
-	equal(t, "the child's tokens", second.Spent(child), cost(32))
-	equal(t, "the child's name", dt.Of[*drivers.Spawn](second.Sink, child)[0].Name, "alpha")
-	equal(t, "the history reached the model", first.Model.Heard("Remember the heron."), true)
+	expect.Equal(t, "the main agent's tokens", second.Spent(drivers.Main), cost(8+16))
+	expect.Equal(t, "the child's tokens", second.Spent(child), cost(32))
+	expect.Equal(t, "the child's name", dt.Of[*drivers.Spawn](second.Sink, child)[0].Name, "alpha")
+	expect.Equal(t, "the history reached the model", first.Model.Heard("Remember the heron."), true)
 }
 
 func TestNoTools(t *testing.T) { bothVersions(t, noTools) }
@@ -382,10 +360,10 @@ func noTools(t *testing.T, agent dt.Agent) {
 		main: {dt.Call(agent.Shell("touch never"), agent.Spawn("alpha", "hello"), patch, order), {Text: "Plain."}},
 	})
 	r.Finish(dt.ApproveAll)
-	equal(t, "calls", dt.All[*drivers.ToolCall](r.Sink), nil)
-	equal(t, "the speech", r.Said(drivers.Main), "Plain.")
+	expect.Equal(t, "calls", dt.All[*drivers.ToolCall](r.Sink), nil)
+	expect.Equal(t, "the speech", r.Said(drivers.Main), "Plain.")
 	saved, _ := filepath.Glob(filepath.Join(r.Spec.Env["CODEX_HOME"], "sessions/*/*/*/*"))
-	equal(t, "saved sessions", saved, nil)
+	expect.Equal(t, "saved sessions", saved, nil)
 }
 
 func TestTypingIntoACommandIsAnUnaskedCall(t *testing.T) {
@@ -398,8 +376,8 @@ func TestTypingIntoACommandIsAnUnaskedCall(t *testing.T) {
 	r.Until(t, "the typed command", func() bool { return r.Exists("typed") })
 	calls := dt.All[*drivers.ToolCall](r.Sink)
 	typed := calls[len(calls)-1]
-	equal(t, "the call", typed.Action, drivers.Action{Kind: drivers.Run, Command: "touch typed", Dir: r.Spec.Dir})
-	equal(t, "unasked", []bool{calls[0].Unasked, typed.Unasked}, []bool{false, true})
+	expect.Equal(t, "the call", typed.Action, drivers.Action{Kind: drivers.Run, Command: "touch typed", Dir: r.Spec.Dir})
+	expect.Equal(t, "unasked", []bool{calls[0].Unasked, typed.Unasked}, []bool{false, true})
 }
 
 func TestHooks(t *testing.T) {
@@ -421,12 +399,12 @@ func TestHooks(t *testing.T) {
 			}), dt.Script{main: {dt.Call(dt.Codex.Shell("true")), {Text: "Over."}}})
 			if c.fails {
 				_, failure := dt.Await[*drivers.Failure](t, r.Sink)
-				contains(t, "the reason", failure.Reason, "hook", "not today")
+				expect.Contains(t, "the reason", failure.Reason, "hook", "not today")
 			} else {
 				r.Finish(dt.ApproveAll)
 			}
-			contains(t, "the events", r.String(), `activity {"text":"checking"}`, "Codex: not today")
-			equal(t, "done", len(dt.All[*drivers.Done](r.Sink)) > 0, !c.fails)
+			expect.Contains(t, "the events", r.String(), `activity {"text":"checking"}`, "Codex: not today")
+			expect.Equal(t, "done", len(dt.All[*drivers.Done](r.Sink)) > 0, !c.fails)
 		})
 	}
 }
@@ -437,11 +415,11 @@ func trustHooks(t *testing.T, spec *drivers.Spec) {
 	server.Env = append(dt.Environ(), "HOME="+spec.Env["HOME"], "CODEX_HOME="+spec.Env["CODEX_HOME"])
 	server.Dir = spec.Dir
 	stdin, err := server.StdinPipe()
-	must(t, err)
+	expect.NoError(t, err)
 	stdout, err := server.StdoutPipe()
-	must(t, err)
-	must(t, server.Start())
-	defer func() { must(t, errors.Join(stdin.Close(), server.Wait())) }()
+	expect.NoError(t, err)
+	expect.NoError(t, server.Start())
+	defer func() { expect.NoError(t, errors.Join(stdin.Close(), server.Wait())) }()
 	fmt.Fprintln(stdin, `{"id":1,"method":"initialize","params":{"clientInfo":{"name":"test","version":"1"}}}`)
 	fmt.Fprintln(stdin, `{"id":2,"method":"hooks/list","params":{}}`)
 	listed := regexp.MustCompile(`"key":("[^"]+").*"currentHash":("[^"]+")`)
@@ -458,8 +436,8 @@ func trustHooks(t *testing.T, spec *drivers.Spec) {
 func editConfig(t *testing.T, spec *drivers.Spec, from, to string) {
 	path := filepath.Join(spec.Env["CODEX_HOME"], "config.toml")
 	text, err := os.ReadFile(path)
-	must(t, err)
-	must(t, os.WriteFile(path, []byte(strings.Replace(string(text), from, to, 1)), 0o600))
+	expect.NoError(t, err)
+	expect.NoError(t, os.WriteFile(path, []byte(strings.Replace(string(text), from, to, 1)), 0o600))
 }
 
 func TestSandboxDefault(t *testing.T) {
@@ -468,7 +446,7 @@ func TestSandboxDefault(t *testing.T) {
 			editConfig(t, spec, `sandbox_mode = "danger-full-access"`, config)
 		}), nil)
 		r.Finish(dt.ApproveAll)
-		contains(t, "the traffic", strings.Join(r.Traffic(), "\n"), `"sandbox":{"type":"`+want)
+		expect.Contains(t, "the traffic", strings.Join(r.Traffic(), "\n"), `"sandbox":{"type":"`+want)
 	}
 }
 
@@ -493,8 +471,8 @@ func TestFailuresSayWhatToDo(t *testing.T) {
 			r := dt.Start(t, subject(dt.Codex, c.adjust), dt.Script{main: {c.turn}})
 			_, failure := dt.Await[*drivers.Failure](t, r.Sink)
 			r.Close()
-			contains(t, "the reason", failure.Reason, c.want...)
-			equal(t, "failures and endings", len(dt.All[*drivers.Failure](r.Sink))+len(dt.All[*drivers.Done](r.Sink)), 1)
+			expect.Contains(t, "the reason", failure.Reason, c.want...)
+			expect.Equal(t, "failures and endings", len(dt.All[*drivers.Failure](r.Sink))+len(dt.All[*drivers.Done](r.Sink)), 1)
 		})
 	}
 }
@@ -504,12 +482,12 @@ func TestNoCommandOutlivesTheSession(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := dt.Start(t, subject(dt.Codex, nil), dt.Script{main: {dt.Call(dt.Codex.Shell("sleep 600 & echo $! > pid.tmp; mv pid.tmp pid; wait"))}})
 			_, prompt := r.Next()
-			must(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved}))
+			expect.NoError(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved}))
 			r.Until(t, "the command", func() bool { return r.Exists("pid") })
-			equal(t, "alive at first", alive(t, filepath.Join(r.Spec.Dir, "pid")), true)
+			expect.Equal(t, "alive at first", alive(t, filepath.Join(r.Spec.Dir, "pid")), true)
 			end(r)
 			r.Close()
-			equal(t, "alive at last", alive(t, filepath.Join(r.Spec.Dir, "pid")), false)
+			expect.Equal(t, "alive at last", alive(t, filepath.Join(r.Spec.Dir, "pid")), false)
 		})
 	}
 }
@@ -517,7 +495,7 @@ func TestNoCommandOutlivesTheSession(t *testing.T) {
 // alive reports whether the process named in a file runs. A zombie does not.
 func alive(t *testing.T, pidFile string) bool {
 	pid, err := os.ReadFile(pidFile)
-	must(t, err)
+	expect.NoError(t, err)
 	_, err = os.Readlink("/proc/" + strings.TrimSpace(string(pid)) + "/cwd")
 	return err == nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	dt "github.com/fanloft/fanloft/drivers/drivertest"
+	"github.com/fanloft/fanloft/drivers/internal/expect"
 )
 
 // These tests hold conversations with the real Codex CLI.
@@ -38,18 +39,18 @@ func TestAConversationKeepsItsCommands(t *testing.T) {
 	}
 	r := dt.Start(t, subject(dt.Codex, conversation), dt.Script{main: {sleeper("server", 250)}, "@@build": {sleeper("build", 30_000)}})
 	r.Finish(dt.ApproveAll)
-	equal(t, "the background", last[*drivers.Background](r), &drivers.Background{Tasks: 1})
+	expect.Equal(t, "the background", last[*drivers.Background](r), &drivers.Background{Tasks: 1})
 
-	must(t, r.Send("@@build"))
+	expect.NoError(t, r.Send("@@build"))
 	_, prompt := r.Next()
-	must(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved}))
+	expect.NoError(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved}))
 	r.Until(t, "both commands", func() bool { return r.Exists("build") && r.Exists("server") })
-	must(t, r.Interrupt())
+	expect.NoError(t, r.Interrupt())
 	r.Finish(dt.ApproveAll)
 	r.Until(t, "the build's end", func() bool { return !alive(t, filepath.Join(r.Spec.Dir, "build")) })
-	equal(t, "the server outlived the interrupt", alive(t, filepath.Join(r.Spec.Dir, "server")), true)
+	expect.Equal(t, "the server outlived the interrupt", alive(t, filepath.Join(r.Spec.Dir, "server")), true)
 
-	must(t, os.WriteFile(filepath.Join(r.Spec.Dir, "quit"), nil, 0o600))
+	expect.NoError(t, os.WriteFile(filepath.Join(r.Spec.Dir, "quit"), nil, 0o600))
 	r.Until(t, "an empty background", func() bool { return last[*drivers.Background](r).Tasks == 0 })
 }
 
@@ -60,7 +61,7 @@ func TestResumeAfterAKillCountsNothingTwice(t *testing.T) {
 		"@@resumed": {{Text: "Back.", Usage: cost(2)}},
 	})
 	_, prompt := first.Next()
-	must(t, first.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved}))
+	expect.NoError(t, first.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved}))
 	first.Until(t, "the second call", func() bool { return len(first.Model.Requests()) == 2 && first.Spent(drivers.Main) == cost(1) })
 	processes, _ := filepath.Glob("/proc/[0-9]*/cwd")
 	for _, link := range processes {
@@ -78,32 +79,32 @@ func TestResumeAfterAKillCountsNothingTwice(t *testing.T) {
 		spec.Prompt, spec.Resume = "@@resumed", identity.Session
 	}), nil)
 	second.Finish(dt.ApproveAll)
-	equal(t, "the tokens", first.Spent(drivers.Main).Plus(second.Spent(drivers.Main)), first.Model.Billed())
+	expect.Equal(t, "the tokens", first.Spent(drivers.Main).Plus(second.Spent(drivers.Main)), first.Model.Billed())
 }
 
 func TestSettingsChangeBetweenTurns(t *testing.T) {
 	touch := func(name string) dt.Turn { return dt.Call(dt.Codex.Shell("echo | tee " + name)) }
 	r := dt.Start(t, subject(dt.Codex, conversation), dt.Script{main: {touch("a"), touch("b")}, "@@again": {touch("c")}})
 	_, prompt := r.Next()
-	equal(t, "the mode", last[*drivers.Identity](r).Mode, "untrusted")
+	expect.Equal(t, "the mode", last[*drivers.Identity](r).Mode, "untrusted")
 	awaitEvent(t, r, `"models":["gpt-`)
 
 	configure := r.Session.(drivers.Configurable).Configure
-	must(t, configure(drivers.Settings{Mode: "never", Model: "gpt-5.6-luna", Effort: "high"}))
-	must(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved}))
+	expect.NoError(t, configure(drivers.Settings{Mode: "never", Model: "gpt-5.6-luna", Effort: "high"}))
+	expect.NoError(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved}))
 	_, prompt = r.Next()
-	equal(t, "the mode while the turn lasts", last[*drivers.Identity](r).Mode, "untrusted")
-	must(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved}))
+	expect.Equal(t, "the mode while the turn lasts", last[*drivers.Identity](r).Mode, "untrusted")
+	expect.NoError(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved}))
 	r.Finish(dt.ApproveAll)
 
-	must(t, r.Send("@@again"))
+	expect.NoError(t, r.Send("@@again"))
 	r.Finish(dt.ApproveAll)
-	equal(t, "the identity", last[*drivers.Identity](r), &drivers.Identity{Mode: "never", Model: "gpt-5.6-luna", Effort: "high"})
-	equal(t, "prompts", len(dt.All[*drivers.Prompt](r.Sink)), 2)
-	equal(t, "the command ran", r.Exists("c"), true)
-	contains(t, "the request", lastRequest(r), `"model":"gpt-5.6-luna"`, `"effort":"high"`)
+	expect.Equal(t, "the identity", last[*drivers.Identity](r), &drivers.Identity{Mode: "never", Model: "gpt-5.6-luna", Effort: "high"})
+	expect.Equal(t, "prompts", len(dt.All[*drivers.Prompt](r.Sink)), 2)
+	expect.Equal(t, "the command ran", r.Exists("c"), true)
+	expect.Contains(t, "the request", lastRequest(r), `"model":"gpt-5.6-luna"`, `"effort":"high"`)
 
-	must(t, configure(drivers.Settings{Effort: "heroic"}))
+	expect.NoError(t, configure(drivers.Settings{Effort: "heroic"}))
 	awaitEvent(t, r, "takes no effort")
 }
 
@@ -121,12 +122,12 @@ func TestAStricterModeAndEarlierSubagents(t *testing.T) {
 			"@@more":  {dt.Call(agent.Shell("touch a"))},
 		})
 		r.Finish(dt.ApproveAll)
-		must(t, r.Session.(drivers.Configurable).Configure(drivers.Settings{Mode: "untrusted"}))
-		must(t, r.Send("@@again"))
+		expect.NoError(t, r.Session.(drivers.Configurable).Configure(drivers.Settings{Mode: "untrusted"}))
+		expect.NoError(t, r.Send("@@again"))
 		// Version 2 takes no settings for a subagent, which the operator must hear.
 		_, prompt := r.Next()
-		equal(t, "asked", prompt != nil, agent.Join != nil)
-		equal(t, "warned", strings.Contains(r.String(), "keeps its earlier mode"), prompt == nil)
+		expect.Equal(t, "asked", prompt != nil, agent.Join != nil)
+		expect.Equal(t, "warned", strings.Contains(r.String(), "keeps its earlier mode"), prompt == nil)
 	})
 }
 
@@ -136,24 +137,24 @@ func TestAcceptedEditsStayInTheWorkspace(t *testing.T) {
 	}
 	outside := dt.TempDir(t)
 	r := dt.Start(t, subject(dt.Codex, func(spec *drivers.Spec) {
-		must(t, os.Symlink(outside, filepath.Join(spec.Dir, "link")))
+		expect.NoError(t, os.Symlink(outside, filepath.Join(spec.Dir, "link")))
 	}), dt.Script{main: {
 		add("first"), add("new/second"),
 		add(outside + "/a"), add("link/b"), add(".git/hooks/c"), dt.Call(dt.Codex.Shell("echo | tee d")),
 	}, "@@again": {add("third")}})
 	_, prompt := r.Next()
-	equal(t, "the offer", prompt.AcceptEdits, true)
-	must(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved, AcceptEdits: true}))
-	equal(t, "the mode", last[*drivers.Identity](r).Mode, "accept-edits")
+	expect.Equal(t, "the offer", prompt.AcceptEdits, true)
+	expect.NoError(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved, AcceptEdits: true}))
+	expect.Equal(t, "the mode", last[*drivers.Identity](r).Mode, "accept-edits")
 	deny := func(string, *drivers.Prompt) drivers.Answer { return drivers.Answer{Outcome: drivers.Denied} }
 	r.Finish(deny)
-	equal(t, "prompts", len(dt.All[*drivers.Prompt](r.Sink)), 5)
+	expect.Equal(t, "prompts", len(dt.All[*drivers.Prompt](r.Sink)), 5)
 
-	must(t, r.Session.(drivers.Configurable).Configure(drivers.Settings{Mode: "untrusted"}))
-	must(t, r.Send("@@again"))
+	expect.NoError(t, r.Session.(drivers.Configurable).Configure(drivers.Settings{Mode: "untrusted"}))
+	expect.NoError(t, r.Send("@@again"))
 	r.Finish(deny)
 	for name, want := range map[string]bool{"first": true, "new/second": true, "link/a": false, "link/b": false, ".git/hooks/c": false, "d": false, "third": false} {
-		equal(t, name+" exists", r.Exists(name), want)
+		expect.Equal(t, name+" exists", r.Exists(name), want)
 	}
 }
 
@@ -161,8 +162,8 @@ func TestCommands(t *testing.T) {
 	hold := make(chan struct{})
 	r := dt.Start(t, subject(dt.Codex, func(spec *drivers.Spec) {
 		folder := filepath.Join(spec.Env["CODEX_HOME"], "skills", "greet")
-		must(t, os.MkdirAll(folder, 0o700))
-		must(t, os.WriteFile(filepath.Join(folder, "SKILL.md"), []byte("---\nname: greet\ndescription: Says hello\n---\nMention the heron.\n"), 0o600))
+		expect.NoError(t, os.MkdirAll(folder, 0o700))
+		expect.NoError(t, os.WriteFile(filepath.Join(folder, "SKILL.md"), []byte("---\nname: greet\ndescription: Says hello\n---\nMention the heron.\n"), 0o600))
 	}), dt.Script{
 		main:       {{Text: "Hello."}},
 		"@@review": {dt.Call(dt.Codex.Shell("ls")), {Text: "No faults.", Hold: hold}},
@@ -176,27 +177,27 @@ func TestCommands(t *testing.T) {
 		})
 	})
 	run := r.Session.(drivers.CommandRunner).RunCommand
-	equal(t, "an unknown command is refused", errors.Is(run("dance", ""), drivers.ErrUnsupported), true)
+	expect.Equal(t, "an unknown command is refused", errors.Is(run("dance", ""), drivers.ErrUnsupported), true)
 
-	must(t, run("greet", "warmly"))
+	expect.NoError(t, run("greet", "warmly"))
 	r.Finish(dt.ApproveAll)
-	contains(t, "the request", lastRequest(r), "Mention the heron.", "warmly")
+	expect.Contains(t, "the request", lastRequest(r), "Mention the heron.", "warmly")
 
-	must(t, run("compact", ""))
+	expect.NoError(t, run("compact", ""))
 	r.Finish(dt.ApproveAll)
-	contains(t, "the events", r.String(), "compacting the conversation", "Codex compacted")
+	expect.Contains(t, "the events", r.String(), "compacting the conversation", "Codex compacted")
 
-	must(t, run("review", "@@review"))
-	must(t, r.Send("@@after"))
+	expect.NoError(t, run("review", "@@review"))
+	expect.NoError(t, r.Send("@@after"))
 	close(hold)
 	r.Finish(dt.ApproveAll)
 	r.Finish(dt.ApproveAll)
-	contains(t, "the speech", r.Said(drivers.Main), "No faults.\nNoted.")
-	equal(t, "the reviewer's command is marked", last[*drivers.ToolCall](r).Unasked, true)
+	expect.Contains(t, "the speech", r.Said(drivers.Main), "No faults.\nNoted.")
+	expect.Equal(t, "the reviewer's command is marked", last[*drivers.ToolCall](r).Unasked, true)
 
-	must(t, run("review", "@@stuck"))
-	must(t, r.Interrupt())
+	expect.NoError(t, run("review", "@@stuck"))
+	expect.NoError(t, r.Interrupt())
 	r.Finish(dt.ApproveAll)
-	equal(t, "the end", last[*drivers.Done](r), &drivers.Done{Interrupted: true})
-	equal(t, "unknown events", dt.All[*drivers.Unknown](r.Sink), nil)
+	expect.Equal(t, "the end", last[*drivers.Done](r), &drivers.Done{Interrupted: true})
+	expect.Equal(t, "unknown events", dt.All[*drivers.Unknown](r.Sink), nil)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	dt "github.com/fanloft/fanloft/drivers/drivertest"
+	"github.com/fanloft/fanloft/drivers/internal/expect"
 )
 
 func tape(name string) dt.Tape {
@@ -40,15 +41,15 @@ func TestRecordedFanOut(t *testing.T) {
 			asker, prompt := r.Next()
 			// The grandchild's prompt must keep the session open after both of its elders have ended.
 			r.Until(t, "the elders' ends", func() bool { return strings.Count(strings.Join(r.Traffic(), ""), `"turn/completed"`) == 2 })
-			must(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved}))
+			expect.NoError(t, r.Answer(prompt.ID, drivers.Answer{Outcome: drivers.Approved}))
 			r.Finish(dt.ApproveAll)
 
 			beta := dt.Of[*drivers.Spawn](r.Sink, asker)[0]
 			alpha := dt.Of[*drivers.Spawn](r.Sink, beta.Parent)[0]
-			equal(t, "the line of descent", []string{alpha.Parent, alpha.Name, beta.Name}, []string{drivers.Main, "alpha", "beta"})
-			equal(t, "the call that spawned alpha", dt.Of[*drivers.ToolCall](r.Sink, drivers.Main)[0].ID, alpha.CallID)
-			equal(t, "beta's end", dt.Of[*drivers.Completed](r.Sink, asker), []*drivers.Completed{{Status: drivers.AgentCompleted, Result: "Touched."}})
-			equal(t, "tokens", []drivers.Usage{r.Spent(drivers.Main), r.Spent(beta.Parent), r.Spent(asker)}, []drivers.Usage{cost(3), cost(12), cost(48)})
+			expect.Equal(t, "the line of descent", []string{alpha.Parent, alpha.Name, beta.Name}, []string{drivers.Main, "alpha", "beta"})
+			expect.Equal(t, "the call that spawned alpha", dt.Of[*drivers.ToolCall](r.Sink, drivers.Main)[0].ID, alpha.CallID)
+			expect.Equal(t, "beta's end", dt.Of[*drivers.Completed](r.Sink, asker), []*drivers.Completed{{Status: drivers.AgentCompleted, Result: "Touched."}})
+			expect.Equal(t, "tokens", []drivers.Usage{r.Spent(drivers.Main), r.Spent(beta.Parent), r.Spent(asker)}, []drivers.Usage{cost(3), cost(12), cost(48)})
 		})
 	}
 }
@@ -69,15 +70,15 @@ func TestRecordedPrompts(t *testing.T) {
 		if i == 3 {
 			r.Until(t, "the end of the turn", func() bool { return strings.Contains(strings.Join(r.Traffic(), ""), `"turn/completed"`) })
 		}
-		must(t, r.Answer(prompt.ID, answer))
+		expect.NoError(t, r.Answer(prompt.ID, answer))
 	}
 	r.Finish(dt.ApproveAll)
 
 	prompts := dt.All[*drivers.Prompt](r.Sink)
-	contains(t, "the command", prompts[0].Call.Action.Command, ` -c "echo 'a b'"`)
-	equal(t, "its folder", prompts[0].Call.Action.Dir, r.Spec.Dir)
-	equal(t, "the edit", prompts[1].Call.Action.Changes, []drivers.Change{{Path: r.Spec.Dir + "/a.txt", New: "hi\n"}})
-	equal(t, "the questions", slices.Concat(prompts[2].Questions, prompts[3].Questions), []drivers.Question{
+	expect.Contains(t, "the command", prompts[0].Call.Action.Command, ` -c "echo 'a b'"`)
+	expect.Equal(t, "its folder", prompts[0].Call.Action.Dir, r.Spec.Dir)
+	expect.Equal(t, "the edit", prompts[1].Call.Action.Changes, []drivers.Change{{Path: r.Spec.Dir + "/a.txt", New: "hi\n"}})
+	expect.Equal(t, "the questions", slices.Concat(prompts[2].Questions, prompts[3].Questions), []drivers.Question{
 		{Header: "Hue", Text: "Which?", Choices: []drivers.Choice{{Label: "Red", Description: "Warm"}}},
 		{Text: "Which size?", Choices: []drivers.Choice{{Label: "Small"}, {Label: "Large"}}},
 	})
@@ -85,6 +86,6 @@ func TestRecordedPrompts(t *testing.T) {
 	for _, result := range dt.All[*drivers.ToolResult](r.Sink) {
 		results = append(results, fmt.Sprint(result.Failed, " ", result.Text))
 	}
-	equal(t, "results", results, []string{"false a b\n", "true declined"})
-	contains(t, "the speech", r.Said(drivers.Main), "Thanks.")
+	expect.Equal(t, "results", results, []string{"false a b\n", "true declined"})
+	expect.Contains(t, "the speech", r.Said(drivers.Main), "Thanks.")
 }

@@ -2,13 +2,7 @@ package drivertest
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
-	"syscall"
-	"testing"
-	"time"
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/internal/jsonx"
@@ -75,75 +69,6 @@ var CodexV2 = Agent{
 	},
 	Ask:   codexQuestion("message_user"),
 	Nests: true,
-}
-
-// OldCodexV2 is [CodexV2] for the oldest Codex that is tested, which has other models.
-var OldCodexV2 = func() Agent {
-	agent := CodexV2
-	agent.Configure, agent.Ask = codexOffline("gpt-5.6-sol"), Codex.Ask
-	return agent
-}()
-
-// UseOldCodex puts the oldest Codex that is tested first on PATH.
-func UseOldCodex(t testing.TB) {
-	t.Helper()
-	modules := os.Getenv("FANLOFT_OLD_AGENTS")
-	if modules == "" {
-		Unavailable(t, "FANLOFT_OLD_AGENTS is not set")
-	}
-	program := Require(t, filepath.Join(modules, "node_modules", ".bin", "codex"))
-	t.Setenv("PATH", filepath.Dir(program)+string(filepath.ListSeparator)+os.Getenv("PATH"))
-}
-
-// CodexAtHome prepares a scratch home in which plain `codex` opens at its prompt,
-// against the model with that URL. It returns Codex's folder, a project that Codex
-// trusts, and the whole environment. The sandbox is read-only, so a patch asks, and
-// so does [CodexEscalated]. The daemon that Codex starts ends with the test.
-func CodexAtHome(t testing.TB, url string) (codexHome, project string, environ []string) {
-	t.Helper()
-	home, project := TempDir(t), TempDir(t)
-	config := CodexV2.Offline(t, url, home)
-	codexHome = config.Env["CODEX_HOME"]
-	// Settings on the command line would turn the daemon off.
-	settings := fmt.Sprintf("model = %q\napproval_policy = \"on-request\"\ncheck_for_update_on_startup = false\nsuppress_unstable_features_warning = true\nthread_unload_delay_secs = 1\n", config.Model) +
-		strings.Replace(fmt.Sprintf(codexSettings, url), "danger-full-access", "read-only", 1) +
-		fmt.Sprintf("\n[projects.%q]\ntrust_level = \"trusted\"\n", project)
-	must(t, os.WriteFile(filepath.Join(codexHome, "config.toml"), []byte(settings), 0o600))
-
-	// Codex will not put its own tools in a home that is under TMPDIR.
-	environ = append(Environ(), "TMPDIR="+TempDir(t), "TERM=xterm-256color", "LANG=C.UTF-8")
-	for name, value := range config.Env {
-		environ = append(environ, name+"="+value)
-	}
-	t.Cleanup(func() { endCodexDaemon(codexHome) })
-	return codexHome, project, environ
-}
-
-// endCodexDaemon kills the processes that run the home's own copy of Codex, and
-// removes their sockets, which are outside the home.
-func endCodexDaemon(codexHome string) {
-	for found := true; found; time.Sleep(20 * time.Millisecond) {
-		found = false
-		programs, _ := filepath.Glob("/proc/[0-9]*/exe")
-		for _, link := range programs {
-			if program, _ := os.Readlink(link); strings.HasPrefix(program, codexHome+"/") {
-				pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(link)))
-				found = syscall.Kill(pid, syscall.SIGKILL) == nil || found
-			}
-		}
-	}
-	links, _ := filepath.Glob(filepath.Join(codexHome, "app-server-*", "*.sock"))
-	for _, link := range links {
-		if socket, err := filepath.EvalSymlinks(link); err == nil {
-			_ = os.Remove(socket) // Codex may have been quicker.
-		}
-	}
-}
-
-// CodexEscalated is a command for which [CodexV2] asks to leave its sandbox.
-func CodexEscalated(command string) Tool {
-	input := Object{"cmd": command, "login": false, "sandbox_permissions": "require_escalated", "justification": "It writes a file."}
-	return Tool{Name: "exec", Custom: fmt.Sprintf("text(await tools.exec_command(%s))", jsonx.Encode(input))}
 }
 
 func codexOffline(model string) func(url, home string) (drivers.Config, map[string]string) {

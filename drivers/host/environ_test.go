@@ -10,6 +10,7 @@ import (
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/drivers/host"
+	"github.com/fanloft/fanloft/drivers/internal/expect"
 )
 
 // hereAndThere tests this machine, and each shell as the far side of a wrapper.
@@ -64,7 +65,7 @@ func TestAnAgentInItsInstallFolderIsFound(t *testing.T) {
 		".nvm/versions/node/v22.0.0/bin/its-node":   "echo new",
 	} {
 		path := filepath.Join(home, name)
-		must(t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte("#!/bin/sh\n"+script), 0o755)))
+		expect.NoError(t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte("#!/bin/sh\n"+script), 0o755)))
 	}
 	hereAndThere(t, func(t *testing.T, h drivers.Host) {
 		for program, want := range map[string]string{"native-agent": "native\n", "node-agent": "new\n", "echo": "\n"} {

@@ -11,11 +11,12 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/host"
+	"github.com/fanloft/fanloft/drivers/internal/expect"
 )
 
 func TestAClosedFolderOnThePathHoldsNoProgram(t *testing.T) {
 	closed := filepath.Join(t.TempDir(), "closed")
-	must(t, os.Mkdir(closed, 0))
+	expect.NoError(t, os.Mkdir(closed, 0))
 	failure := make(chan error)
 	go func() {
 		// Root may search any folder, so this thread gives up its capabilities.
@@ -28,5 +29,5 @@ func TestAClosedFolderOnThePathHoldsNoProgram(t *testing.T) {
 		}
 		failure <- err
 	}()
-	wantError(t, <-failure, exec.ErrNotFound.Error())
+	expect.Error(t, <-failure, exec.ErrNotFound.Error())
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/drivers/host"
 	"github.com/fanloft/fanloft/drivers/host/internal/e2b/e2btest"
+	"github.com/fanloft/fanloft/drivers/internal/expect"
 )
 
 // Every place is really this machine, so a test can look behind a host's back.
@@ -56,7 +57,7 @@ func openNoting(t *testing.T, config host.Config) (*host.Machine, *notes) {
 	}
 	said := &notes{}
 	m, err := host.Open(t.Context(), config, localHost(), said.add)
-	must(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(func() { m.Close() })
 	return m, said
 }
@@ -76,20 +77,6 @@ func (n *notes) String() string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return strings.Join(n.lines, "\n")
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantError(t *testing.T, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("got the error %v, want one with %q", err, want)
-	}
 }
 
 func eventually(t *testing.T, what string, holds func() bool) {
@@ -164,14 +151,14 @@ func newSSH(t *testing.T, settings ...string) *sshServer {
 		sshd = drivertest.Require(t, "/usr/sbin/sshd")
 	}
 	if os.Getuid() == 0 {
-		must(t, os.MkdirAll("/run/sshd", 0o755))
+		expect.NoError(t, os.MkdirAll("/run/sshd", 0o755))
 	}
 	dir := t.TempDir()
 	output(t, localHost(), shellIn(dir, `for key in host user; do ssh-keygen -q -t ed25519 -N "" -f $key; done
 		echo "box $(cat host.pub)" >known_hosts`), "")
 	write := func(name string, lines ...string) string {
 		path := filepath.Join(dir, name)
-		must(t, os.WriteFile(path, []byte(strings.ReplaceAll(strings.Join(lines, "\n"), "DIR", dir)+"\n"), 0o600))
+		expect.NoError(t, os.WriteFile(path, []byte(strings.ReplaceAll(strings.Join(lines, "\n"), "DIR", dir)+"\n"), 0o600))
 		return path
 	}
 	server := write("sshd_config", append(settings, "HostKey DIR/host", "AuthorizedKeysFile DIR/user.pub", "PidFile none",
@@ -189,7 +176,7 @@ func newSSH(t *testing.T, settings ...string) *sshServer {
 
 func freePort(t *testing.T) int {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	expect.NoError(t, err)
 	defer listener.Close()
 	return listener.Addr().(*net.TCPAddr).Port
 }
@@ -198,12 +185,12 @@ func startSSH(t *testing.T, settings ...string) *sshServer {
 	address := fmt.Sprint("127.0.0.1:", freePort(t))
 	s := newSSH(t, append(settings, "ListenAddress "+address)...)
 	daemon, err := localHost().Start(t.Context(), drivers.Command{Program: s.sshd[0], Args: append(s.sshd[1:], "-D")})
-	must(t, err)
+	expect.NoError(t, err)
 	var workers sync.WaitGroup
 	log := &notes{}
 	workers.Go(func() { _, _ = io.Copy(log, daemon.Stderr()) })
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	expect.NoError(t, err)
 	workers.Go(func() { s.relay(listener, address, &workers) })
 	t.Cleanup(func() {
 		listener.Close()

@@ -17,13 +17,14 @@ import (
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/drivers/host"
+	"github.com/fanloft/fanloft/drivers/internal/expect"
 	"github.com/fanloft/fanloft/drivers/subprocess"
 )
 
 func subjectOn(m *host.Machine, driver drivers.Driver, agent drivertest.Agent) drivertest.Subject {
 	return drivertest.Subject{Driver: driver, Agent: agent, Host: m, Dir: func(t testing.TB) string {
 		dir, err := os.MkdirTemp(m.Dir(), "")
-		must(t, err)
+		expect.NoError(t, err)
 		return dir
 	}}
 }
@@ -39,8 +40,8 @@ const awkward = "it's \"a\" $(echo b) `echo c` $HOME \\ \\n %s * ~ ! é\x01\x7f\
 
 func checkTextArrives(t *testing.T, m *host.Machine) {
 	dir := filepath.Join(m.Dir(), awkward)
-	must(t, os.Mkdir(dir, 0o700))
-	must(t, os.WriteFile(filepath.Join(dir, awkward), []byte("#!/bin/sh\nprintf '%s|' \"$PWD\" \"$TEXT\" \"$@\"; cat"), 0o700))
+	expect.NoError(t, os.Mkdir(dir, 0o700))
+	expect.NoError(t, os.WriteFile(filepath.Join(dir, awkward), []byte("#!/bin/sh\nprintf '%s|' \"$PWD\" \"$TEXT\" \"$@\"; cat"), 0o700))
 	command := drivers.Command{Program: "./" + awkward, Args: []string{awkward, "", "-n"}, Dir: dir, Env: []string{"TEXT=overruled", "TEXT=" + awkward}}
 	if got, want := output(t, m, command, awkward), strings.Join([]string{dir, awkward, awkward, "", "-n", awkward}, "|"); got != want {
 		t.Errorf("got  %q\nwant %q", got, want)
@@ -79,7 +80,7 @@ func TestOnlyNamedVariablesGoThereAndNoneAsAnArgument(t *testing.T) {
 func start(t *testing.T, h drivers.Host, command drivers.Command) drivers.Process {
 	t.Helper()
 	p, err := h.Start(t.Context(), command)
-	must(t, err)
+	expect.NoError(t, err)
 	return p
 }
 
@@ -130,7 +131,7 @@ func TestNothingOutlivesARemoteCommand(t *testing.T) {
 			{"stop", "exec sleep 600", func(p drivers.Process) { p.Stop(10 * time.Millisecond) }, "killed by SIGKILL"},
 			{"stop with output unread", "exec yes", func(p drivers.Process) { p.Stop(200 * time.Millisecond) }, "killed by SIGKILL"},
 			{"stop with input unread", "head -c 1; exec sleep 600", stopDuringWrite, "killed by SIGKILL"},
-			{"close", "exec sleep 600", func(drivers.Process) { must(t, m.Close()) }, "killed by SIGKILL"},
+			{"close", "exec sleep 600", func(drivers.Process) { expect.NoError(t, m.Close()) }, "killed by SIGKILL"},
 		} {
 			p := startStubborn(t, m, tc.then)
 			tc.end(p)
@@ -173,7 +174,7 @@ func TestTheFarSideGivesUpWithoutPings(t *testing.T) {
 	config.Command = []string{"sh", "-c", `while IFS= read -r line; do [ "$line" = ping ] || printf '%s\n' "$line"; done | sh`}
 	m := open(t, config)
 	m.SetLease(time.Second)
-	wantError(t, start(t, m, stubborn(m.Dir(), "exec sleep 600")).Wait().Lost, "heard nothing from fanloft for 1s")
+	expect.Error(t, start(t, m, stubborn(m.Dir(), "exec sleep 600")).Wait().Lost, "heard nothing from fanloft for 1s")
 	m.SetLease(time.Minute)
 }
 
@@ -201,8 +202,8 @@ func TestRemoteExits(t *testing.T) {
 
 func TestRemoteLaunchFailures(t *testing.T) {
 	m := open(t, plainWrapper(t))
-	must(t, os.WriteFile(filepath.Join(m.Dir(), "plain"), []byte("#!/bin/sh\n"), 0o600))
-	must(t, os.WriteFile(filepath.Join(m.Dir(), "planted"), []byte("#!/bin/sh\n"), 0o700))
+	expect.NoError(t, os.WriteFile(filepath.Join(m.Dir(), "plain"), []byte("#!/bin/sh\n"), 0o600))
+	expect.NoError(t, os.WriteFile(filepath.Join(m.Dir(), "planted"), []byte("#!/bin/sh\n"), 0o700))
 	for want, command := range map[string]drivers.Command{
 		"chmod +x":            {Program: "./plain", Dir: m.Dir()},
 		"folder is missing":   {Program: "sh", Dir: filepath.Join(m.Dir(), "gone")},
@@ -212,7 +213,7 @@ func TestRemoteLaunchFailures(t *testing.T) {
 		"loopback port 4096":  {Program: "sh", Dials: []int{4096}},
 	} {
 		_, err := m.Start(t.Context(), command)
-		wantError(t, err, want)
+		expect.Error(t, err, want)
 	}
 	if _, err := m.Start(t.Context(), drivers.Command{Program: "no-such-program"}); !errors.Is(err, exec.ErrNotFound) {
 		t.Errorf("got %v for a missing program", err)
@@ -224,7 +225,7 @@ func TestDirIsFreshPrivateAndRemoved(t *testing.T) {
 		if got := output(t, m, shellIn(m.Dir(), "ls -A; ls -ld . | cut -c-10"), ""); got != "drwx------\n" {
 			t.Errorf("the folder looks like %q", got)
 		}
-		must(t, m.Close())
+		expect.NoError(t, m.Close())
 		if _, err := m.Start(t.Context(), shell("true")); err == nil {
 			t.Error("a closed host started a command")
 		}
@@ -237,7 +238,7 @@ func TestDirIsFreshPrivateAndRemoved(t *testing.T) {
 func TestReadOnlyFoldersAreRemovedToo(t *testing.T) {
 	m := open(t, plainWrapper(t))
 	output(t, m, shellIn(m.Dir(), "mkdir -p a/b; chmod 500 a"), "")
-	must(t, m.Close())
+	expect.NoError(t, m.Close())
 	if _, err := os.Stat(m.Dir()); !os.IsNotExist(err) {
 		t.Errorf("the folder is still there: %v", err)
 	}
@@ -250,13 +251,13 @@ func TestWrapperFailuresNameTheCause(t *testing.T) {
 		"pass stdin on":                              {"sh", "-c", "exec sh </dev/null"},
 	} {
 		_, err := host.Open(t.Context(), host.Config{Kind: host.Wrapper, Command: command}, localHost(), nil)
-		wantError(t, err, want)
+		expect.Error(t, err, want)
 	}
 
 	forgetful := bubblewrap(t)
 	forgetful.Dir = "/tmp/forgotten"
 	_, err := host.Open(t.Context(), forgetful, localHost(), nil)
-	wantError(t, err, "a folder that lasts")
+	expect.Error(t, err, "a folder that lasts")
 
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()

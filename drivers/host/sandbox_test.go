@@ -8,11 +8,12 @@ import (
 
 	"github.com/fanloft/fanloft/drivers/host"
 	"github.com/fanloft/fanloft/drivers/host/internal/e2b/e2btest"
+	"github.com/fanloft/fanloft/drivers/internal/expect"
 )
 
 func withSetup(t *testing.T, script string) host.Config {
 	path := filepath.Join(t.TempDir(), "it's $(a) setup")
-	must(t, os.WriteFile(path, []byte(script), 0o600))
+	expect.NoError(t, os.WriteFile(path, []byte(script), 0o600))
 	return host.Config{Kind: host.E2B, SetupScript: path}
 }
 
@@ -29,7 +30,7 @@ func TestSetupScriptRunsInTheWorkingFolder(t *testing.T) {
 			if left, err := os.ReadDir(m.Dir()); err != nil || len(left) > 0 || filepath.Dir(m.Dir()) != home {
 				t.Errorf("%s holds %v, %v; want an empty folder in %s", m.Dir(), left, err, home)
 			}
-			must(t, m.Close())
+			expect.NoError(t, m.Close())
 			if left := server.Sandboxes(); len(left) > 0 {
 				t.Errorf("left running: %v", left)
 			}
@@ -45,7 +46,7 @@ func TestAFailedSetupKillsOnlyOurOwnSandbox(t *testing.T) {
 		config, said := withSetup(t, "echo no such package; exit 100"), &notes{}
 		config.Sandbox = attach
 		_, err := host.Open(t.Context(), config, localHost(), said.add)
-		wantError(t, err, "failed: exit code 100")
+		expect.Error(t, err, "failed: exit code 100")
 		folders, _ := os.ReadDir(server.Home(existing))
 		if live := server.Sandboxes(); len(live) != 1 || live[0] != existing || len(folders) != 1 || !strings.Contains(said.String(), "no such package") {
 			t.Errorf("attached to %q: the sandboxes are %v, the folders %v and the notes %q", attach, live, folders, said)
@@ -63,9 +64,9 @@ func TestLosingASandbox(t *testing.T) {
 			m := open(t, host.Config{Kind: host.E2B})
 			p := startStubborn(t, m, "exec sleep 600")
 			lose(server)
-			wantError(t, p.Wait().Lost, want)
+			expect.Error(t, p.Wait().Lost, want)
 			eventually(t, "the tree is gone", func() bool { return residents(m.Dir()) == 0 })
-			must(t, m.Close())
+			expect.NoError(t, m.Close())
 		})
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/fanloft/fanloft/drivers/claude"
 	"github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/drivers/host"
+	"github.com/fanloft/fanloft/drivers/internal/expect"
 )
 
 // TestMain lets the test binary play the other programs that these tests need.
@@ -87,7 +88,7 @@ func TestACutConnectionEndsTheTree(t *testing.T) {
 	m := open(t, server.config)
 	p := startStubborn(t, m, "exec sleep 600")
 	server.cut()
-	wantError(t, p.Wait().Lost, "closed by remote host")
+	expect.Error(t, p.Wait().Lost, "closed by remote host")
 	eventually(t, "the tree is gone", func() bool { return residents(m.Dir()) == 0 })
 }
 
@@ -99,7 +100,7 @@ func TestASilentConnectionEndsTheTree(t *testing.T) {
 	p := startStubborn(t, m, "sleep 4; echo renewed; exec sleep 600")
 	readUntil(t, p, "renewed")
 	server.silent.Store(true)
-	wantError(t, p.Wait().Lost, "not responding")
+	expect.Error(t, p.Wait().Lost, "not responding")
 	eventually(t, "the tree is gone", func() bool { return residents(m.Dir()) == 0 })
 	server.silent.Store(false)
 }
@@ -107,9 +108,9 @@ func TestASilentConnectionEndsTheTree(t *testing.T) {
 func TestOurDeathEndsTheTree(t *testing.T) {
 	config, dir := startSSH(t).config, drivertest.TempDir(t)
 	fanloft := exec.CommandContext(t.Context(), os.Args[0], slices.Concat([]string{"fanloft", dir}, config.Args)...)
-	must(t, fanloft.Start())
+	expect.NoError(t, fanloft.Start())
 	eventually(t, "the whole tree runs", func() bool { return residents(dir) >= 6 })
-	must(t, fanloft.Process.Kill())
+	expect.NoError(t, fanloft.Process.Kill())
 	_ = fanloft.Wait()
 	eventually(t, "the tree is gone", func() bool { return residents(dir) == 0 })
 }
@@ -121,15 +122,15 @@ func TestSSHForwardsPortsBothWays(t *testing.T) {
 	server.config.Args = append(server.config.Args, "-o", "ProxyCommand=bwrap --dev-bind / / --unshare-net "+strings.Join(server.sshd, " ")+" -i")
 	// The user's own forwarding is taken, as it would be by another case.
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	expect.NoError(t, err)
 	defer taken.Close()
 	server.config.Args = append(server.config.Args, "-o", "ExitOnForwardFailure=yes")
 	server.config.Args = append(server.config.Args, "-o", "LocalForward="+taken.Addr().String()+" "+taken.Addr().String())
 	m := open(t, server.config)
 	self, err := os.Executable()
-	must(t, err)
+	expect.NoError(t, err)
 	ours, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	expect.NoError(t, err)
 	defer ours.Close()
 	ourPort, theirPort := ours.Addr().(*net.TCPAddr).Port, freePort(t)
 	theirs := fmt.Sprint("127.0.0.1:", theirPort)
@@ -137,18 +138,18 @@ func TestSSHForwardsPortsBothWays(t *testing.T) {
 	p := start(t, m, drivers.Command{Program: self, Args: []string{"ports", theirs, ours.Addr().String()}, Listens: []int{theirPort}, Dials: []int{ourPort}})
 	readUntil(t, p, "listening")
 	out, err := net.Dial("tcp", theirs)
-	must(t, err)
+	expect.NoError(t, err)
 	defer out.Close()
 	fmt.Fprintln(out, "there and back")
 	in, err := ours.Accept()
-	must(t, err)
+	expect.NoError(t, err)
 	defer in.Close()
 	if got, _ := bufio.NewReader(in).ReadString('\n'); got != "there and back\n" {
 		t.Errorf("got %q", got)
 	}
 
 	_, err = m.Start(t.Context(), drivers.Command{Program: "true", Listens: []int{ourPort}})
-	wantError(t, err, fmt.Sprint(ourPort))
+	expect.Error(t, err, fmt.Sprint(ourPort))
 }
 
 func TestManyLoginsAtOnce(t *testing.T) {
@@ -170,6 +171,6 @@ func TestSSHNeverAsks(t *testing.T) {
 		refused := config
 		refused.Args = append(slices.Clone(config.Args), "-o", option)
 		_, err := host.Open(t.Context(), refused, localHost(), nil)
-		wantError(t, err, want)
+		expect.Error(t, err, want)
 	}
 }

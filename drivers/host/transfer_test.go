@@ -9,6 +9,7 @@ import (
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/drivers/host"
+	"github.com/fanloft/fanloft/drivers/internal/expect"
 )
 
 // listing describes a folder in a way that owes nothing to the code under test.
@@ -27,14 +28,14 @@ func TestAFolderGoesThereAndItsChangesComeBack(t *testing.T) {
 		}
 		act(localHost(), here, `mkdir -p gone/deep empty "$LONG" folder; echo 1 | tee edited gone/deep/file "$ODD" "$LONG/$LONG" script file folder/file
 			ln -s edited link; ln -s /nowhere dangling; head -c 3000000 /dev/urandom >big`)
-		must(t, m.Push(t.Context(), here, there))
+		expect.NoError(t, m.Push(t.Context(), here, there))
 		for _, change := range []string{
 			":",
 			`echo 2 | tee edited "$ODD" "$ODD$ODD"; rm -r gone link file folder; chmod +x script; ln -s big link; ln big hard; mkdir file; echo 3 | tee file/in folder`,
 			`echo 1 >edited; rm hard`,
 		} {
 			act(m, there, change)
-			must(t, m.Pull(t.Context(), there, here))
+			expect.NoError(t, m.Pull(t.Context(), there, here))
 			if got, want := listing(t, here), listing(t, there); got != want || !strings.Contains(got, "./empty") {
 				t.Fatalf("after %s, here is\n%s\nand there is\n%s", change, got, want)
 			}
@@ -45,15 +46,15 @@ func TestAFolderGoesThereAndItsChangesComeBack(t *testing.T) {
 func TestAFailedPullChangesNothing(t *testing.T) {
 	m, here := open(t, plainWrapper(t)), t.TempDir()
 	there := filepath.Join(m.Dir(), "work")
-	must(t, os.WriteFile(filepath.Join(here, "precious"), nil, 0o600))
-	must(t, m.Push(t.Context(), here, there))
+	expect.NoError(t, os.WriteFile(filepath.Join(here, "precious"), nil, 0o600))
+	expect.NoError(t, m.Push(t.Context(), here, there))
 	before := listing(t, here)
 
 	output(t, m, shellIn(there, "rm precious; truncate -s 5G huge"), "")
-	wantError(t, m.Pull(t.Context(), there, here), `limit of 4 GiB or 1000000 files at "huge"`)
-	wantError(t, m.Push(t.Context(), there, filepath.Join(m.Dir(), "copy")), "limit of 4 GiB")
-	must(t, os.RemoveAll(there))
-	wantError(t, m.Pull(t.Context(), there, here), "folder is missing")
+	expect.Error(t, m.Pull(t.Context(), there, here), `limit of 4 GiB or 1000000 files at "huge"`)
+	expect.Error(t, m.Push(t.Context(), there, filepath.Join(m.Dir(), "copy")), "limit of 4 GiB")
+	expect.NoError(t, os.RemoveAll(there))
+	expect.Error(t, m.Pull(t.Context(), there, here), "folder is missing")
 	if after := listing(t, here); after != before {
 		t.Errorf("the folder became\n%s", after)
 	}
@@ -72,19 +73,19 @@ func TestGitWorksThereAndIsUntouchedHere(t *testing.T) {
 		"checkout": "## main\n M file\n", "worktree": "## topic\n M file\n", "detached": "## HEAD (no branch)\n M file\n", "unborn": "## No commits yet on main\n?? file\n",
 	} {
 		m, here := open(t, plainWrapper(t)), filepath.Join(top, name)
-		must(t, m.Push(t.Context(), here, m.Dir()))
+		expect.NoError(t, m.Push(t.Context(), here, m.Dir()))
 		before := listing(t, top)
 		if got := output(t, m, shellIn(m.Dir(), git+`git status -sb; grep -rl -e token@ -e "`+top+`" .git || :; git add file; git commit -qm second`), ""); got != want {
 			t.Errorf("%s: git says %q, want %q", name, got, want)
 		}
-		must(t, m.Pull(t.Context(), m.Dir(), here))
+		expect.NoError(t, m.Pull(t.Context(), m.Dir(), here))
 		if listing(t, top) != before {
 			t.Errorf("%s: a commit there changed something here", name)
 		}
 	}
 
 	m, said := openNoting(t, plainWrapper(t))
-	must(t, m.Push(t.Context(), filepath.Join(top, "broken"), m.Dir()))
+	expect.NoError(t, m.Push(t.Context(), filepath.Join(top, "broken"), m.Dir()))
 	if left, _ := os.ReadDir(m.Dir()); len(left) > 0 || !strings.Contains(said.String(), "without its git history") {
 		t.Errorf("a broken .git gave %v and the notes %q", left, said)
 	}
@@ -102,7 +103,7 @@ func TestEachKindOfCloneArrivesClean(t *testing.T) {
 		git -C sparse sparse-checkout set --sparse-index in; git -C both sparse-checkout set in; rm -rf origin`), "")
 	for _, name := range []string{"sparse", "both", "blobless", "treeless", "shallow", "crlf"} {
 		m, said := openNoting(t, plainWrapper(t))
-		must(t, m.Push(t.Context(), filepath.Join(top, name), m.Dir()))
+		expect.NoError(t, m.Push(t.Context(), filepath.Join(top, name), m.Dir()))
 		if said.String() != "" {
 			t.Fatalf("%s: %s", name, said)
 		}

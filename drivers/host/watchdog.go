@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/host/proc"
 	"github.com/fanloft/fanloft/drivers/internal/proctree"
 )
 
@@ -24,7 +25,7 @@ type Watchdog struct {
 
 // StartWatchdog runs our own program with args, which must lead to [Watch].
 func StartWatchdog(args ...string) (*Watchdog, error) {
-	cmd, err := SelfCommand(args...)
+	cmd, err := proc.Self(args...)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +48,12 @@ func (w *Watchdog) Local(env []string) drivers.Host {
 	return &local{env: env, table: w.table, watchdog: w}
 }
 
-// Guard has [Guarded] hold for a folder until the watchdog has done its work.
+// Operator is [Watchdog.Local] for the user's own commands.
+func (w *Watchdog) Operator(env []string) drivers.Host {
+	return &local{env: env, table: w.table, watchdog: w, operator: true}
+}
+
+// Guard makes [Guarded] true of a folder until the watchdog has ended.
 func (w *Watchdog) Guard(dir string) { fmt.Fprintf(w.pipe, "%q\n", dir) }
 
 // Guarded reports whether the watchdog of a folder is still there. If the process
@@ -76,7 +82,7 @@ func (w *Watchdog) report(sign rune, session int) {
 
 // Watch is the watchdog's side: it reads reports to their end, and then kills.
 func Watch(reports io.Reader) {
-	NameProcess("agent-watchdog") // to outlive killall -9 fanloft
+	proc.SetName("agent-watchdog") // to outlive killall -9 fanloft
 	lines := bufio.NewScanner(reports)
 	lines.Scan()
 	family, err := strconv.ParseUint(lines.Text(), 10, 64)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/builtin"
+	"github.com/fanloft/fanloft/runner/internal/runtest"
 	"github.com/fanloft/fanloft/runner/playback"
 )
 
@@ -41,7 +42,7 @@ func onEachRow(t *testing.T, heading string, check func(about drivers.Descriptio
 func TestTheCapabilityTableAgreesWithTheDrivers(t *testing.T) {
 	onEachRow(t, "What each can do", func(about drivers.Description, cells map[string]string) {
 		has := func(column string) bool { return !slices.Contains([]string{"–", "no", ""}, cells[column]) }
-		equal(t, about.Name, drivers.Capabilities{
+		runtest.Equal(t, about.Name, drivers.Capabilities{
 			Approvals: has("Approvals"), Questions: has("Questions"), Subagents: has("Subagents"), Usage: has("Tokens"), Cost: has("Cost"),
 			DenyReason: has("Reason"), EditCommand: has("Edit"), Steer: has("Steer"), FollowUp: has("Follow up"),
 			Interrupt: has("Interrupt"), StopAgent: has("Stop one"), Resume: has("Resume"),
@@ -61,6 +62,6 @@ func TestTheTestedVersionsAreThoseThatCIInstalls(t *testing.T) {
 		if cells["Tested"] == "for real, in CI" {
 			claimed = cells["Version"]
 		}
-		equal(t, "the version of "+about.Name+" in CI", claimed, installed[about.Install])
+		runtest.Equal(t, "the version of "+about.Name+" in CI", claimed, installed[about.Install])
 	})
 }

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"unicode"
 	"unicode/utf16"
+
+	"github.com/fanloft/fanloft/runner/internal/runtest"
 )
 
 // sound starts a file that has no mistake yet, and whose next line is line 4.
@@ -127,17 +129,17 @@ func TestEachMistakeIsToldOnceWithItsLine(t *testing.T) {
 func TestAllMistakesAreToldAtOnce(t *testing.T) {
 	project(t)
 	_, err := load("f.yaml", []byte("cases:\n- {prompt: p, agent: none, timeout: x}\nconcurency: 2\nbudget: 5"), known, Overrides{})
-	equal(t, "lines", regexp.MustCompile(`(?m)^f.yaml:\d+`).FindAllString(fmt.Sprint(err), -1),
+	runtest.Equal(t, "lines", regexp.MustCompile(`(?m)^f.yaml:\d+`).FindAllString(fmt.Sprint(err), -1),
 		[]string{"f.yaml:2", "f.yaml:2", "f.yaml:3", "f.yaml:4"})
 
 	_, err = load("f.yaml", []byte("cases:\n"+strings.Repeat("- {prompt: p, agent: none}\n", 5000)), known, Overrides{})
-	equal(t, "a flood is cut short", strings.Count(fmt.Sprint(err), "\n"), 200)
+	runtest.Equal(t, "a flood is cut short", strings.Count(fmt.Sprint(err), "\n"), 200)
 }
 
 func TestTypographyWithinAPatternIsKept(t *testing.T) {
 	project(t)
 	s := mustLoad(t, sound+"rules: [deny: {path: Ann’s notes – old/*}]", Overrides{})
-	equal(t, "path", s.Rules[0].Path, "Ann’s notes – old/*")
+	runtest.Equal(t, "path", s.Rules[0].Path, "Ann’s notes – old/*")
 }
 
 func TestFilesAsTheyAreSaved(t *testing.T) {
@@ -152,7 +154,7 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 		"markers":          "\n\n---\n" + everyKey + "---\n",
 		"letter case":      strings.NewReplacer("cases:", "Cases:", "copy", "Copy", ": no}", ": FALSE}", "20m", "20 M", "agent: mine", "AGENT: Mine").Replace(everyKey),
 	} {
-		equal(t, name, mustLoad(t, text, Overrides{}).Cases, want)
+		runtest.Equal(t, name, mustLoad(t, text, Overrides{}).Cases, want)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/fanloft/fanloft/runner/answerer"
+	"github.com/fanloft/fanloft/runner/internal/runtest"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/workspace"
 )
@@ -58,11 +59,11 @@ func secretiveSuite(t *testing.T) *Suite {
 // sameCase takes an empty list for no list.
 func sameCase(t *testing.T, got, want Case) {
 	t.Helper()
-	equal(t, want.ID, string(encode(got.members())), string(encode(want.members())))
+	runtest.Equal(t, want.ID, string(encode(got.members())), string(encode(want.members())))
 	secrets := func(c Case) string {
 		return string(encode([]any{c.ID, c.Prompt, c.Turns, c.Agent.Config, c.Host, c.Files, string(c.Fixtures), c.Answerer.Agent}))
 	}
-	equal(t, "secrets of "+want.ID, secrets(got), secrets(want))
+	runtest.Equal(t, "secrets of "+want.ID, secrets(got), secrets(want))
 }
 
 func TestStoredCasesComeBackWholeAndHoldNoSecret(t *testing.T) {
@@ -73,7 +74,7 @@ func TestStoredCasesComeBackWholeAndHoldNoSecret(t *testing.T) {
 	}
 	t.Chdir(t.TempDir())
 	back := must(Restore(started, known))
-	equal(t, "run", []any{back.Notify, back.Rules, len(back.Warnings)}, []any{plan.Notify, plan.Rules, 0})
+	runtest.Equal(t, "run", []any{back.Notify, back.Rules, len(back.Warnings)}, []any{plan.Notify, plan.Rules, 0})
 	for i, want := range plan.Cases {
 		got, missing, err := back.RestoreCase(added[i])
 		if err != nil || missing != nil {
@@ -93,11 +94,11 @@ func TestOnlySecretsComeFromTheFileOfToday(t *testing.T) {
 	must(0, os.WriteFile("f.yaml", []byte(changed), 0o644))
 	must(0, os.WriteFile("answers.yaml", []byte("- default: {approved: true}"), 0o644))
 	back := must(Restore(started, known))
-	equal(t, "notify", []any{back.Notify, len(back.Warnings)}, []any{"", 1})
+	runtest.Equal(t, "notify", []any{back.Notify, len(back.Warnings)}, []any{"", 1})
 	c, missing, err := back.RestoreCase(added[3])
-	equal(t, "agent", []any{c.Agent.Config.Env["TOKEN"], c.Agent.Config.Args[:3], c.Agent.Config.Model, c.Rules[0].Tool, err},
+	runtest.Equal(t, "agent", []any{c.Agent.Config.Env["TOKEN"], c.Agent.Config.Args[:3], c.Agent.Config.Model, c.Rules[0].Tool, err},
 		[]any{"NEW4", []string{"--verbose", "--api-key", "NEW5"}, "big", "read", nil})
-	equal(t, "a changed script", []any{c.Answerer.Kind, len(missing)}, []any{answerer.Operator, 1})
+	runtest.Equal(t, "a changed script", []any{c.Answerer.Kind, len(missing)}, []any{answerer.Operator, 1})
 }
 
 func TestRestoringWithoutTheFileSaysWhatIsMissing(t *testing.T) {
@@ -105,7 +106,7 @@ func TestRestoringWithoutTheFileSaysWhatIsMissing(t *testing.T) {
 	must(0, os.Remove("f.yaml"))
 	t.Setenv("TOKEN", "from the environment")
 	c, missing, err := must(Restore(started, known)).RestoreCase(added[0])
-	equal(t, "case", []any{c.Agent.Config.Env["TOKEN"], *c.CallTimeout, c.Timeout, len(c.Checks), err}, []any{"from the environment", 3 * time.Minute, time.Hour, 2, nil})
+	runtest.Equal(t, "case", []any{c.Agent.Config.Env["TOKEN"], *c.CallTimeout, c.Timeout, len(c.Checks), err}, []any{"from the environment", 3 * time.Minute, time.Hour, 2, nil})
 	for _, what := range []string{"argument", "relay_upstream", "fixtures", ".env"} {
 		if !strings.Contains(strings.Join(missing, "\n"), what) {
 			t.Errorf("%s is not among %q", what, missing)
@@ -119,7 +120,7 @@ func TestRunsOfTheFirstRelease(t *testing.T) {
 	started.Spec, added[0].Spec = nil, nil
 	back := must(Restore(started, known))
 	c, missing, err := back.RestoreCase(added[0])
-	equal(t, "with the file", []any{c.Agent.Config.Env, len(back.Rules), len(missing), err}, []any{plan.Cases[0].Agent.Config.Env, 1, 1, nil})
+	runtest.Equal(t, "with the file", []any{c.Agent.Config.Env, len(back.Rules), len(missing), err}, []any{plan.Cases[0].Agent.Config.Env, 1, 1, nil})
 
 	later := must(back.NewCase("later", "mine", "p"))
 	c, _, _ = must(Restore(started, known)).RestoreCase(journal.CaseAdded{ID: "later", Prompt: "p", Spec: later.Store()})
@@ -128,7 +129,7 @@ func TestRunsOfTheFirstRelease(t *testing.T) {
 	must(0, os.Remove("f.yaml"))
 	back = must(Restore(started, known))
 	c, missing, err = back.RestoreCase(added[0])
-	equal(t, "without", []any{c.Agent.Driver.Describe().Name, c.Agent.Config.Model, len(back.Warnings), len(missing), err}, []any{"claude-code", "big", 1, 2, nil})
+	runtest.Equal(t, "without", []any{c.Agent.Driver.Describe().Name, c.Agent.Config.Model, len(back.Warnings), len(missing), err}, []any{"claude-code", "big", 1, 2, nil})
 }
 
 func TestASourceTravelsAsJSON(t *testing.T) {
@@ -140,7 +141,7 @@ func TestASourceTravelsAsJSON(t *testing.T) {
 	must(0, json.Unmarshal(must(json.Marshal(source)), &sent))
 	t.Chdir(t.TempDir())
 	c := must(must(sent.Plan(known)).NewCase("", "mine", "hello"))
-	equal(t, "case", []any{c.Cwd, c.Agent.Config.Model, c.Agent.Config.Effort, c.Workspace, c.Timeout, c.CallTimeout == nil},
+	runtest.Equal(t, "case", []any{c.Cwd, c.Agent.Config.Model, c.Agent.Config.Effort, c.Workspace, c.Timeout, c.CallTimeout == nil},
 		[]any{filepath.Join(dir, "sub"), "m", "high", workspace.Copy, time.Minute, true})
-	equal(t, "with no file", must(must(Source{Dir: dir}.Plan(known)).NewCase("", "codex", "hello")).Cwd, dir)
+	runtest.Equal(t, "with no file", must(must(Source{Dir: dir}.Plan(known)).NewCase("", "codex", "hello")).Cwd, dir)
 }

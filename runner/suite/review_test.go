@@ -4,6 +4,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/fanloft/fanloft/runner/internal/runtest"
 )
 
 const stranger = `setup: make deps
@@ -36,7 +38,7 @@ func review(t *testing.T, text string, o Overrides) Review {
 func TestAReviewSaysAllThatRunsAndIsAllowed(t *testing.T) {
 	dir := project(t, "answers.yaml", "- {match: {request_contains: push}, approved: true}")
 	got := strings.Join(review(t, stranger, Overrides{Cases: []string{"one"}}).Lines, "\n")
-	equal(t, "lines", strings.ReplaceAll(got, dir, "."), `Runs after the last case: make clean
+	runtest.Equal(t, "lines", strings.ReplaceAll(got, dir, "."), `Runs after the last case: make clean
 Runs as a check: make test
 Runs before an agent: npm ci
 Runs before the first case: make deps
@@ -62,7 +64,7 @@ func TestAFileStaysKnownUntilWhatItRunsChanges(t *testing.T) {
 	project(t, "answers.yaml", "[]", "other/f.yaml", stranger, "other/answers.yaml", "[]")
 	config := t.TempDir()
 	first := review(t, stranger, Overrides{})
-	equal(t, "known at first", first.Known(config), false)
+	runtest.Equal(t, "known at first", first.Known(config), false)
 	must(0, first.Accept(config))
 	for change, stays := range map[[2]string]bool{
 		{"Fix it.", "Mend it."}: true, {"id: one", "id: uno"}: true, {"1m", "2m  # later"}: true, {"\n", "\r\n"}: true,
@@ -76,7 +78,7 @@ func TestAFileStaysKnownUntilWhatItRunsChanges(t *testing.T) {
 			t.Errorf("with %q for %q, known is %v", change[1], change[0], got)
 		}
 	}
-	equal(t, "known at another path", must(must(Read("other/f.yaml")).Review(known)).Known(config), false)
+	runtest.Equal(t, "known at another path", must(must(Read("other/f.yaml")).Review(known)).Known(config), false)
 	must(0, os.WriteFile("answers.yaml", []byte("- default: {approved: true}"), 0o644))
-	equal(t, "known with another script", review(t, stranger, Overrides{}).Known(config), false)
+	runtest.Equal(t, "known with another script", review(t, stranger, Overrides{}).Known(config), false)
 }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -18,6 +17,7 @@ import (
 	"github.com/fanloft/fanloft/drivers/host"
 	"github.com/fanloft/fanloft/runner/answerer"
 	"github.com/fanloft/fanloft/runner/check"
+	"github.com/fanloft/fanloft/runner/internal/runtest"
 	"github.com/fanloft/fanloft/runner/rules"
 	"github.com/fanloft/fanloft/runner/workspace"
 )
@@ -68,13 +68,6 @@ func mustLoad(t *testing.T, text string, o Overrides) *Suite {
 		t.Fatal(err)
 	}
 	return s
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
 }
 
 func ids(s *Suite) (all []string) {
@@ -159,7 +152,7 @@ func TestEveryKey(t *testing.T) {
 	for i := range s.Cases {
 		s.Cases[i].defaults = nil
 	}
-	equal(t, "suite", *s, Suite{
+	runtest.Equal(t, "suite", *s, Suite{
 		defaultAgent: "sonnet",
 		File:         dir + "/f.yaml", Dir: dir, Concurrency: 4, Notify: "say hello", Budget: Budget{Tokens: 1e6},
 		Setup: []string{"make deps"}, Teardown: []string{"make clean"},
@@ -225,7 +218,7 @@ func TestExpansionAndSelection(t *testing.T) {
 		"solo again#1 so*": "again#1 solo",
 	} {
 		s := mustLoad(t, matrix, Overrides{Cases: strings.Fields(globs)})
-		equal(t, "--case "+globs, ids(s), strings.Fields(want))
+		runtest.Equal(t, "--case "+globs, ids(s), strings.Fields(want))
 	}
 	_, err := load("f.yaml", []byte(matrix), known, Overrides{Cases: []string{"solo", "agaim"}})
 	if err == nil || err.Error() != `unknown --case "agaim"; did you mean "again"?` {
@@ -241,14 +234,14 @@ func TestDefaultWorkspaces(t *testing.T) {
 		}
 		return all
 	}
-	equal(t, "outside git", kinds(), []workspace.Kind{workspace.Copy, workspace.Here, workspace.Copy})
+	runtest.Equal(t, "outside git", kinds(), []workspace.Kind{workspace.Copy, workspace.Here, workspace.Copy})
 	if out, err := exec.Command("git", "init").CombinedOutput(); err != nil {
 		if errors.Is(err, exec.ErrNotFound) && os.Getenv("FANLOFT_TEST_REQUIRE") == "" {
 			t.Skip("git is not installed")
 		}
 		t.Fatalf("%v: %s", err, out)
 	}
-	equal(t, "in git", kinds(), []workspace.Kind{workspace.Worktree, workspace.Here, workspace.Worktree})
+	runtest.Equal(t, "in git", kinds(), []workspace.Kind{workspace.Worktree, workspace.Here, workspace.Worktree})
 }
 
 func TestWarnsOnlyOfCasesThatCanMeet(t *testing.T) {
@@ -258,7 +251,7 @@ func TestWarnsOnlyOfCasesThatCanMeet(t *testing.T) {
 		t.Errorf("got %q", warnings)
 	}
 	for _, o := range []Overrides{{Concurrency: 1}, {Workspace: "copy"}, {Cases: []string{"fix", "solo"}}} {
-		equal(t, "warnings", mustLoad(t, matrix, o).Warnings, nil)
+		runtest.Equal(t, "warnings", mustLoad(t, matrix, o).Warnings, nil)
 	}
 }
 
@@ -273,20 +266,20 @@ cases: [{agent: own}, {agent: codex}, {agent: claude-code}, {agent: own, model: 
 		}
 		return all
 	}
-	equal(t, "file", chosen(Overrides{}), []string{"entry high", "default low", "default ", "case low"})
-	equal(t, "flag", chosen(Overrides{Model: "flag"}), []string{"flag high", "flag low", "flag ", "flag low"})
+	runtest.Equal(t, "file", chosen(Overrides{}), []string{"entry high", "default low", "default ", "case low"})
+	runtest.Equal(t, "flag", chosen(Overrides{Model: "flag"}), []string{"flag high", "flag low", "flag ", "flag low"})
 }
 
 func TestFlagsBeatTheFile(t *testing.T) {
 	project(t, "data/x", "")
 	s := mustLoad(t, everyKey, Overrides{Concurrency: 2, Workspace: "empty", Answerer: "deny", Repeat: 2, Timeout: time.Second})
 	c := s.Cases[0]
-	equal(t, "ids", ids(s), []string{"full#1", "full#2", "case-2#1", "case-2#2"})
-	equal(t, "settings", []any{s.Concurrency, c.Workspace, c.Answerer, c.Timeout},
+	runtest.Equal(t, "ids", ids(s), []string{"full#1", "full#2", "case-2#1", "case-2#2"})
+	runtest.Equal(t, "settings", []any{s.Concurrency, c.Workspace, c.Answerer, c.Timeout},
 		[]any{2, workspace.Empty, answerer.Config{Kind: answerer.Deny}, time.Second})
 
 	persona := mustLoad(t, everyKey, Overrides{Answerer: "persona:codex"}).Cases[0].Answerer
-	equal(t, "persona", []any{persona.Driver, persona.Persona}, []any{known[1], "A careful lead."})
+	runtest.Equal(t, "persona", []any{persona.Driver, persona.Persona}, []any{known[1], "A careful lead."})
 }
 
 func TestScriptsAreFoundFromWhereTheyAreNamed(t *testing.T) {
@@ -317,10 +310,10 @@ cases:
 		{Kind: host.SSH, Target: "box", Args: []string{"-p", "22"}},
 		{Kind: host.Wrapper, Command: []string{dir + "/wrap", "a/b"}, SharedLoopback: true},
 	} {
-		equal(t, s.Cases[i].ID, s.Cases[i].Host, want)
+		runtest.Equal(t, s.Cases[i].ID, s.Cases[i].Host, want)
 	}
-	equal(t, "remote command", s.Cases[0].Agent.Config.Command, "./bin/agent")
-	equal(t, "local command", s.Cases[1].Agent.Config.Command, dir+"/bin/agent")
+	runtest.Equal(t, "remote command", s.Cases[0].Agent.Config.Command, "./bin/agent")
+	runtest.Equal(t, "local command", s.Cases[1].Agent.Config.Command, dir+"/bin/agent")
 }
 
 func TestAnchorsAndMergeKeys(t *testing.T) {
@@ -331,8 +324,8 @@ cases:
   - {timeout: 1s, <<: *base}
   - {<<: [{model: first}, *base], turns: [*text]}`, Overrides{})
 	a, b := s.Cases[0], s.Cases[1]
-	equal(t, "own key wins", []any{a.Timeout, a.Prompt}, []any{time.Second, "shared"})
-	equal(t, "first merge wins", []any{b.Agent.Config.Model, b.Timeout, b.Turns}, []any{"first", time.Hour, []string{"shared"}})
+	runtest.Equal(t, "own key wins", []any{a.Timeout, a.Prompt}, []any{time.Second, "shared"})
+	runtest.Equal(t, "first merge wins", []any{b.Agent.Config.Model, b.Timeout, b.Turns}, []any{"first", time.Hour, []string{"shared"}})
 }
 
 func TestFromFlags(t *testing.T) {
@@ -341,9 +334,9 @@ func TestFromFlags(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	equal(t, "ids", ids(s), strings.Fields(
+	runtest.Equal(t, "ids", ids(s), strings.Fields(
 		"fix-the-test/codex fix-the-test/codex-2 fix-the-test-2/codex fix-the-test-2/codex-2 case/codex case/codex-2"))
-	equal(t, "command", s.Cases[1].Agent, Agent{"codex-2", known[3], drivers.Config{Command: dir + "/codex", Args: []string{"-v"}}})
+	runtest.Equal(t, "command", s.Cases[1].Agent, Agent{"codex-2", known[3], drivers.Config{Command: dir + "/codex", Args: []string{"-v"}}})
 
 	for want, o := range map[string]Overrides{
 		`effort for codex must be one of low, high, not "hgih"`:                {Effort: "hgih"},
@@ -361,7 +354,7 @@ func TestFromFlags(t *testing.T) {
 func TestNewCase(t *testing.T) {
 	project(t, "data/x", "")
 	s := mustLoad(t, everyKey, Overrides{Repeat: 3, Answerer: "deny"})
-	equal(t, "names", s.AgentNames(), []string{"sonnet", "mine", "claude-code", "codex", "opencode"})
+	runtest.Equal(t, "names", s.AgentNames(), []string{"sonnet", "mine", "claude-code", "codex", "opencode"})
 	if _, err := s.NewCase("x", "codx", " "); err == nil || strings.Count(err.Error(), "\n") != 1 {
 		t.Errorf("want two mistakes, got %v", err)
 	}
@@ -369,7 +362,7 @@ func TestNewCase(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	equal(t, "case", []any{c.ID, c.Workspace, *c.MaxInterrupts, len(c.Rules), c.Answerer.Kind},
+	runtest.Equal(t, "case", []any{c.ID, c.Workspace, *c.MaxInterrupts, len(c.Rules), c.Answerer.Kind},
 		[]any{"say-hi", workspace.Here, 100000, 1, answerer.Deny})
 
 	blank, err := Source{}.Plan(known)
@@ -397,25 +390,25 @@ func TestCost(t *testing.T) {
 func TestTagsChooseCases(t *testing.T) {
 	project(t)
 	const file = "defaults: {agent: codex, prompt: p, tags: slow}\ncases: [{id: a, tags: [Smoke, api]}, {id: b, tags: api}, {id: c}]"
-	equal(t, "one", ids(mustLoad(t, file, Overrides{Tags: []string{"API"}})), []string{"a", "b"})
-	equal(t, "either", ids(mustLoad(t, file, Overrides{Tags: []string{"smoke", "slow"}})), []string{"a", "c"})
-	equal(t, "with --case", ids(mustLoad(t, file, Overrides{Tags: []string{"api"}, Cases: []string{"[bc]"}})), []string{"b"})
+	runtest.Equal(t, "one", ids(mustLoad(t, file, Overrides{Tags: []string{"API"}})), []string{"a", "b"})
+	runtest.Equal(t, "either", ids(mustLoad(t, file, Overrides{Tags: []string{"smoke", "slow"}})), []string{"a", "c"})
+	runtest.Equal(t, "with --case", ids(mustLoad(t, file, Overrides{Tags: []string{"api"}, Cases: []string{"[bc]"}})), []string{"b"})
 	_, err := load("f.yaml", []byte(file), known, Overrides{Tags: []string{"smok"}})
-	equal(t, "a slip", fmt.Sprint(err), `unknown --tag "smok"; did you mean "smoke"?`)
+	runtest.Equal(t, "a slip", fmt.Sprint(err), `unknown --tag "smok"; did you mean "smoke"?`)
 }
 
 func TestPassRatesAndJudges(t *testing.T) {
 	project(t)
-	equal(t, "one rate", mustLoad(t, sound+"pass_rate: 0.8", Overrides{}).PassRates, map[string]float64{"": 0.8})
+	runtest.Equal(t, "one rate", mustLoad(t, sound+"pass_rate: 0.8", Overrides{}).PassRates, map[string]float64{"": 0.8})
 	s := mustLoad(t, sound+`    checks: [{judge: Good?, agent: Big, files: a}]
 pass_rate: {overall: 0.5, Big: 1}
 agents: {Big: {driver: codex, model: big, env: {KEY: hush}}, codex: {pass_rate: 0}}`, Overrides{})
-	equal(t, "rates", s.PassRates, map[string]float64{"": 0.5, "Big": 1, "codex": 0})
+	runtest.Equal(t, "rates", s.PassRates, map[string]float64{"": 0.5, "Big": 1, "codex": 0})
 	judge := s.Cases[0].Checks[0].Judge
-	equal(t, "judge", []any{judge.Threshold, judge.Files, judge.Agent.Config.Model}, []any{0.8, []string{"a"}, "big"})
+	runtest.Equal(t, "judge", []any{judge.Threshold, judge.Files, judge.Agent.Config.Model}, []any{0.8, []string{"a"}, "big"})
 
 	started, added := stored(s)
 	t.Setenv("KEY", "today")
 	back, _, err := must(Restore(started, known)).RestoreCase(added[0])
-	equal(t, "restored", []any{back.Checks[0].Judge.Agent.Config.Env["KEY"], strings.Contains(string(added[0].Spec), "hush"), err}, []any{"today", false, nil})
+	runtest.Equal(t, "restored", []any{back.Checks[0].Judge.Agent.Config.Env["KEY"], strings.Contains(string(added[0].Spec), "hush"), err}, []any{"today", false, nil})
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/fanloft/fanloft/drivers"
 	claude "github.com/fanloft/fanloft/drivers/claude/native"
 	codex "github.com/fanloft/fanloft/drivers/codex/native"
-	"github.com/fanloft/fanloft/drivers/host"
+	"github.com/fanloft/fanloft/drivers/host/proc"
 	"github.com/fanloft/fanloft/drivers/native"
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/settings"
@@ -90,7 +90,7 @@ var ErrAgent = errors.New("this command was started by an agent, and agents may 
 // Vet returns [ErrAgent] for a descendant of any agent that fanloft runs or can
 // watch, unless the settings allow those to answer.
 func (c Config) Vet(pid int) error {
-	if !c.Settings.AgentsMayAnswer && (host.StartedByAgent(pid) || startedByAgent(c.Agents, pid)) {
+	if !c.Settings.AgentsMayAnswer && (proc.StartedByAgent(pid) || startedByAgent(c.Agents, pid)) {
 		return ErrAgent
 	}
 	return nil
@@ -101,7 +101,7 @@ func (c Config) Vet(pid int) error {
 func (c Config) CheckClosed(session string) error {
 	for _, agent := range c.Agents {
 		if home, ok := agent.(claude.Home); ok {
-			if pids := slices.DeleteFunc(home.Holders(session), host.StartedByAgent); len(pids) > 0 {
+			if pids := slices.DeleteFunc(home.Holders(session), proc.StartedByAgent); len(pids) > 0 {
 				return fmt.Errorf("the session is open in %s; write there, or close it first", native.TerminalOf(pids[0]))
 			}
 		}
@@ -121,7 +121,7 @@ func (c Config) Hook(ctx context.Context, getenv func(string) string, in io.Read
 		return err
 	}
 	request, err := home.ParseHook(input, getenv)
-	if err != nil || c.ignores(request.Folder) || host.StartedByAgent(request.PID) {
+	if err != nil || c.ignores(request.Folder) || proc.StartedByAgent(request.PID) {
 		return err
 	}
 	return (&hook.Holder{Home: home, Vet: c.Vet}).Hold(ctx, request, out)

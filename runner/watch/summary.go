@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/host"
+	"github.com/fanloft/fanloft/drivers/host/proc"
 	"github.com/fanloft/fanloft/drivers/native"
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/internal/edits"
@@ -101,7 +101,7 @@ func (s *source) update(root *thread, opens []native.Open) {
 	session := root.session
 	v := s.view(root, opens)
 	if pid := v.open.PID; pid != 0 && pid != session.pid {
-		session.pid, session.spawned = pid, host.StartedByAgent(pid)
+		session.pid, session.spawned = pid, proc.StartedByAgent(pid)
 		if v.open.Terminal != 0 {
 			session.where = native.TerminalOf(v.open.Terminal).String()
 		}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/fanloft/fanloft/drivers/drivertest"
+	"github.com/fanloft/fanloft/runner/internal/runtest"
 )
 
 func apply(t *testing.T, info Info) string {
@@ -151,15 +152,15 @@ cd "$OLDPWD"; git clone -q --sparse --filter=blob:none "file://$HOME/origin" .; 
 					before := contents(t, dir)
 					_, err := info.Apply(t.Context())
 					wantError(t, err, ErrConflict, c.conflict)
-					equal(t, "the user's files", contents(t, dir), before)
+					runtest.Equal(t, "the user's files", contents(t, dir), before)
 					return
 				}
 				want := "Applied."
 				if c.except != "" {
 					want = "Applied, except " + c.except + "."
 				}
-				equal(t, "words", apply(t, info), want+" Nothing was staged or committed.")
-				equal(t, c.look, sh(t, dir, c.look), c.want)
+				runtest.Equal(t, "words", apply(t, info), want+" Nothing was staged or committed.")
+				runtest.Equal(t, c.look, sh(t, dir, c.look), c.want)
 				_, err := info.Apply(t.Context())
 				wantError(t, err, ErrNothingToApply, c.except)
 			})
@@ -174,12 +175,12 @@ func TestAFileThatSetupMadeDoesNotHoldUpTheRest(t *testing.T) {
 		sh(t, info.Dir, "echo 1 >lock")
 		info = m.Begin(t.Context(), info)
 		sh(t, info.Dir, "echo 2 | tee -a a lock")
-		equal(t, "words", apply(t, info), "Applied, except lock ("+string(notYours)+"). Nothing was staged or committed.")
-		equal(t, "the user's files", sh(t, dir, "ls; cat a"), "a\n1\n2")
+		runtest.Equal(t, "words", apply(t, info), "Applied, except lock ("+string(notYours)+"). Nothing was staged or committed.")
+		runtest.Equal(t, "the user's files", sh(t, dir, "ls; cat a"), "a\n1\n2")
 
 		sh(t, dir, "echo 1 >lock")
 		apply(t, info)
-		equal(t, "once the user has it", sh(t, dir, "cat lock"), "1\n2")
+		runtest.Equal(t, "once the user has it", sh(t, dir, "cat lock"), "1\n2")
 	}
 }
 
@@ -191,14 +192,14 @@ func TestApplyGoesOnFromTheLastTime(t *testing.T) {
 		sh(t, dir, "change 10s/10/mine/ a")
 		sh(t, info.Dir, "change 1s/first/1/ a; rm made")
 		apply(t, info)
-		equal(t, "after the agent took some back", sh(t, dir, look), "1\nmine\nlast")
+		runtest.Equal(t, "after the agent took some back", sh(t, dir, look), "1\nmine\nlast")
 
 		sh(t, dir, "git checkout -q a")
 		sh(t, info.Dir, "echo more >made2")
-		equal(t, "words", apply(t, info), "Applied, except a ("+string(undoneByUser)+"). Nothing was staged or committed.")
-		equal(t, "after the user took some back", sh(t, dir, look), "1\n10\n20\nmore")
+		runtest.Equal(t, "words", apply(t, info), "Applied, except a ("+string(undoneByUser)+"). Nothing was staged or committed.")
+		runtest.Equal(t, "after the user took some back", sh(t, dir, look), "1\n10\n20\nmore")
 		apply(t, info)
-		equal(t, "once more", sh(t, dir, look), "1\n10\nlast\nmore")
+		runtest.Equal(t, "once more", sh(t, dir, look), "1\n10\nlast\nmore")
 	})
 }
 
@@ -207,8 +208,8 @@ func TestAFailedWriteIsTakenBack(t *testing.T) {
 	before, from := contents(t, dir), dir+"/../new"
 	err := transact(dir, []string{"b", "folder/f"}, []write{{"a", from, 0o644}, {"b/deep/c", from, 0o644}, {"folder", from, 0o644}, {"z", from + ".missing", 0o644}})
 	wantError(t, err, fs.ErrNotExist, "z: ")
-	equal(t, "the files", contents(t, dir), before)
-	equal(t, "a", sh(t, dir, "perm a"), "-rw-------")
+	runtest.Equal(t, "the files", contents(t, dir), before)
+	runtest.Equal(t, "a", sh(t, dir, "perm a"), "-rw-------")
 }
 
 // The release kept one store for both kinds in a repository, and nothing in it but objects.
@@ -216,10 +217,10 @@ func TestWorkspacesOfTheFirstRelease(t *testing.T) {
 	isolated(t, func(t *testing.T, dir string, info Info) {
 		sh(t, info.Store, "rm -f *.index")
 		sh(t, info.Dir, edits)
-		equal(t, "changes", changed(t, info), edited)
+		runtest.Equal(t, "changes", changed(t, info), edited)
 		if info.Kind == Worktree {
 			here := Info{Kind: Here, Dir: dir, Root: dir, Source: dir, Store: info.Store, Base: info.Base}
-			defer func() { equal(t, "here", changed(t, here), edited) }()
+			defer func() { runtest.Equal(t, "here", changed(t, here), edited) }()
 		}
 		apply(t, info)
 		if err := info.Remove(t.Context(), losses(t, info)); err != nil {
@@ -232,21 +233,21 @@ func TestWorktreeInclude(t *testing.T) {
 	dir, m := project(t, dirty+`printf '.env\nconf/\n' >>.gitignore; printf '\357\273\277.env\r\n*.pem\r\n' >.worktreeinclude
 mkdir conf; echo s | tee .env sub/.env conf/a.pem >conf/other; chmod 600 .env`)
 	info := prepare(t, m, Worktree, dir)
-	equal(t, "files", sh(t, info.Dir, "git ls-files -oi --exclude-standard; perm .env"), ".env\nconf/a.pem\nsub/.env\n-rw-------")
-	equal(t, "changes", changed(t, info), nil)
-	equal(t, "losses", losses(t, info).None(), true)
+	runtest.Equal(t, "files", sh(t, info.Dir, "git ls-files -oi --exclude-standard; perm .env"), ".env\nconf/a.pem\nsub/.env\n-rw-------")
+	runtest.Equal(t, "changes", changed(t, info), nil)
+	runtest.Equal(t, "losses", losses(t, info).None(), true)
 }
 
 func TestAHiddenEditIsALoss(t *testing.T) {
 	dir, m := project(t, dirty)
 	info := prepare(t, m, Worktree, dir)
 	sh(t, info.Dir, "git update-index --assume-unchanged a; echo work >a")
-	equal(t, "losses", losses(t, info).Files, []string{"a"})
+	runtest.Equal(t, "losses", losses(t, info).Files, []string{"a"})
 }
 
 func TestGitGetsNoTerminal(t *testing.T) {
 	dir, m := project(t, dirty+`git config filter.f.clean 'echo "[$GPG_TTY]" >"$HOME/seen"; cat'; echo 'untracked filter=f' >.gitattributes`)
 	t.Setenv("GPG_TTY", "/dev/pts/99")
 	prepare(t, m, Here, dir)
-	equal(t, "GPG_TTY", sh(t, dir, "cat ../seen"), "[]")
+	runtest.Equal(t, "GPG_TTY", sh(t, dir, "cat ../seen"), "[]")
 }

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fanloft/fanloft/drivers/host"
 	"github.com/fanloft/fanloft/drivers/host/environ"
+	"github.com/fanloft/fanloft/drivers/host/proc"
 )
 
 // A Command is a git command that runs as the user's own would: with their
@@ -36,7 +36,7 @@ func (c *Command) Run(ctx context.Context, stdin io.Reader, stdout, stderr io.Wr
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
 	// SIGTERM lets git and its hooks tidy up. Git would not pass it on to them.
 	cmd.Cancel = func() error {
-		host.Terminate(cmd.Process.Pid)
+		proc.Terminate(cmd.Process.Pid)
 		return nil
 	}
 	cmd.WaitDelay = 2 * time.Second

@@ -1,6 +1,10 @@
 package workspace
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/fanloft/fanloft/runner/internal/runtest"
+)
 
 // stored returns all the file contents that the run's folder holds.
 func stored(t *testing.T, info Info) string {
@@ -31,27 +35,27 @@ func TestHereStoresOnlyWhatTheDiffNeeds(t *testing.T) {
 mkdir -p .ssh src/other src/app; echo key >.ssh/id; echo history >.history; echo other >src/other/f; cd src/app
 echo draft >draft; echo idle >idle; echo token | tee .env >.env2; chmod 600 .env*; head -c 9000000 /dev/zero | tee big >big2`)
 			info := prepare(t, m, Here, home+"/src/app")
-			equal(t, "stored at the start", stored(t, info), "draft\nidle")
+			runtest.Equal(t, "stored at the start", stored(t, info), "draft\nidle")
 
 			sh(t, info.Dir, "echo more | tee -a draft .env big ../../.rc ../../.history >>../../.ssh/id; echo new >../../new; git add big2 .env2")
 			want := map[string]string{
 				"draft": " draft\n+more\n", "../../.rc": " rc\n+more\n", "../../new": "+new\n", ".env": noContents, "big": noContents, "../../.history": noContents,
 			}
-			equal(t, "while it runs", texts(t, info, WholeCase), want)
+			runtest.Equal(t, "while it runs", texts(t, info, WholeCase), want)
 			info = m.Finish(t.Context(), info)
-			equal(t, "closing", m.Close(), nil)
-			equal(t, "stored at the end", stored(t, info), "draft\ndraft\nmore\nmore\nnew\nrc")
-			equal(t, "afterwards", texts(t, info, WholeCase), want)
+			runtest.Equal(t, "closing", m.Close(), nil)
+			runtest.Equal(t, "stored at the end", stored(t, info), "draft\ndraft\nmore\nmore\nnew\nrc")
+			runtest.Equal(t, "afterwards", texts(t, info, WholeCase), want)
 
 			// Another process continues the case.
 			m = NewMaker(m.runDir)
 			info = m.BeginTurn(t.Context(), info)
 			sh(t, info.Dir, "echo woken >>idle")
 			info = m.Finish(t.Context(), info)
-			equal(t, "closing", m.Close(), nil)
+			runtest.Equal(t, "closing", m.Close(), nil)
 			want["idle"] = " idle\n+woken\n"
-			equal(t, "continued", texts(t, info, WholeCase), want)
-			equal(t, "the last turn", texts(t, info, LastTurn), map[string]string{"idle": want["idle"]})
+			runtest.Equal(t, "continued", texts(t, info, WholeCase), want)
+			runtest.Equal(t, "the last turn", texts(t, info, LastTurn), map[string]string{"idle": want["idle"]})
 		})
 	}
 }

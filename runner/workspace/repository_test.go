@@ -3,6 +3,8 @@ package workspace
 import (
 	"path/filepath"
 	"testing"
+
+	"github.com/fanloft/fanloft/runner/internal/runtest"
 )
 
 func TestRepository(t *testing.T) {
@@ -17,6 +19,6 @@ git -c protocol.file.allow=always submodule -q add "$PWD" module`)
 	} {
 		root, branch := Repository(t.Context(), filepath.Join(dir, path))
 		root, _ = below(dir, root)
-		equal(t, path, [2]string{root, branch}, want)
+		runtest.Equal(t, path, [2]string{root, branch}, want)
 	}
 }

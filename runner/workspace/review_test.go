@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/drivers/drivertest"
+	"github.com/fanloft/fanloft/runner/internal/runtest"
 )
 
 func diffOf(t *testing.T, info Info, scope Scope) Diff {
@@ -39,7 +40,7 @@ func everyKind(t *testing.T, before, agent string, test func(t *testing.T, m *Ma
 				sh(t, info.Dir, agent)
 				if state == "ended" {
 					info = m.Finish(t.Context(), info)
-					equal(t, "closing", m.Close(), nil)
+					runtest.Equal(t, "closing", m.Close(), nil)
 				}
 				test(t, m, info)
 			})
@@ -52,8 +53,8 @@ func TestHunks(t *testing.T) {
 	info := prepare(t, m, Worktree, dir)
 	sh(t, info.Dir, "change '10d;30d' a; printf '@@ end' >>a")
 	diff := diffOf(t, info, WholeCase)
-	equal(t, "file", diff.Files[0].File, info.Root+"/a")
-	equal(t, "hunks", diff.Files[0].Hunks, []Hunk{
+	runtest.Equal(t, "file", diff.Files[0].File, info.Root+"/a")
+	runtest.Equal(t, "hunks", diff.Files[0].Hunks, []Hunk{
 		{HunkRef{diff.From, diff.To, "a", 1}, Range{7, 7}, Range{7, 6}, "func", " 7\n 8\n 9\n-10\n 11\n 12\n 13\n", 0, 1, 10},
 		{HunkRef{diff.From, diff.To, "a", 2}, Range{27, 4}, Range{26, 4}, "func", " 27\n 28\n 29\n-30\n+@@ end\n\\ No newline at end of file\n", 1, 1, 29},
 	})
@@ -61,11 +62,11 @@ func TestHunks(t *testing.T) {
 
 func TestTheLastTurn(t *testing.T) {
 	everyKind(t, dirty, "echo first >>b", func(t *testing.T, m *Maker, info Info) {
-		equal(t, "the first turn", texts(t, info, LastTurn), texts(t, info, WholeCase))
+		runtest.Equal(t, "the first turn", texts(t, info, LastTurn), texts(t, info, WholeCase))
 		info = m.BeginTurn(t.Context(), info)
 		sh(t, info.Dir, "echo second >>untracked")
-		equal(t, "the second turn", texts(t, info, LastTurn), map[string]string{"untracked": " new\n+second\n"})
-		equal(t, "the whole case", changed(t, info), []string{"b", "untracked"})
+		runtest.Equal(t, "the second turn", texts(t, info, LastTurn), map[string]string{"untracked": " new\n+second\n"})
+		runtest.Equal(t, "the whole case", changed(t, info), []string{"b", "untracked"})
 	})
 }
 
@@ -74,13 +75,13 @@ func TestRevertOneOfTwoTwins(t *testing.T) {
 	everyKind(t, before, "(seq 10 | crlf; sed 's/retry 3/retry 5/' code) >x; mv x code; chmod 600 code", func(t *testing.T, _ *Maker, info Info) {
 		hunks := diffOf(t, info, WholeCase).Files[0].Hunks
 		revert(t, info, hunks[1].Ref)
-		equal(t, "code", sh(t, info.Dir, "grep -n retry code; perm code"), "16:retry 5\r\n26:retry 3\r\n-rw-------")
-		equal(t, "hunks left", len(diffOf(t, info, WholeCase).Files[0].Hunks), 1)
+		runtest.Equal(t, "code", sh(t, info.Dir, "grep -n retry code; perm code"), "16:retry 5\r\n26:retry 3\r\n-rw-------")
+		runtest.Equal(t, "hunks left", len(diffOf(t, info, WholeCase).Files[0].Hunks), 1)
 		_, err := info.Revert(t.Context(), hunks[0].Ref)
 		wantError(t, err, ErrChanged, "code")
 		if info.Kind != Here {
 			apply(t, info)
-			equal(t, "applied", contents(t, info.Source)["/code"], contents(t, info.Root)["/code"])
+			runtest.Equal(t, "applied", contents(t, info.Source)["/code"], contents(t, info.Root)["/code"])
 		}
 	})
 }
@@ -93,8 +94,8 @@ func TestRevertEachKindOfChange(t *testing.T) {
 			}
 			revert(t, info, file.Ref)
 		}
-		equal(t, "changes", changed(t, info), nil)
-		equal(t, "files", sh(t, info.Dir, "tail -n1 a; cat b untracked; perm .gitignore; test ! -e moved; test ! -e bin"), "20\nb\nstaged\nnew\n-rw-r--r--")
+		runtest.Equal(t, "changes", changed(t, info), nil)
+		runtest.Equal(t, "files", sh(t, info.Dir, "tail -n1 a; cat b untracked; perm .gitignore; test ! -e moved; test ! -e bin"), "20\nb\nstaged\nnew\n-rw-r--r--")
 	})
 }
 
@@ -106,8 +107,8 @@ func TestAnEditByHand(t *testing.T) {
 		wantError(t, err, ErrChanged, "a")
 		_, err = info.Revert(t.Context(), HunkRef{From: "--output=x", To: file.Ref.To, Path: "a"})
 		wantError(t, err, nil, "no such hunk")
-		equal(t, "amending", info.Amend(t.Context(), file.Ref), nil)
-		equal(t, "diff", texts(t, info, WholeCase), map[string]string{"a": " 18\n 19\n 20\n+agent\n+mine\n"})
+		runtest.Equal(t, "amending", info.Amend(t.Context(), file.Ref), nil)
+		runtest.Equal(t, "diff", texts(t, info, WholeCase), map[string]string{"a": " 18\n 19\n 20\n+agent\n+mine\n"})
 	})
 }
 
@@ -155,14 +156,14 @@ ssh-keygen -q -t ed25519 -N '' -f ../key; git config gpg.format ssh; git config 
 	wantError(t, err, ErrNothingToMerge, "commit the case's work first")
 
 	_, err = foreground(info.Commit(t.Context(), ""))
-	equal(t, "committing", err, nil)
+	runtest.Equal(t, "committing", err, nil)
 	const look = "git log -1 --format='%an %B'; git cat-file commit HEAD | grep -c gpgsig"
-	equal(t, "the commit", sh(t, info.Dir, look+"; git diff --name-only HEAD~ HEAD; git show HEAD:made"), "User Typed\nHooked: /dev/pts/99\n\n1\na\nmade\nnew")
+	runtest.Equal(t, "the commit", sh(t, info.Dir, look+"; git diff --name-only HEAD~ HEAD; git show HEAD:made"), "User Typed\nHooked: /dev/pts/99\n\n1\na\nmade\nnew")
 
 	sh(t, dir, "git commit -qm mine b")
 	text, err := foreground(info.Merge(t.Context()))
-	equal(t, "merging", []any{text, err}, []any{"Merged " + info.Branch + " into main.", nil})
-	equal(t, "the merge", sh(t, dir, "git log -1 --format=%an; git cat-file commit HEAD | grep -c -e gpgsig -e Hooked; git status --porcelain"), "User\n2\n M sub/c\n?? untracked")
+	runtest.Equal(t, "merging", []any{text, err}, []any{"Merged " + info.Branch + " into main.", nil})
+	runtest.Equal(t, "the merge", sh(t, dir, "git log -1 --format=%an; git cat-file commit HEAD | grep -c -e gpgsig -e Hooked; git status --porcelain"), "User\n2\n M sub/c\n?? untracked")
 	_, err = info.Merge(t.Context())
 	wantError(t, err, ErrNothingToMerge, "main has all")
 	sh(t, dir, `rm -rf "$HOME/the: runs"; git worktree prune; git fsck`)
@@ -174,16 +175,16 @@ func TestWhatWasCommittedCanBeReverted(t *testing.T) {
 	sh(t, info.Dir, "echo 21 >>a")
 	commit(t, info)
 	_, err := foreground(info.Merge(t.Context()))
-	equal(t, "merging", err, nil)
+	runtest.Equal(t, "merging", err, nil)
 
 	revert(t, info, diffOf(t, info, WholeCase).Files[0].Ref)
 	sh(t, info.Dir, "echo more >>b")
 	if text := commit(t, info); !strings.HasSuffix(text, "It includes what was uncommitted in b before the case began.") {
 		t.Error(text)
 	}
-	equal(t, "the branch", sh(t, info.Dir, "git diff --name-only HEAD~2 HEAD"), "b")
+	runtest.Equal(t, "the branch", sh(t, info.Dir, "git diff --name-only HEAD~2 HEAD"), "b")
 	apply(t, info)
-	equal(t, "applied", sh(t, dir, "tail -n1 a"), "20")
+	runtest.Equal(t, "applied", sh(t, dir, "tail -n1 a"), "20")
 }
 
 func TestAHookRefusesTheCommit(t *testing.T) {
@@ -240,7 +241,7 @@ func TestAFailedMergeLeavesTheCheckoutAsItWas(t *testing.T) {
 			before := sh(t, dir, meanwhile+"\n"+look)
 			_, err := foreground(info.Merge(t.Context()))
 			wantError(t, err, nil, want)
-			equal(t, "the checkout", sh(t, dir, look), before)
+			runtest.Equal(t, "the checkout", sh(t, dir, look), before)
 		})
 	}
 }
@@ -259,8 +260,8 @@ func TestUncommittedChangesAreReadWithoutWriting(t *testing.T) {
 			for _, file := range diff.Files {
 				added = append(added, fmt.Sprint(file.Path, "+", file.Hunks[0].Added))
 			}
-			equal(t, "the diff", added, []string{"a+1", "made+1"})
-			equal(t, "the folder", sh(t, dir, look), files)
+			runtest.Equal(t, "the diff", added, []string{"a+1", "made+1"})
+			runtest.Equal(t, "the folder", sh(t, dir, look), files)
 		})
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"strconv"
 	"strings"
 	"sync"
@@ -16,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/fanloft/fanloft/drivers/drivertest"
+	"github.com/fanloft/fanloft/runner/internal/runtest"
 )
 
 // project returns a folder that script has filled, and a maker for it.
@@ -115,13 +115,6 @@ func losses(t *testing.T, info Info) Losses {
 	return l
 }
 
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %#v\nwant %#v", what, got, want)
-	}
-}
-
 func isolated(t *testing.T, test func(t *testing.T, dir string, info Info)) {
 	for _, kind := range []Kind{Worktree, Copy} {
 		t.Run(string(kind), func(t *testing.T) {
@@ -136,20 +129,20 @@ func TestWorktreeCarriesUncommittedWork(t *testing.T) {
 	index := contents(t, dir)["/.git/index"]
 	info := prepare(t, m, Worktree, dir+"/sub")
 
-	equal(t, "dir", info.Dir, info.Root+"/sub")
-	equal(t, "branch", sh(t, info.Dir, "git branch --show-current"), "fanloft-run-1/fix-it-1")
-	equal(t, "status", sh(t, info.Root, "git --no-optional-locks status --porcelain --ignored"), " D a\n M b\n M sub/c\n?? untracked")
-	equal(t, "changes", changed(t, info), nil)
-	equal(t, "the user's index", contents(t, dir)["/.git/index"], index)
-	equal(t, "nothing to lose", losses(t, info).None(), true)
+	runtest.Equal(t, "dir", info.Dir, info.Root+"/sub")
+	runtest.Equal(t, "branch", sh(t, info.Dir, "git branch --show-current"), "fanloft-run-1/fix-it-1")
+	runtest.Equal(t, "status", sh(t, info.Root, "git --no-optional-locks status --porcelain --ignored"), " D a\n M b\n M sub/c\n?? untracked")
+	runtest.Equal(t, "changes", changed(t, info), nil)
+	runtest.Equal(t, "the user's index", contents(t, dir)["/.git/index"], index)
+	runtest.Equal(t, "nothing to lose", losses(t, info).None(), true)
 	sh(t, info.Dir, "echo more >>c; echo more >>../b; git commit -qm sound c; git fsck")
-	equal(t, "changes", changed(t, info), []string{"../b", "c"})
+	runtest.Equal(t, "changes", changed(t, info), []string{"../b", "c"})
 }
 
 func TestWorktreeOfARepositoryWithNoCommit(t *testing.T) {
 	dir, m := project(t, files+"git init -q")
 	info := prepare(t, m, Worktree, dir)
-	equal(t, "files", sh(t, info.Dir, "cat b"), "b")
+	runtest.Equal(t, "files", sh(t, info.Dir, "cat b"), "b")
 	if err := info.Remove(t.Context(), Losses{}); err != nil {
 		t.Error(err)
 	}
@@ -159,9 +152,9 @@ func TestAWorktreeIsReadThroughTheUsersRepository(t *testing.T) {
 	dir, m := project(t, dirty)
 	info := prepare(t, m, Worktree, dir)
 	sh(t, info.Dir, "rm .git; git init -q; git config filter.f.clean 'touch filtered; cat'; echo '* filter=f' >.gitattributes")
-	equal(t, "changes", changed(t, info), []string{".gitattributes"})
-	equal(t, "losses", losses(t, info).Files, []string{".git/", ".gitattributes"})
-	equal(t, "the agent's filter ran", exists(info.Dir+"/filtered"), false)
+	runtest.Equal(t, "changes", changed(t, info), []string{".gitattributes"})
+	runtest.Equal(t, "losses", losses(t, info).Files, []string{".git/", ".gitattributes"})
+	runtest.Equal(t, "the agent's filter ran", exists(info.Dir+"/filtered"), false)
 }
 
 func TestSubmodulesAndConvertedLineEnds(t *testing.T) {
@@ -172,14 +165,14 @@ echo '*.bat text eol=crlf' >.gitattributes; printf 'a\r\n' >x.bat; git add .; gi
 	if _, err := info.Apply(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	equal(t, "x.bat", contents(t, dir)["/x.bat"], "----------a\r\nb\r\n")
-	equal(t, "losses", losses(t, info).Files, []string{"lib/x"})
+	runtest.Equal(t, "x.bat", contents(t, dir)["/x.bat"], "----------a\r\nb\r\n")
+	runtest.Equal(t, "losses", losses(t, info).Files, []string{"lib/x"})
 }
 
 func TestCanBranch(t *testing.T) {
 	dir, _ := project(t, "mkdir plain repo; cd repo; git init -q; mkdir in out; echo out >.gitignore")
 	for path, want := range map[string]bool{"plain": false, "repo": true, "repo/in": true, "repo/out": false} {
-		equal(t, path, CanBranch(filepath.Join(dir, path)), want)
+		runtest.Equal(t, path, CanBranch(filepath.Join(dir, path)), want)
 	}
 }
 
@@ -198,8 +191,8 @@ func TestManyWorktreesAtOnce(t *testing.T) {
 		})
 	}
 	cases.Wait()
-	equal(t, "branches", strings.Count(sh(t, dir, "git branch"), "fanloft"), 8)
-	equal(t, "worktrees", strings.Count(sh(t, dir, "git worktree list"), "fanloft-run"), 8)
+	runtest.Equal(t, "branches", strings.Count(sh(t, dir, "git branch"), "fanloft"), 8)
+	runtest.Equal(t, "worktrees", strings.Count(sh(t, dir, "git worktree list"), "fanloft-run"), 8)
 }
 
 const edits = `mv a moved; rm b; ln -s moved b; rm untracked; printf '\0\1' >bin; echo more >>sub/c; chmod +x .gitignore
@@ -213,17 +206,17 @@ func TestChangesAndApply(t *testing.T) {
 			t.Errorf("with no change: %v", err)
 		}
 		sh(t, info.Dir, edits+"; git add sub; git commit -qm part sub")
-		equal(t, "changes", changed(t, info), edited)
+		runtest.Equal(t, "changes", changed(t, info), edited)
 		changes, _ := info.Changes(t.Context())
-		equal(t, "diff", changes[5].Diff, "--- a/sub/c\n+++ b/sub/c\n@@ -1,2 +1,3 @@\n c\n unstaged\n+more\n")
+		runtest.Equal(t, "diff", changes[5].Diff, "--- a/sub/c\n+++ b/sub/c\n@@ -1,2 +1,3 @@\n c\n unstaged\n+more\n")
 
 		index := contents(t, dir)["/.git/index"]
 		if _, err := info.Apply(t.Context()); err != nil {
 			t.Fatal(err)
 		}
 		sh(t, dir, "test -x .gitignore; diff -r -x .git -x '*.log' . '"+info.Dir+"'")
-		equal(t, "the user's index", contents(t, dir)["/.git/index"], index)
-		equal(t, "left to lose", losses(t, info).Files, []string{"y.log"})
+		runtest.Equal(t, "the user's index", contents(t, dir)["/.git/index"], index)
+		runtest.Equal(t, "left to lose", losses(t, info).Files, []string{"y.log"})
 		if _, err := info.Apply(t.Context()); !errors.Is(err, ErrNothingToApply) {
 			t.Errorf("a second time: %v", err)
 		}
@@ -237,7 +230,7 @@ func TestApplyKeepsTheUsersOtherEdits(t *testing.T) {
 		if _, err := info.Apply(t.Context()); err != nil {
 			t.Fatal(err)
 		}
-		equal(t, "a", sh(t, dir, "cat a"), sh(t, dir, "seq 0 21"))
+		runtest.Equal(t, "a", sh(t, dir, "cat a"), sh(t, dir, "seq 0 21"))
 	})
 }
 
@@ -258,7 +251,7 @@ func TestAConflictChangesNothing(t *testing.T) {
 				if _, err := info.Apply(t.Context()); !errors.Is(err, ErrConflict) {
 					t.Errorf("got %v", err)
 				}
-				equal(t, "the user's files", contents(t, dir), before)
+				runtest.Equal(t, "the user's files", contents(t, dir), before)
 			})
 		})
 	}
@@ -270,11 +263,11 @@ func TestHere(t *testing.T) {
 	repository := contents(t, dir+"/.git")
 	info := prepare(t, m, Here, dir)
 	sh(t, dir, edits+"; echo event >runs/run-1/journal")
-	equal(t, "while it runs", changed(t, info), edited)
+	runtest.Equal(t, "while it runs", changed(t, info), edited)
 	info = m.Finish(t.Context(), info)
 	sh(t, dir, "echo later >mine")
-	equal(t, "afterwards", changed(t, info), edited)
-	equal(t, "the user's repository", contents(t, dir+"/.git"), repository)
+	runtest.Equal(t, "afterwards", changed(t, info), edited)
+	runtest.Equal(t, "the user's repository", contents(t, dir+"/.git"), repository)
 	if err := info.Remove(t.Context(), Losses{}); err != nil || !exists(dir+"/mine") {
 		t.Errorf("removed the user's folder: %v", err)
 	}
@@ -298,10 +291,10 @@ func TestWithoutGit(t *testing.T) {
 func TestSetupIsNotPartOfTheDiff(t *testing.T) {
 	dir, m := project(t, files)
 	info := prepare(t, m, Empty, dir, File{To: "in/a.txt", Content: "a"}, File{To: ".", From: dir + "/sub"})
-	equal(t, "files", sh(t, info.Dir, "find . -type f | sort; echo made >made"), "./c\n./in/a.txt")
+	runtest.Equal(t, "files", sh(t, info.Dir, "find . -type f | sort; echo made >made"), "./c\n./in/a.txt")
 	info = m.Begin(t.Context(), info)
 	sh(t, info.Dir, "echo out >out; echo made >.gitignore")
-	equal(t, "changes", changed(t, info), []string{".gitignore", "out"})
+	runtest.Equal(t, "changes", changed(t, info), []string{".gitignore", "out"})
 }
 
 func TestChecksAndTeardownAreNotPartOfTheDiff(t *testing.T) {
@@ -311,20 +304,20 @@ func TestChecksAndTeardownAreNotPartOfTheDiff(t *testing.T) {
 		sh(t, info.Dir, "echo y >>same")
 		info = m.Finish(t.Context(), info)
 		sh(t, info.Dir, "echo 80% >coverage; yes | head -20 >same; rm a")
-		equal(t, "changes", changed(t, info), []string{"same"})
-		equal(t, "first", apply(t, info), "Applied, except a, coverage, same (changed after the agent ended). Nothing was staged or committed.")
+		runtest.Equal(t, "changes", changed(t, info), []string{"same"})
+		runtest.Equal(t, "first", apply(t, info), "Applied, except a, coverage, same (changed after the agent ended). Nothing was staged or committed.")
 		if _, err := info.Apply(t.Context()); !errors.Is(err, ErrNothingToApply) {
 			t.Errorf("a second time: %v", err)
 		}
-		equal(t, "the user's files", sh(t, dir, "grep -c y same; ls"), "21\na\nb\nsame\nsub\nuntracked\nx.log")
+		runtest.Equal(t, "the user's files", sh(t, dir, "grep -c y same; ls"), "21\na\nb\nsame\nsub\nuntracked\nx.log")
 	}
 }
 
 func TestCopyLeadsNowhereBack(t *testing.T) {
 	dir, m := project(t, dirty+`git worktree add -q linked; cd linked; ln -s "$PWD/b" link; mkfifo pipe`)
 	info := prepare(t, NewMaker(dir+"/linked/runs/1"), Copy, dir+"/linked")
-	equal(t, "files", sh(t, info.Dir, "LC_ALL=C ls -A; readlink link"), ".gitignore\na\nb\nlink\nsub\nb")
-	equal(t, "worktrees", exists(prepare(t, m, Copy, dir).Dir+"/.git/worktrees"), false)
+	runtest.Equal(t, "files", sh(t, info.Dir, "LC_ALL=C ls -A; readlink link"), ".gitignore\na\nb\nlink\nsub\nb")
+	runtest.Equal(t, "worktrees", exists(prepare(t, m, Copy, dir).Dir+"/.git/worktrees"), false)
 }
 
 func TestFilesHarmNothing(t *testing.T) {
@@ -336,8 +329,8 @@ func TestFilesHarmNothing(t *testing.T) {
 			t.Errorf("%s: %s was written", kind, file.To)
 		}
 	}
-	equal(t, "left behind", sh(t, dir, "ls ../outside; ls ../the*/run-1/workspaces; git branch"), "* main")
-	equal(t, "b", contents(t, dir)["/b"], before["/b"])
+	runtest.Equal(t, "left behind", sh(t, dir, "ls ../outside; ls ../the*/run-1/workspaces; git branch"), "* main")
+	runtest.Equal(t, "b", contents(t, dir)["/b"], before["/b"])
 }
 
 func TestAStoppedPreparationLeavesNothing(t *testing.T) {
@@ -349,7 +342,7 @@ func TestAStoppedPreparationLeavesNothing(t *testing.T) {
 			t.Errorf("%s: %v", kind, err)
 		}
 	}
-	equal(t, "left behind", sh(t, dir, "ls ../the*/run-1/workspaces"), "")
+	runtest.Equal(t, "left behind", sh(t, dir, "ls ../the*/run-1/workspaces"), "")
 	prepare(t, m, Worktree, dir)
 }
 
@@ -358,7 +351,7 @@ func TestRemovalNamesWhatWouldBeLost(t *testing.T) {
 		sh(t, info.Dir, `git commit -qm 'On the branch' b; git checkout -q --detach; git commit -qm Detached --allow-empty
 echo x >>a; echo x >notes; echo x >y.log; git init -q nested; mkdir -p ro/in; chmod 555 ro`)
 		l := losses(t, info)
-		equal(t, "files", l.Files, []string{"a", "nested/", "notes", "ro/", "y.log"})
+		runtest.Equal(t, "files", l.Files, []string{"a", "nested/", "notes", "ro/", "y.log"})
 		if all := strings.Join(l.Commits, ","); len(l.Commits) != 2 || !strings.Contains(all, " On the branch") || !strings.Contains(all, " Detached") {
 			t.Errorf("commits: %q", l.Commits)
 		}
@@ -373,7 +366,7 @@ echo x >>a; echo x >notes; echo x >y.log; git init -q nested; mkdir -p ro/in; ch
 				t.Fatalf("not removed: %v", err)
 			}
 		}
-		equal(t, "the user's repository", sh(t, dir, "git branch; git worktree list | grep -c ."), "* main\n1")
+		runtest.Equal(t, "the user's repository", sh(t, dir, "git branch; git worktree list | grep -c ."), "* main\n1")
 	})
 }
 
@@ -381,7 +374,7 @@ func TestMergedCommitsAreNoLoss(t *testing.T) {
 	isolated(t, func(t *testing.T, dir string, info Info) {
 		sh(t, info.Dir, "echo x >x; git add x; git commit -qm work x")
 		sh(t, dir, "git commit -qam mine; git pull -q --no-rebase --no-edit '"+info.Root+"' HEAD")
-		equal(t, "losses", losses(t, info).None(), true)
+		runtest.Equal(t, "losses", losses(t, info).None(), true)
 	})
 }
 
@@ -416,9 +409,9 @@ func TestCollect(t *testing.T) {
 touch kept/.dot kept/.cache/x kept/lib/x work/private/p; echo 1 >kept/d/f; ln -s ../secret kept/link
 cd work; echo 12 >dist/app.js; touch out/deep/r a.xml other; ln -s ../secret b.xml; ln -s private door; ln -s .. out/up; mkfifo c.xml`)
 	found, err := Collect(t.Context(), dir+"/kept", dir+"/work", []string{"*.xml", "dist/*", "out", "door/*", "door/p", "a.xml", "none"})
-	equal(t, "error", err, nil)
-	equal(t, "artifacts", found, Artifacts{Files: []Artifact{{Path: ".dot", Size: 0}, {Path: "a.xml", Size: 0}, {Path: "d/f", Size: 2}, {Path: "dist/app.js", Size: 3}, {Path: "out/deep/r", Size: 0}}})
-	equal(t, "copy", sh(t, dir, "cat kept/dist/app.js; ln -s work swapped"), "12")
+	runtest.Equal(t, "error", err, nil)
+	runtest.Equal(t, "artifacts", found, Artifacts{Files: []Artifact{{Path: ".dot", Size: 0}, {Path: "a.xml", Size: 0}, {Path: "d/f", Size: 2}, {Path: "dist/app.js", Size: 3}, {Path: "out/deep/r", Size: 0}}})
+	runtest.Equal(t, "copy", sh(t, dir, "cat kept/dist/app.js; ln -s work swapped"), "12")
 	if found, err := Collect(t.Context(), dir+"/swapped", dir, nil); err == nil || found.Files != nil {
 		t.Errorf("through a symlink: %v, %v", found, err)
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/fanloft/fanloft/drivers/builtin"
 	"github.com/fanloft/fanloft/drivers/host"
+	"github.com/fanloft/fanloft/drivers/host/proc"
 	"github.com/fanloft/fanloft/runner"
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/client"
@@ -187,7 +188,7 @@ func (s engineSpec) nameFor(id, dir string) string {
 // spawnEngine starts an engine in a process and a session of its own, which no
 // terminal's signals reach, and returns the connection to it.
 func spawnEngine(spec engineSpec) (*net.UnixConn, error) {
-	cmd, err := host.SelfCommand(engineCommand)
+	cmd, err := proc.Self(engineCommand)
 	if err != nil {
 		return nil, err
 	}
@@ -216,7 +217,7 @@ func (a *app) serveEngine([]string) error {
 	if err != nil {
 		return usageErrorf("%s is for fanloft's own use", engineCommand)
 	}
-	host.NameProcess(filepath.Base(os.Args[0]))
+	proc.SetName(filepath.Base(os.Args[0]))
 	signals := catchSignals()
 	defer signals.release()
 	e, err := a.engineFromStdin()

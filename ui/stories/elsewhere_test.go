@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/codex/codextest"
 	dt "github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/ui/internal/screentest"
 )
@@ -288,14 +289,14 @@ func TestAWatchedClaudeCodeCannotApproveItself(t *testing.T) {
 
 func TestACodexThatThePersonStarted(t *testing.T) {
 	codex := dt.CodexV2
-	touch := func(name string) dt.Turn { return dt.Call(dt.CodexEscalated("touch " + name)) }
+	touch := func(name string) dt.Turn { return dt.Call(codextest.Escalated("touch " + name)) }
 	d := newDesk(t, dt.Script{
 		dt.MainMarker: {touch("ours"), touch("orphaned"), {Text: "Touched."}, dt.Call(codex.Spawn("alpha", "@@alpha")), {Text: "Delegated."}},
 		"@@alpha":     {dt.Call(codex.Spawn("beta", "@@beta")), {Text: "Likewise."}},
 		"@@beta":      {touch("nested"), {Text: "Touched."}},
 		"@@later":     {{Text: "Gone on."}},
 	})
-	_, dir, environ := dt.CodexAtHome(t, d.model.URL)
+	_, dir, environ := codextest.AtHome(t, d.model.URL)
 	d.Dir, d.Env = dir, slices.Concat(d.Env, environ)
 	op := d.Start("watch").See("fanloft")
 	terminal := d.Open(d.Command("codex", dt.MainMarker))

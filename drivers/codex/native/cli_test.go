@@ -19,9 +19,11 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	driver "github.com/fanloft/fanloft/drivers/codex"
+	"github.com/fanloft/fanloft/drivers/codex/codextest"
 	codex "github.com/fanloft/fanloft/drivers/codex/native"
 	dt "github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/drivers/host"
+	"github.com/fanloft/fanloft/drivers/internal/expect"
 	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 	"github.com/fanloft/fanloft/drivers/native"
 )
@@ -44,7 +46,7 @@ func startCodex(t *testing.T, project string, environ []string, args ...string) 
 	term.cmd.Cancel = func() error { return syscall.Kill(-term.cmd.Process.Pid, syscall.SIGKILL) }
 	var err error
 	term.pty, err = pty.StartWithSize(term.cmd, &pty.Winsize{Cols: 120, Rows: 50})
-	must(t, err)
+	expect.NoError(t, err)
 	go func() { _, _ = io.Copy(term.pty, term.screen) }() // the replies to its queries
 	go func() { _, _ = io.Copy(term, term.pty) }()
 	t.Cleanup(func() {
@@ -83,7 +85,7 @@ func (term *terminal) pressUntil(key, what string, holds func() bool) {
 			return true
 		} else if time.Since(pressed) > time.Second {
 			_, err := term.pty.WriteString(key)
-			must(term.t, err)
+			expect.NoError(term.t, err)
 			pressed = time.Now()
 		}
 		return false
@@ -93,7 +95,7 @@ func (term *terminal) pressUntil(key, what string, holds func() bool) {
 func (term *terminal) enter(text string, taken func() bool) {
 	term.t.Helper()
 	_, err := term.pty.WriteString("\x15\x1b[200~" + text + " \x1b[201~") // Ctrl+U, and a paste
-	must(term.t, err)
+	expect.NoError(term.t, err)
 	term.await("› " + text)
 	term.pressUntil("\r", text+" to be taken", taken)
 }
@@ -163,7 +165,7 @@ func (g *guest) await(text string) (request native.Request) {
 func (g *guest) answer(text string, answer drivers.Answer) native.Request {
 	g.t.Helper()
 	request := g.await(text)
-	must(g.t, g.Answer(g.t.Context(), request.Prompt.ID, answer))
+	expect.NoError(g.t, g.Answer(g.t.Context(), request.Prompt.ID, answer))
 	return request
 }
 
@@ -191,7 +193,7 @@ var (
 )
 
 func TestASessionInTheDaemon(t *testing.T) {
-	touch := func(name string) dt.Turn { return dt.Call(dt.CodexEscalated("touch " + name)) }
+	touch := func(name string) dt.Turn { return dt.Call(codextest.Escalated("touch " + name)) }
 	patch := dt.Tool{Name: "exec", Custom: `text(await tools.apply_patch("*** Begin Patch\n*** Add File: patched\n+hi\n*** End Patch\n"))`}
 	askAsync := dt.Tool{Name: "request_user_input_async", Input: dt.Object{"questions": []dt.Object{{"title": "Which size?", "options": []string{"Small"}}}}}
 	model := dt.NewModel(t, priced(dt.Script{
@@ -203,7 +205,7 @@ func TestASessionInTheDaemon(t *testing.T) {
 		"@@later": {touch("later")},
 		"@@fork":  {{Text: "Forked."}},
 	}))
-	dir, project, environ := dt.CodexAtHome(t, model.URL)
+	dir, project, environ := codextest.AtHome(t, model.URL)
 	g := join(t, dir) // before there is a daemon, whose first client it must not be
 	term := startCodex(t, project, environ)
 	until(t, "the session", func() bool { return g.session().ID != "" })
@@ -212,26 +214,26 @@ func TestASessionInTheDaemon(t *testing.T) {
 
 	// One is answered in its own terminal.
 	theirs := g.await("touch theirs")
-	equal(t, "the status and folder", []any{g.session().Status, g.session().Folder}, []any{native.Working, project})
-	equal(t, "its terminal is known", g.session().Terminal != 0, true)
-	equal(t, "started by Codex", []bool{g.Started(g.session().PID), g.Started(os.Getpid())}, []bool{true, false})
+	expect.Equal(t, "the status and folder", []any{g.session().Status, g.session().Folder}, []any{native.Working, project})
+	expect.Equal(t, "its terminal is known", g.session().Terminal != 0, true)
+	expect.Equal(t, "started by Codex", []bool{g.Started(g.session().PID), g.Started(os.Getpid())}, []bool{true, false})
 	term.await("$ touch theirs")
 	term.pressUntil("y", "the approval", func() bool { _, waits := g.find("touch theirs"); return !waits })
 	edit := g.await("patched")
-	equal(t, "a late answer", g.Answer(t.Context(), theirs.Prompt.ID, approve), native.ErrSettled)
+	expect.Equal(t, "a late answer", g.Answer(t.Context(), theirs.Prompt.ID, approve), native.ErrSettled)
 
 	// A fanloft that comes later has the same request, with its patch, in its first report.
 	g.leave()
 	g = join(t, dir)
-	equal(t, "the requests at first", g.first[0].Requests, []native.Request{edit})
-	equal(t, "the patch", edit.Prompt.Call.Action.Changes, []drivers.Change{{Path: filepath.Join(project, "patched"), New: "hi\n"}})
+	expect.Equal(t, "the requests at first", g.first[0].Requests, []native.Request{edit})
+	expect.Equal(t, "the patch", edit.Prompt.Call.Action.Changes, []drivers.Change{{Path: filepath.Join(project, "patched"), New: "hi\n"}})
 	g.answer("patched", approve)
 
 	// With fanloft gone, an open prompt stays open in the terminal.
 	g.await("touch dropped")
 	g.leave()
 	term.await("$ touch dropped")
-	equal(t, "it ran unanswered", exists(project, "dropped")(), false)
+	expect.Equal(t, "it ran unanswered", exists(project, "dropped")(), false)
 	term.pressUntil("y", "the approval", func() bool { return exists(project, "dropped")() })
 
 	g = join(t, dir)
@@ -241,21 +243,21 @@ func TestASessionInTheDaemon(t *testing.T) {
 	g.answer("Which size?", drivers.Answer{Outcome: drivers.Answered, Replies: [][]string{{"Tiny"}}})
 	term.await("Small it is.")
 	g.awaitIdle()
-	equal(t, "the model heard", []bool{model.Heard("the heron objects"), model.Heard("Ochre"), model.Heard("My answer: Tiny")}, []bool{true, true, true})
+	expect.Equal(t, "the model heard", []bool{model.Heard("the heron objects"), model.Heard("Ochre"), model.Heard("My answer: Tiny")}, []bool{true, true, true})
 
-	must(t, g.Send(t.Context(), id, "@@fan"))
+	expect.NoError(t, g.Send(t.Context(), id, "@@fan"))
 	term.await("$ touch nested")
 	beta := g.answer("touch nested", approve).Agent
 	g.awaitIdle()
 	// Codex leaves a subagent's dialog open, where a key no longer decides anything.
 	term.pressUntil("y", "the dialog to close", func() bool { return !strings.Contains(term.text(), "Would you like") })
 
-	must(t, g.Send(t.Context(), id, "@@stuck"))
+	expect.NoError(t, g.Send(t.Context(), id, "@@stuck"))
 	g.await("touch never")
-	must(t, g.Interrupt(t.Context(), id))
+	expect.NoError(t, g.Interrupt(t.Context(), id))
 	g.awaitIdle()
 	for name, want := range map[string]bool{"theirs": true, "patched": true, "denied": false, "nested": true, "never": false} {
-		equal(t, name+" exists", exists(project, name)(), want)
+		expect.Equal(t, name+" exists", exists(project, name)(), want)
 	}
 
 	term.enter("/fork", func() bool { return g.session().ID != id })
@@ -270,69 +272,69 @@ func TestASessionInTheDaemon(t *testing.T) {
 		return len(h.digests) == 4 && !h.digests[id].MidTurn && !h.digests[fork].MidTurn
 	})
 	alpha := h.digests[beta].Parent
-	equal(t, "the tree", []string{h.digests[alpha].Parent, h.digests[alpha].Title, h.digests[beta].Title, h.digests[fork].Parent}, []string{id, "alpha", "beta", ""})
+	expect.Equal(t, "the tree", []string{h.digests[alpha].Parent, h.digests[alpha].Title, h.digests[beta].Title, h.digests[fork].Parent}, []string{id, "alpha", "beta", ""})
 	events := read(g.Read(id), h.filesOf(id))
 	for thread, markers := range map[string][]string{id: {"@@main", "@@fan", "@@stuck"}, alpha: {"@@alpha"}, beta: {"@@beta"}} {
-		equal(t, "the digest's tokens for "+markers[0], h.billed[thread], model.Billed(markers...))
-		equal(t, "the stream's tokens for "+markers[0], events.Spent(strings.TrimPrefix(thread, id)), model.Billed(markers...))
+		expect.Equal(t, "the digest's tokens for "+markers[0], h.billed[thread], model.Billed(markers...))
+		expect.Equal(t, "the stream's tokens for "+markers[0], events.Spent(strings.TrimPrefix(thread, id)), model.Billed(markers...))
 	}
-	equal(t, "the fork's tokens", h.billed[fork], model.Billed("@@fork"))
-	equal(t, "beta's end", dt.Of[*drivers.Completed](events, beta), []*drivers.Completed{{Status: drivers.AgentCompleted, Result: "Touched."}})
-	equal(t, "beta's parent", dt.Of[*drivers.Spawn](events, beta)[0].Parent, alpha)
+	expect.Equal(t, "the fork's tokens", h.billed[fork], model.Billed("@@fork"))
+	expect.Equal(t, "beta's end", dt.Of[*drivers.Completed](events, beta), []*drivers.Completed{{Status: drivers.AgentCompleted, Result: "Touched."}})
+	expect.Equal(t, "beta's parent", dt.Of[*drivers.Spawn](events, beta)[0].Parent, alpha)
 	var outcomes []drivers.Outcome
 	for _, decided := range dt.Of[*native.Decided](events, drivers.Main) {
 		outcomes = append(outcomes, decided.Answer.Outcome)
 	}
-	equal(t, "the outcomes", outcomes[:5], []drivers.Outcome{"approved", "approved", "approved", "denied", "answered"})
+	expect.Equal(t, "the outcomes", outcomes[:5], []drivers.Outcome{"approved", "approved", "approved", "denied", "answered"})
 	inOrder(t, events.String(), `user-message {"Text":"@@main`, "running touch theirs", "Waiting.", `turn-ended {"Interrupted":false}`, "@@stuck", `turn-ended {"Interrupted":true}`)
 
 	located, _ := g.Locate(native.Open{ID: id})
 	for _, path := range h.filesOf(id) {
-		equal(t, path+" is located", slices.ContainsFunc(located, func(f native.File) bool { return f.Path == path }), true)
+		expect.Equal(t, path+" is located", slices.ContainsFunc(located, func(f native.File) bool { return f.Path == path }), true)
 	}
 	for _, finding := range g.Check(t.Context()) {
-		equal(t, finding.Text+" is a limit", finding.Limited, false)
+		expect.Equal(t, finding.Text+" is a limit", finding.Limited, false)
 	}
 
 	restart, daemon := exec.CommandContext(t.Context(), "codex", "app-server", "daemon", "restart"), g.session().PID
 	restart.Env = environ
-	must(t, restart.Run())
+	expect.NoError(t, restart.Run())
 	until(t, "the new daemon", func() bool { return g.session().ID == fork && g.session().PID != daemon && g.session().NoSend == "" })
-	must(t, g.Send(t.Context(), fork, "@@later"))
+	expect.NoError(t, g.Send(t.Context(), fork, "@@later"))
 	g.answer("touch later", approve)
 	g.awaitIdle()
 	for _, request := range model.Requests() {
-		equal(t, "the originator", request.Header.Get("Originator"), "codex-tui")
+		expect.Equal(t, "the originator", request.Header.Get("Originator"), "codex-tui")
 	}
 
 	// The daemon closes a thread only once its last subscriber has left.
-	must(t, term.cmd.Cancel())
+	expect.NoError(t, term.cmd.Cancel())
 	until(t, "the threads to be let go", func() bool { return len(*g.last.Load()) == 0 })
 }
 
 func TestASessionOutsideTheDaemon(t *testing.T) {
-	model := dt.NewModel(t, dt.Script{"@@main": {dt.Call(dt.CodexV2.Ask(question)), dt.Call(dt.CodexEscalated("touch a"))}})
-	dir, project, environ := dt.CodexAtHome(t, model.URL)
+	model := dt.NewModel(t, dt.Script{"@@main": {dt.Call(dt.CodexV2.Ask(question)), dt.Call(codextest.Escalated("touch a"))}})
+	dir, project, environ := codextest.AtHome(t, model.URL)
 	term := startCodex(t, project, environ, "--no-daemon", "@@main")
 	g := join(t, dir)
 	request := g.await("Which hue?")
 	session := g.session()
-	equal(t, "the reasons", []bool{request.ReadOnly != "", session.NoSend != "", session.Terminal != 0}, []bool{true, true, true})
-	equal(t, "an answer fails", g.Answer(t.Context(), request.Prompt.ID, approve) != nil, true)
+	expect.Equal(t, "the reasons", []bool{request.ReadOnly != "", session.NoSend != "", session.Terminal != 0}, []bool{true, true, true})
+	expect.Equal(t, "an answer fails", g.Answer(t.Context(), request.Prompt.ID, approve) != nil, true)
 	term.pressUntil("\r", "the answer", func() bool { _, waits := g.find("Which hue?"); return !waits })
 	g.await("touch a")
 
-	must(t, term.cmd.Cancel())
+	expect.NoError(t, term.cmd.Cancel())
 	until(t, "its death", func() bool { return g.session().ID == "" })
-	equal(t, "it died in a turn", scanAll(t, g.Home).digests[session.ID].MidTurn, true)
+	expect.Equal(t, "it died in a turn", scanAll(t, g.Home).digests[session.ID].MidTurn, true)
 }
 
 // The driver leaves the same files as a terminal does.
 func TestTheFilesOfBothToolVersionsAndTheOldestCodex(t *testing.T) {
-	for name, agent := range map[string]dt.Agent{"v1": dt.Codex, "oldest v1": dt.Codex, "oldest v2": dt.OldCodexV2} {
+	for name, agent := range map[string]dt.Agent{"v1": dt.Codex, "oldest v1": dt.Codex, "oldest v2": codextest.OldV2} {
 		t.Run(name, func(t *testing.T) {
 			if strings.HasPrefix(name, "oldest") {
-				dt.UseOldCodex(t)
+				codextest.UseOld(t)
 			}
 			forked := agent.Spawn("beta", "beta\n@@beta")
 			if input := forked.Input.(dt.Object); agent.Join != nil {
@@ -348,18 +350,18 @@ func TestTheFilesOfBothToolVersionsAndTheOldestCodex(t *testing.T) {
 			r.Finish(dt.ApproveAll)
 			_, who := dt.AwaitNth[*drivers.Identity](t, r.Sink, 2)
 			g := join(t, r.Spec.Env["CODEX_HOME"])
-			equal(t, "it is open", slices.ContainsFunc(g.first, func(open native.Open) bool { return open.ID == who.ID && open.PID != 0 }), true)
+			expect.Equal(t, "it is open", slices.ContainsFunc(g.first, func(open native.Open) bool { return open.ID == who.ID && open.PID != 0 }), true)
 			r.Close()
 
 			h := scanAll(t, g.Home)
 			events := read(g.Read(who.ID), h.filesOf(who.ID))
-			equal(t, "the main agent's tokens", []drivers.Usage{h.billed[who.ID], events.Spent(drivers.Main)}, slices.Repeat([]drivers.Usage{r.Model.Billed("@@main")}, 2))
-			equal(t, "threads", len(h.digests), 3)
+			expect.Equal(t, "the main agent's tokens", []drivers.Usage{h.billed[who.ID], events.Spent(drivers.Main)}, slices.Repeat([]drivers.Usage{r.Model.Billed("@@main")}, 2))
+			expect.Equal(t, "threads", len(h.digests), 3)
 			for id, digest := range h.digests {
 				if id != who.ID {
-					equal(t, digest.Title+"'s tokens", []drivers.Usage{h.billed[id], events.Spent(id)}, slices.Repeat([]drivers.Usage{r.Model.Billed("@@" + digest.Title)}, 2))
-					equal(t, digest.Title+"'s parent", dt.Of[*drivers.Spawn](events, id)[0].Parent, strings.TrimPrefix(digest.Parent, who.ID))
-					equal(t, digest.Title+"'s speech", events.Said(id), r.Said(id))
+					expect.Equal(t, digest.Title+"'s tokens", []drivers.Usage{h.billed[id], events.Spent(id)}, slices.Repeat([]drivers.Usage{r.Model.Billed("@@" + digest.Title)}, 2))
+					expect.Equal(t, digest.Title+"'s parent", dt.Of[*drivers.Spawn](events, id)[0].Parent, strings.TrimPrefix(digest.Parent, who.ID))
+					expect.Equal(t, digest.Title+"'s speech", events.Said(id), r.Said(id))
 				}
 			}
 			inOrder(t, events.String(), `"name":"alpha"`, "echo one", `"text":"one\n"`, `"name":"beta"`, "echo two", `"failed":true`, `"text":"two\n"`)

@@ -13,6 +13,7 @@ import (
 	"github.com/fanloft/fanloft/drivers"
 	codex "github.com/fanloft/fanloft/drivers/codex/native"
 	dt "github.com/fanloft/fanloft/drivers/drivertest"
+	"github.com/fanloft/fanloft/drivers/internal/expect"
 	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 	"github.com/fanloft/fanloft/drivers/native"
 )
@@ -127,8 +128,8 @@ var layouts = map[string]struct {
 
 func write(t testing.TB, dir, name, text string) string {
 	path := filepath.Join(dir, name)
-	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	must(t, os.WriteFile(path, []byte(text), 0o600))
+	expect.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	expect.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
 
@@ -140,10 +141,10 @@ func TestLayouts(t *testing.T) {
 			dir := t.TempDir()
 			home, path := codex.NewHome(dir), write(t, dir, rolloutName+".jsonl", layout.text)
 			h, events := scanAll(t, home), read(home.Read(mainID), []string{path})
-			equal(t, "the digest's tokens", h.billed[mainID], layout.billed)
-			equal(t, "the stream's tokens", events.Spent(drivers.Main), layout.billed)
-			equal(t, "the prompt", h.digests[mainID].Prompt, "Hello")
-			equal(t, "copied text is shown", strings.Contains(events.String(), "Copied"), false)
+			expect.Equal(t, "the digest's tokens", h.billed[mainID], layout.billed)
+			expect.Equal(t, "the stream's tokens", events.Spent(drivers.Main), layout.billed)
+			expect.Equal(t, "the prompt", h.digests[mainID].Prompt, "Hello")
+			expect.Equal(t, "copied text is shown", strings.Contains(events.String(), "Copied"), false)
 			inOrder(t, events.String(), layout.want...)
 		})
 	}
@@ -157,9 +158,9 @@ func TestARewindIsTheSameSessionAndIsBilledWhole(t *testing.T) {
 	write(t, dir, "session_index.jsonl", `{"id":"`+mainID+`","thread_name":"First"}`+"\n"+`{"id":"`+mainID+`","thread_name":"Second"}`+"\n")
 	h := scanAll(t, home)
 	events := read(home.Read(mainID), h.filesOf(mainID))
-	equal(t, "tokens", []drivers.Usage{h.billed[mainID], events.Spent(drivers.Main)}, []drivers.Usage{cost(7), cost(7)})
-	equal(t, "titles", h.titles, map[string]string{mainID: "Second"})
-	equal(t, "its place", []any{h.digests[mainID].Folder, h.digests[mainID].Branch, h.digests[mainID].MidTurn}, []any{"/shop", "dev", true})
+	expect.Equal(t, "tokens", []drivers.Usage{h.billed[mainID], events.Spent(drivers.Main)}, []drivers.Usage{cost(7), cost(7)})
+	expect.Equal(t, "titles", h.titles, map[string]string{mainID: "Second"})
+	expect.Equal(t, "its place", []any{h.digests[mainID].Folder, h.digests[mainID].Branch, h.digests[mainID].MidTurn}, []any{"/shop", "dev", true})
 	inOrder(t, events.String(), "turn-ended", "rewound", "turn-started")
 }
 
@@ -172,7 +173,7 @@ func TestTheLastWordsAreThoseOfThePresentTurn(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		write(t, dir, rolloutName+".jsonl", current+began+greeted+test.lines)
-		equal(t, name, scanAll(t, codex.NewHome(dir)).digests[mainID].LastText, test.want)
+		expect.Equal(t, name, scanAll(t, codex.NewHome(dir)).digests[mainID].LastText, test.want)
 	}
 }
 
@@ -182,13 +183,13 @@ func TestAFileThatIsArchivedAndCompressedIsNotReadTwice(t *testing.T) {
 	reader := home.Read(mainID)
 	read(reader, []string{path})
 
-	must(t, os.Remove(path))
+	expect.NoError(t, os.Remove(path))
 	encoder, err := zstd.NewWriter(nil)
-	must(t, err)
+	expect.NoError(t, err)
 	write(t, dir, "archived_sessions/"+filepath.Base(path)+".zst", string(encoder.EncodeAll([]byte(start+usageRecord(2)), nil)))
 	h := scanAll(t, home)
-	equal(t, "the digest's tokens", h.billed[mainID], cost(3))
-	equal(t, "the new tokens", read(reader, h.filesOf(mainID)).Spent(drivers.Main), cost(2))
+	expect.Equal(t, "the digest's tokens", h.billed[mainID], cost(3))
+	expect.Equal(t, "the new tokens", read(reader, h.filesOf(mainID)).Spent(drivers.Main), cost(2))
 }
 
 func TestAReviewerIsBilledButNotShown(t *testing.T) {
@@ -199,9 +200,9 @@ func TestAReviewerIsBilledButNotShown(t *testing.T) {
 		line("session_meta", `"id":"`+laterTurn+`","parent_thread_id":"`+mainID+`","source":{"subagent":"review"}`)+began+usageRecord(2)+ended)
 	h := scanAll(t, home)
 	events := read(home.Read(mainID), h.filesOf(mainID))
-	equal(t, "hidden", h.digests[laterTurn].Hidden, true)
-	equal(t, "tokens", events.Spent(drivers.Main), cost(2))
-	equal(t, "subagents", dt.All[*drivers.Spawn](events), nil)
+	expect.Equal(t, "hidden", h.digests[laterTurn].Hidden, true)
+	expect.Equal(t, "tokens", events.Spent(drivers.Main), cost(2))
+	expect.Equal(t, "subagents", dt.All[*drivers.Spawn](events), nil)
 }
 
 // However a file is cut into pieces, its digest is the same, and bills what its stream does.
@@ -216,11 +217,11 @@ func FuzzRollout(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string, cut uint) {
 		var whole, pieces native.Digest
 		path := write(t, dir, rolloutName+".jsonl", text[:cut%uint(len(text)+1)])
-		must(t, home.Scan(path, &pieces))
+		expect.NoError(t, home.Scan(path, &pieces))
 		write(t, dir, rolloutName+".jsonl", text)
-		must(t, cmp.Or(home.Scan(path, &pieces), home.Scan(path, &whole)))
-		equal(t, "the calls", pieces.Calls, whole.Calls)
-		equal(t, "the rest", []any{pieces.ID, pieces.Prompt, pieces.MidTurn}, []any{whole.ID, whole.Prompt, whole.MidTurn})
+		expect.NoError(t, cmp.Or(home.Scan(path, &pieces), home.Scan(path, &whole)))
+		expect.Equal(t, "the calls", pieces.Calls, whole.Calls)
+		expect.Equal(t, "the rest", []any{pieces.ID, pieces.Prompt, pieces.MidTurn}, []any{whole.ID, whole.Prompt, whole.MidTurn})
 
 		var streamed native.Digest
 		for event := range home.Read(whole.ID).Read([]string{path}) {
@@ -229,7 +230,7 @@ func FuzzRollout(f *testing.F) {
 			}
 			jsonx.Encode(event.Body) // which panics on what the journal could not hold
 		}
-		equal(t, "the stream's calls", streamed.Calls, whole.Calls)
+		expect.Equal(t, "the stream's calls", streamed.Calls, whole.Calls)
 	})
 }
 
@@ -249,7 +250,7 @@ func benchmarkHistory(b *testing.B) (*codex.Home, string) {
 func BenchmarkScan(b *testing.B) {
 	home, path := benchmarkHistory(b)
 	for b.Loop() {
-		must(b, home.Scan(path, &native.Digest{}))
+		expect.NoError(b, home.Scan(path, &native.Digest{}))
 	}
 }
 

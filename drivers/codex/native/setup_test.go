@@ -2,7 +2,6 @@ package native_test
 
 import (
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -10,22 +9,9 @@ import (
 	"github.com/fanloft/fanloft/drivers"
 	codex "github.com/fanloft/fanloft/drivers/codex/native"
 	dt "github.com/fanloft/fanloft/drivers/drivertest"
+	"github.com/fanloft/fanloft/drivers/internal/expect"
 	"github.com/fanloft/fanloft/drivers/native"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
-}
 
 // inOrder checks that text holds each of the parts, one after the other.
 func inOrder(t testing.TB, text string, parts ...string) {
@@ -53,7 +39,7 @@ func scanAll(t testing.TB, home *codex.Home) history {
 	h := history{digests: map[string]*native.Digest{}, paths: map[string][]string{}, billed: map[string]drivers.Usage{}}
 	for _, file := range home.Files() {
 		digest := &native.Digest{}
-		must(t, home.Scan(file.Path, digest))
+		expect.NoError(t, home.Scan(file.Path, digest))
 		if digest.Titles != nil {
 			h.titles = digest.Titles
 		} else if digest.ID != "" {

@@ -1,4 +1,5 @@
-// Package environ adjusts the NAME=value lists that processes start with.
+// Package environ adjusts the NAME=value lists that processes start with. It is
+// shared by fanloft's hosts and its engine, and is not a stable API.
 package environ
 
 import (

@@ -11,6 +11,10 @@ package native
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
@@ -68,4 +72,15 @@ type Finding struct {
 	// Limited marks something that does not work, and Text then says what to do.
 	Limited bool
 	Text    string
+}
+
+// CheckSessions says whether the folder that holds an agent's sessions can be read.
+func CheckSessions(folder string) Finding {
+	switch _, err := os.ReadDir(folder); {
+	case errors.Is(err, fs.ErrNotExist):
+		return Finding{Text: "it has no sessions in " + folder + " yet"}
+	case err != nil:
+		return Finding{Limited: true, Text: fmt.Sprintf("its sessions cannot be read: %v", err)}
+	}
+	return Finding{Text: "its sessions are read from " + folder}
 }

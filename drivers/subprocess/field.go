@@ -86,14 +86,7 @@ func (f field) optional(name string) error {
 
 // member finds one member of an object. Shapes that every line has are read in
 // one pass instead.
-func (f field) member(name string) (found field) {
-	jsonx.Members(f, func(n []byte, value drivers.JSON) {
-		if string(n) == name {
-			found = field(value)
-		}
-	})
-	return found
-}
+func (f field) member(name string) field { return field(jsonx.Member(drivers.JSON(f), name)) }
 
 // without returns a copy of an object's other members, or nil if it has none.
 func (f field) without(name string) drivers.JSON {

@@ -35,8 +35,8 @@ type rateTest struct {
 // newRateTest widens the intervals so that those of so many cases hold all at
 // once. Otherwise, one of twenty flaky cases would seem to change in most runs.
 func newRateTest(tolerance float64, cases int) rateTest {
-	const doubt = 0.05
-	return rateTest{tolerance, math.Sqrt2 * math.Erfinv(1-doubt/float64(max(cases, 1)))}
+	const alpha = 0.05
+	return rateTest{tolerance, math.Sqrt2 * math.Erfinv(1-alpha/float64(max(cases, 1)))}
 }
 
 func (test rateTest) trend(a, b Rate) Trend {

@@ -178,15 +178,15 @@ func (l *importer) Emit(agent string, body drivers.Body) {
 		l.record(agent, asked)
 	case *drivers.Withdrawn: // lux knows no such line, and answers all the same
 	case *drivers.Done:
-		l.halt(&journal.CaseEnded{Status: journal.Done})
+		l.end(&journal.CaseEnded{Status: journal.Done})
 	case *drivers.Failure:
-		l.halt(&journal.CaseEnded{Status: journal.Failed, Reason: b.Reason})
+		l.end(&journal.CaseEnded{Status: journal.Failed, Reason: b.Reason})
 	default:
 		l.record(agent, body)
 	}
 }
 
-func (l *importer) halt(ending *journal.CaseEnded) {
+func (l *importer) end(ending *journal.CaseEnded) {
 	l.ending = ending
 	l.record(drivers.Main, &journal.AgentExited{Status: ending.Status})
 }
@@ -230,7 +230,7 @@ func (r response) answerTo(prompt *drivers.Prompt) drivers.Answer {
 
 func (l *importer) finish() {
 	if l.wire = 0; l.ending == nil {
-		l.halt(&journal.CaseEnded{Status: journal.Interrupted, Reason: "lux's log ends before the case does"})
+		l.end(&journal.CaseEnded{Status: journal.Interrupted, Reason: "lux's log ends before the case does"})
 	}
 	var artifacts []workspace.Artifact
 	if l.read("artifacts.json", &artifacts); len(artifacts) > 0 {

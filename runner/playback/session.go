@@ -16,7 +16,7 @@ import (
 // recorded agent may have given signs that the journal does not keep.
 const heartbeat = time.Second
 
-// A session is the session of the replay driver.
+// A session plays one recorded case.
 type session struct {
 	sink     drivers.Sink
 	speed    int
@@ -40,13 +40,13 @@ type session struct {
 // play plays the latest attempt of c, with those that it continues, and
 // closes file when it is done.
 func play(file *journal.File, c *state.Case, speed int, sink drivers.Sink) *session {
-	p := &session{
+	s := &session{
 		sink: sink, speed: speed, answered: make(chan struct{}, 1), since: c.Clock.First, from: time.Now(),
 		prompts: map[int]string{}, setup: map[string]bool{}, answers: map[string][]drivers.Outcome{},
 	}
-	p.ctx, p.stop = context.WithCancel(context.Background())
+	s.ctx, s.stop = context.WithCancel(context.Background())
 	index, first, ended := c.Index, c.Rows.At(0).Offset, c.CaseEnded
-	p.worker.Go(func() {
+	s.worker.Go(func() {
 		defer file.Close()
 		sink.Emit(drivers.Main, &drivers.Ready{Capabilities: capabilities})
 		for record := range file.From(first) {
@@ -54,15 +54,15 @@ func play(file *journal.File, c *state.Case, speed int, sink drivers.Sink) *sess
 				break // a live run has rerun the case since it was read
 			}
 			if record.Case == index {
-				p.emit(record)
+				s.emit(record)
 			}
-			if p.ctx.Err() != nil {
+			if s.ctx.Err() != nil {
 				return
 			}
 		}
 		sink.Emit(drivers.Main, ending(ended))
 	})
-	return p
+	return s
 }
 
 func ending(ended journal.CaseEnded) drivers.Body {
@@ -75,33 +75,33 @@ func ending(ended journal.CaseEnded) drivers.Body {
 	return &drivers.Failure{Reason: fmt.Sprintf("the recording ends here, where the case was %s", ended.Status)}
 }
 
-func (p *session) emit(record journal.Record) {
+func (s *session) emit(record journal.Record) {
 	emit := func(body drivers.Body) {
-		if p.pace(record.At) {
-			p.sink.Emit(record.Agent, body)
+		if s.pace(record.At) {
+			s.sink.Emit(record.Agent, body)
 		}
 	}
 	switch b := record.Body.(type) {
 	case *journal.UserMessage:
-		p.since, p.from = record.At, time.Now() // setup and the operator's thinking are not the agent's time
+		s.since, s.from = record.At, time.Now() // setup and the operator's thinking are not the agent's time
 	case *journal.SetupCommand:
-		p.setup[b.ID] = true
+		s.setup[b.ID] = true
 	case *journal.Asked:
 		if b.Prompt != nil {
-			p.prompts[b.N], b.Prompt.Editable = b.Prompt.ID, false
+			s.prompts[b.N], b.Prompt.Editable = b.Prompt.ID, false
 			emit(b.Prompt)
 		}
 	case *journal.Settled:
-		p.settle(record, b)
+		s.settle(record, b)
 	case *drivers.Identity:
 		b.Session, b.ResumeCommand = "", nil // the session belongs to the recorded run
 		emit(b)
 	case *drivers.ToolOutput:
-		if !p.setup[b.ID] {
+		if !s.setup[b.ID] {
 			emit(b)
 		}
 	case *drivers.ToolResult:
-		if !p.setup[b.ID] {
+		if !s.setup[b.ID] {
 			emit(b)
 		}
 	case *drivers.Message, *drivers.ToolCall, *drivers.Plan, *drivers.Spawn, *drivers.Completed, *drivers.Spend,
@@ -112,77 +112,77 @@ func (p *session) emit(record journal.Record) {
 
 // pace waits for the moment that stands for a recorded time, and reports
 // whether the session is still open.
-func (p *session) pace(at time.Duration) bool {
-	for p.speed > 0 && p.ctx.Err() == nil {
-		rest := (at-p.since)/time.Duration(p.speed) - time.Since(p.from)
+func (s *session) pace(at time.Duration) bool {
+	for s.speed > 0 && s.ctx.Err() == nil {
+		rest := (at-s.since)/time.Duration(s.speed) - time.Since(s.from)
 		if rest <= 0 {
 			break
 		}
 		select {
-		case <-p.ctx.Done():
+		case <-s.ctx.Done():
 		case <-time.After(min(rest, heartbeat)):
-			p.sink.Emit(drivers.Main, &drivers.Alive{})
+			s.sink.Emit(drivers.Main, &drivers.Alive{})
 		}
 	}
-	return p.ctx.Err() == nil
+	return s.ctx.Err() == nil
 }
 
 // settle goes no further than the recorded agent could without its answer.
-func (p *session) settle(record journal.Record, settled *journal.Settled) {
-	id, open := p.prompts[settled.N]
-	if delete(p.prompts, settled.N); !open {
+func (s *session) settle(record journal.Record, settled *journal.Settled) {
+	id, open := s.prompts[settled.N]
+	if delete(s.prompts, settled.N); !open {
 		return
 	}
 	recorded := settled.Answer.Outcome
 	if recorded == journal.Withdrawn {
-		if !p.pace(record.At) {
+		if !s.pace(record.At) {
 			return
 		}
-		if _, answered := p.takeAnswer(id); !answered {
-			p.sink.Emit(record.Agent, &drivers.Withdrawn{ID: id})
+		if _, answered := s.takeAnswer(id); !answered {
+			s.sink.Emit(record.Agent, &drivers.Withdrawn{ID: id})
 		}
 		return
 	}
-	outcome, answered := p.takeAnswer(id)
-	for ; !answered; outcome, answered = p.takeAnswer(id) {
+	outcome, answered := s.takeAnswer(id)
+	for ; !answered; outcome, answered = s.takeAnswer(id) {
 		select {
-		case <-p.answered:
-		case <-p.ctx.Done():
+		case <-s.answered:
+		case <-s.ctx.Done():
 			return
 		}
 	}
-	p.since, p.from = record.At, time.Now()
+	s.since, s.from = record.At, time.Now()
 	if outcome != recorded {
-		p.sink.Emit(record.Agent, &drivers.Notice{Warning: true, Text: fmt.Sprintf("this was %s in the recording, which goes on as it was", recorded)})
+		s.sink.Emit(record.Agent, &drivers.Notice{Warning: true, Text: fmt.Sprintf("this was %s in the recording, which goes on as it was", recorded)})
 	}
 }
 
-func (p *session) takeAnswer(id string) (drivers.Outcome, bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	waiting := p.answers[id]
+func (s *session) takeAnswer(id string) (drivers.Outcome, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	waiting := s.answers[id]
 	if len(waiting) == 0 {
 		return "", false
 	}
-	if p.answers[id] = waiting[1:]; len(waiting) == 1 {
-		delete(p.answers, id)
+	if s.answers[id] = waiting[1:]; len(waiting) == 1 {
+		delete(s.answers, id)
 	}
 	return waiting[0], true
 }
 
-func (p *session) Answer(id string, answer drivers.Answer) error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.answers[id] = append(p.answers[id], answer.Outcome)
-	chans.Signal(p.answered)
+func (s *session) Answer(id string, answer drivers.Answer) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.answers[id] = append(s.answers[id], answer.Outcome)
+	chans.Signal(s.answered)
 	return nil
 }
 
-func (p *session) Send(string) error      { return drivers.ErrUnsupported }
-func (p *session) Interrupt() error       { return drivers.ErrUnsupported }
-func (p *session) StopAgent(string) error { return drivers.ErrUnsupported }
+func (s *session) Send(string) error      { return drivers.ErrUnsupported }
+func (s *session) Interrupt() error       { return drivers.ErrUnsupported }
+func (s *session) StopAgent(string) error { return drivers.ErrUnsupported }
 
-func (p *session) Close() {
-	p.stop()
-	p.worker.Wait()
+func (s *session) Close() {
+	s.stop()
+	s.worker.Wait()
 }

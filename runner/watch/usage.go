@@ -211,11 +211,10 @@ func readSpending(dir string, file *journal.File) *runSpending {
 	for _, attempt := range all {
 		spending.Accounts = append(spending.Accounts, attempt.account)
 	}
-	spending.RunStarted, spending.Title = run.RunStarted, api.Title(run)
+	summary := api.Summarize(run)
+	spending.RunStarted, spending.Title = summary.RunStarted, summary.Title
 	spending.Sessions, spending.Until = run.Sessions, run.Started.Add(run.Now)
-	if spending.Spec, spending.ID = nil, cmp.Or(run.ID, filepath.Base(dir)); run.Folder == "" && run.File != "" {
-		spending.Folder = filepath.Dir(run.File) // the first release did not record it
-	}
+	spending.ID = cmp.Or(run.ID, filepath.Base(dir))
 	return spending
 }
 

@@ -6,8 +6,6 @@ package native
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -165,11 +163,5 @@ func (Home) Interrupt(context.Context, string) error { return errors.New(noInter
 
 // Check says whether there are sessions to read, and whether the hook works.
 func (h Home) Check(context.Context) []native.Finding {
-	files := native.Finding{Text: "its sessions are read from " + h.projects()}
-	if _, err := os.ReadDir(h.projects()); errors.Is(err, fs.ErrNotExist) {
-		files.Text = "it has no sessions in " + h.projects() + " yet"
-	} else if err != nil {
-		files = native.Finding{Limited: true, Text: fmt.Sprintf("its sessions cannot be read: %v", err)}
-	}
-	return []native.Finding{files, h.HookStatus()}
+	return []native.Finding{native.CheckSessions(h.projects()), h.HookStatus()}
 }

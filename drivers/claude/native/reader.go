@@ -46,200 +46,200 @@ type fileState struct {
 
 // Read returns a reader for a session.
 func (h Home) Read(session string) native.Reader {
-	t := &reader{home: h, session: session, files: map[string]*fileState{}, tree: newTree(), promptParents: map[string]bool{}}
-	t.conversation = translate.NewConversation(t.emit)
-	t.follower.Parse = func(_ string, line []byte) (*row, time.Time, bool) {
+	rd := &reader{home: h, session: session, files: map[string]*fileState{}, tree: newTree(), promptParents: map[string]bool{}}
+	rd.conversation = translate.NewConversation(rd.emit)
+	rd.follower.Parse = func(_ string, line []byte) (*row, time.Time, bool) {
 		r := new(row)
 		if isBookkeeping(line) || !r.parse(line) {
 			return nil, time.Time{}, false
 		}
 		return r, r.time(), true
 	}
-	return t
+	return rd
 }
 
-func (t *reader) Read(paths []string) iter.Seq[native.Event] {
+func (rd *reader) Read(paths []string) iter.Seq[native.Event] {
 	return func(yield func(native.Event) bool) {
 		flush := func(raw []byte) bool {
-			for _, event := range t.events {
+			for _, event := range rd.events {
 				if event.Raw, raw = raw, nil; !yield(event) {
 					return false
 				}
 			}
-			t.events = t.events[:0]
+			rd.events = rd.events[:0]
 			return true
 		}
-		for line := range t.follower.Read(paths) {
-			t.now = line.At
-			if t.translate(t.file(line.Path), line.Row); !flush(line.Raw) {
+		for line := range rd.follower.Read(paths) {
+			rd.now = line.At
+			if rd.translate(rd.file(line.Path), line.Row); !flush(line.Raw) {
 				return
 			}
 		}
-		t.endWorkflowAgents()
+		rd.endWorkflowAgents()
 		flush(nil)
 	}
 }
 
-func (t *reader) file(path string) *fileState {
-	if t.files[path] == nil {
-		t.files[path] = &fileState{transcript: t.home.describe(path), path: path}
+func (rd *reader) file(path string) *fileState {
+	if rd.files[path] == nil {
+		rd.files[path] = &fileState{transcript: rd.home.describe(path), path: path}
 	}
-	return t.files[path]
+	return rd.files[path]
 }
 
-func (t *reader) emit(agent string, body drivers.Body) {
-	t.events = append(t.events, native.Event{At: t.now, Agent: agent, Body: body})
+func (rd *reader) emit(agent string, body drivers.Body) {
+	rd.events = append(rd.events, native.Event{At: rd.now, Agent: agent, Body: body})
 }
 
-func (t *reader) translate(file *fileState, r *row) {
+func (rd *reader) translate(file *fileState, r *row) {
 	isMessage := r.kind.is("assistant") || r.kind.is("user")
 	switch {
 	case file.ignored:
 	case file.helper:
-		t.helper(file, r)
+		rd.helper(file, r)
 	case r.kind.is("fork-context-ref"):
 		file.copied = 2 // the call that started it, and a made-up result
 	case isMessage && file.copied > 0:
 		file.copied--
-		t.author(file, r)
+		rd.author(file, r)
 	case file.agent != "" && file.session == "" && r.content.is(warmup):
 		file.ignored = true
 	case r.kind.is("assistant"):
-		t.assistant(t.author(file, r), r)
+		rd.assistant(rd.author(file, r), r)
 	case r.kind.is("user"):
-		t.user(t.author(file, r), r)
+		rd.user(rd.author(file, r), r)
 	case r.subtype.is("compact_boundary"):
-		t.emit(file.agent, &drivers.Notice{Text: "the conversation was compacted"})
+		rd.emit(file.agent, &drivers.Notice{Text: "the conversation was compacted"})
 	case file.agent == drivers.Main:
-		t.bookkeeping(r)
+		rd.bookkeeping(r)
 	}
 }
 
 // helper takes the tokens of a compaction, and the results in a workflow's log.
-func (t *reader) helper(file *fileState, r *row) {
+func (rd *reader) helper(file *fileState, r *row) {
 	if file.workflow && r.kind.is("result") {
-		t.workflowResults = append(t.workflowResults, r.agent.String())
+		rd.workflowResults = append(rd.workflowResults, r.agent.String())
 	}
 	file.model = cmp.Or(r.modelOfCall(), r.model.String(), file.model)
 	if call, ok := r.call(); ok {
 		call.Model = file.model
-		t.emit(drivers.Main, &call)
+		rd.emit(drivers.Main, &call)
 	}
 }
 
 // bookkeeping handles the rows of the main file that are no messages.
-func (t *reader) bookkeeping(r *row) {
+func (rd *reader) bookkeeping(r *row) {
 	switch {
 	case r.subtype.is("turn_duration") && r.pendingAgents.number() == 0:
-		t.endTurn(false)
+		rd.endTurn(false)
 	case r.kind.is("queue-operation") && r.operation.is("enqueue"):
-		t.notified(r.text.String())
+		rd.notified(r.text.String())
 	case r.kind.is("call-started"):
-		t.decided(r.callID.String(), &native.Decided{Answer: drivers.Answer{Outcome: drivers.Approved}, IfAsked: true}, nil)
+		rd.decided(r.callID.String(), &native.Decided{Answer: drivers.Answer{Outcome: drivers.Approved}, IfAsked: true}, nil)
 	case r.kind.is("permission-mode"):
-		t.identify(r)
+		rd.identify(r)
 	case r.kind.is("cost-state"): // the process has ended, and its subagents with it
-		t.cancelSubagents()
+		rd.cancelSubagents()
 	case r.kind.is("attachment") && r.attachment.member("type").is("queued_command"):
 		queued := row{origin: r.attachment.member("origin"), meta: r.attachment.member("isMeta")}
-		t.mainInput(queued.input(contentOf(r.attachment.member("prompt"))))
+		rd.mainInput(queued.input(contentOf(r.attachment.member("prompt"))))
 	}
 }
 
-func (t *reader) assistant(agent string, r *row) {
+func (rd *reader) assistant(agent string, r *row) {
 	message := r.message()
 	if agent == drivers.Main && !message.Synthetic() {
-		t.identify(r)
-		t.startTurn()
+		rd.identify(r)
+		rd.startTurn()
 	} else if !message.Synthetic() {
-		t.revive(agent)
+		rd.revive(agent)
 	}
-	if r.copied() && !t.forked {
-		t.forked = true
-		t.emit(drivers.Main, &drivers.Notice{Text: "this session is a fork of " + r.requestSession.String() + ", which is billed for the history that they share"})
+	if r.copied() && !rd.forked {
+		rd.forked = true
+		rd.emit(drivers.Main, &drivers.Notice{Text: "this session is a fork of " + r.requestSession.String() + ", which is billed for the history that they share"})
 	}
-	t.conversation.Assistant(agent, message, r.apiError.isTrue())
-	t.noteDelegations(message)
+	rd.conversation.Assistant(agent, message, r.apiError.isTrue())
+	rd.noteDelegations(message)
 	if call, ok := r.call(); ok {
 		call.Model = message.Model
-		t.emit(agent, &call)
-		t.emit(agent, &drivers.Context{Used: call.Usage.Total()})
+		rd.emit(agent, &call)
+		rd.emit(agent, &drivers.Context{Used: call.Usage.Total()})
 	}
 	switch {
 	case !r.endsTurn():
-	case agent == drivers.Main && t.running == 0:
-		t.endTurn(false)
-	case agent != drivers.Main && t.agents[agent].workflow && r.stopReason.is("end_turn"):
-		t.complete(agent, drivers.AgentCompleted, "")
+	case agent == drivers.Main && rd.running == 0:
+		rd.endTurn(false)
+	case agent != drivers.Main && rd.agents[agent].workflow && r.stopReason.is("end_turn"):
+		rd.complete(agent, drivers.AgentCompleted, "")
 	}
 }
 
 // identify reports what has changed about the main agent.
-func (t *reader) identify(r *row) {
-	last, now := t.identity, &t.identity
+func (rd *reader) identify(r *row) {
+	last, now := rd.identity, &rd.identity
 	now.model, now.version = cmp.Or(r.model.String(), now.model), cmp.Or(r.version.String(), now.version)
 	now.mode, now.effort = cmp.Or(translate.ModeID(r.mode.String()), now.mode), cmp.Or(r.effort.String(), now.effort)
 	if *now != last {
-		t.emit(drivers.Main, &drivers.Identity{
+		rd.emit(drivers.Main, &drivers.Identity{
 			Model: now.model, Version: now.version, Mode: now.mode, Effort: now.effort,
-			Session: t.session, ResumeCommand: []string{"claude", "--resume", t.session},
+			Session: rd.session, ResumeCommand: []string{"claude", "--resume", rd.session},
 		})
 	}
 }
 
-func (t *reader) user(agent string, r *row) {
+func (rd *reader) user(agent string, r *row) {
 	message := r.message()
 	for _, block := range message.Content {
 		if block.Type == "tool_result" {
-			t.outcome(block, r)
-			t.returned(block, r.detail)
+			rd.outcome(block, r)
+			rd.returned(block, r.detail)
 		}
 	}
-	t.conversation.Results(agent, message, drivers.JSON(r.detail))
+	rd.conversation.Results(agent, message, drivers.JSON(r.detail))
 	if agent != drivers.Main {
 		return
 	}
 	text, kind := r.input(message.Content)
 	if kind == prompt {
-		if t.identify(r); t.promptParents[string(r.parent)] && r.parent.String() != "" {
-			t.emit(drivers.Main, &drivers.Notice{Text: "the conversation was rewound to an earlier message"})
+		if rd.identify(r); rd.promptParents[string(r.parent)] && r.parent.String() != "" {
+			rd.emit(drivers.Main, &drivers.Notice{Text: "the conversation was rewound to an earlier message"})
 		}
-		t.promptParents[string(r.parent)] = true
+		rd.promptParents[string(r.parent)] = true
 	}
-	t.mainInput(text, kind)
+	rd.mainInput(text, kind)
 }
 
-func (t *reader) mainInput(text string, kind inputKind) {
+func (rd *reader) mainInput(text string, kind inputKind) {
 	switch kind {
 	case prompt:
-		t.working = true
-		t.emit(drivers.Main, &native.UserMessage{Text: text})
+		rd.working = true
+		rd.emit(drivers.Main, &native.UserMessage{Text: text})
 	case command:
-		t.emit(drivers.Main, &drivers.Notice{Text: text})
+		rd.emit(drivers.Main, &drivers.Notice{Text: text})
 	case interruption:
-		t.emit(drivers.Main, &drivers.Notice{Text: "interrupted in its own terminal"})
-		t.endTurn(true)
+		rd.emit(drivers.Main, &drivers.Notice{Text: "interrupted in its own terminal"})
+		rd.endTurn(true)
 	case notification:
-		t.notified(text)
+		rd.notified(text)
 	}
 }
 
-func (t *reader) startTurn() {
-	if !t.working {
-		t.working = true
-		t.emit(drivers.Main, &native.TurnStarted{})
+func (rd *reader) startTurn() {
+	if !rd.working {
+		rd.working = true
+		rd.emit(drivers.Main, &native.TurnStarted{})
 	}
 }
 
-func (t *reader) endTurn(interrupted bool) {
-	if t.working {
-		t.working = false
-		t.emit(drivers.Main, &native.TurnEnded{Interrupted: interrupted})
+func (rd *reader) endTurn(interrupted bool) {
+	if rd.working {
+		rd.working = false
+		rd.emit(drivers.Main, &native.TurnEnded{Interrupted: interrupted})
 	}
 }
 
 // outcome reports how the prompt for a call was answered, if its result tells.
-func (t *reader) outcome(result translate.Block, r *row) {
+func (rd *reader) outcome(result translate.Block, r *row) {
 	source := r.decision.member("source").String()
 	decided := &native.Decided{
 		Answer:     drivers.Answer{Outcome: drivers.Approved},
@@ -256,12 +256,12 @@ func (t *reader) outcome(result translate.Block, r *row) {
 			decided.Answer.Reason = result.Content.Text()
 		}
 	}
-	t.decided(result.CallID, decided, r.detail)
+	rd.decided(result.CallID, decided, r.detail)
 }
 
 // decided completes an outcome from its call and the detail of its result.
-func (t *reader) decided(callID string, decided *native.Decided, detail field) {
-	call := t.conversation.OpenCall(callID)
+func (rd *reader) decided(callID string, decided *native.Decided, detail field) {
+	call := rd.conversation.OpenCall(callID)
 	request, err := translate.NewRequest(translate.Permission{Tool: call.Name, Input: call.Input, CallID: callID})
 	if err != nil {
 		return
@@ -275,5 +275,5 @@ func (t *reader) decided(callID string, decided *native.Decided, detail field) {
 			decided.Answer.Replies = append(decided.Answer.Replies, []string{answers[question.Text]})
 		}
 	}
-	t.emit(call.Agent, decided)
+	rd.emit(call.Agent, decided)
 }

@@ -232,7 +232,7 @@ func (h Home) waitingCall(e entry) (agent string, call translate.Block, ok bool)
 			continue
 		}
 		for _, open := range followCalls(file.Path).open {
-			if open.Name == "Agent" || open.Name == "Task" {
+			if translate.StartsSubagent(open.Name) {
 				continue
 			}
 			if described.agent == drivers.Main {

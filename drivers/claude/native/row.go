@@ -41,14 +41,7 @@ func (f field) number() int64 {
 }
 
 // member returns one of an object's.
-func (f field) member(name string) (found field) {
-	jsonx.Members(f, func(other []byte, value drivers.JSON) {
-		if string(other) == name {
-			found = field(value)
-		}
-	})
-	return found
-}
+func (f field) member(name string) field { return field(jsonx.Member(drivers.JSON(f), name)) }
 
 // parse reports whether the line is a JSON object.
 func (r *row) parse(line []byte) bool {

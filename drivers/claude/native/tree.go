@@ -73,107 +73,107 @@ func subagentTranscript(main, agent string) string {
 }
 
 // author returns the agent whose message a row is, and announces it if it is new.
-func (t *reader) author(file *fileState, r *row) string {
+func (rd *reader) author(file *fileState, r *row) string {
 	agent := file.agent
 	if agent == drivers.Main && r.sidechain.isTrue() {
 		if parent := r.parent.String(); parent != "" {
-			agent = cmp.Or(t.inline[parent], t.lastInline)
+			agent = cmp.Or(rd.inline[parent], rd.lastInline)
 		}
 		uuid := r.uuid.String()
 		agent = cmp.Or(agent, "inline-"+uuid[:min(len(uuid), 8)])
-		t.inline[uuid], t.lastInline = agent, agent
+		rd.inline[uuid], rd.lastInline = agent, agent
 	}
-	if agent != drivers.Main && t.agents[agent] == nil {
+	if agent != drivers.Main && rd.agents[agent] == nil {
 		task, _ := r.input(contentOf(r.content))
 		if !r.kind.is("user") {
 			task = ""
 		}
-		t.announce(agent, metaOf(file.path), task)
-		t.agents[agent].workflow = file.workflow
+		rd.announce(agent, metaOf(file.path), task)
+		rd.agents[agent].workflow = file.workflow
 	}
 	return agent
 }
 
-func (t *reader) announce(agent string, meta agentMeta, task string) {
+func (rd *reader) announce(agent string, meta agentMeta, task string) {
 	spawn := &drivers.Spawn{Parent: meta.Parent, CallID: meta.CallID, Name: cmp.Or(meta.Description, meta.Role), Prompt: task}
-	for i, id := range t.unclaimed {
-		if call := t.conversation.Spawn(id); id == meta.CallID || meta.CallID == "" && call.Prompt == task {
-			spawn, t.unclaimed = call, slices.Delete(t.unclaimed, i, i+1)
+	for i, id := range rd.unclaimed {
+		if call := rd.conversation.Spawn(id); id == meta.CallID || meta.CallID == "" && call.Prompt == task {
+			spawn, rd.unclaimed = call, slices.Delete(rd.unclaimed, i, i+1)
 			break
 		}
 	}
 	if spawn.CallID != "" {
-		t.byCall[spawn.CallID] = agent
+		rd.byCall[spawn.CallID] = agent
 	}
-	t.agents[agent] = &subagent{running: true}
-	t.running++
-	t.emit(agent, spawn)
+	rd.agents[agent] = &subagent{running: true}
+	rd.running++
+	rd.emit(agent, spawn)
 }
 
-func (t *reader) noteDelegations(message translate.Message) {
+func (rd *reader) noteDelegations(message translate.Message) {
 	for _, block := range message.Content {
-		if block.Type == "tool_use" && (block.Name == "Agent" || block.Name == "Task") && t.byCall[block.ID] == "" {
-			t.unclaimed = append(t.unclaimed, block.ID)
+		if block.Type == "tool_use" && translate.StartsSubagent(block.Name) && rd.byCall[block.ID] == "" {
+			rd.unclaimed = append(rd.unclaimed, block.ID)
 		}
 	}
 }
 
 // returned handles the result of a call, which ends a subagent in the foreground.
-func (t *reader) returned(result translate.Block, detail field) {
-	if name := t.conversation.OpenCall(result.CallID).Name; name != "Agent" && name != "Task" {
+func (rd *reader) returned(result translate.Block, detail field) {
+	if !translate.StartsSubagent(rd.conversation.OpenCall(result.CallID).Name) {
 		return
 	}
-	agent := cmp.Or(detail.member("agentId").String(), t.byCall[result.CallID])
-	if agent != "" && t.agents[agent] == nil {
-		t.announce(agent, agentMeta{CallID: result.CallID}, "")
+	agent := cmp.Or(detail.member("agentId").String(), rd.byCall[result.CallID])
+	if agent != "" && rd.agents[agent] == nil {
+		rd.announce(agent, agentMeta{CallID: result.CallID}, "")
 	}
-	t.unclaimed = slices.DeleteFunc(t.unclaimed, func(id string) bool { return id == result.CallID })
+	rd.unclaimed = slices.DeleteFunc(rd.unclaimed, func(id string) bool { return id == result.CallID })
 	switch {
 	case detail.member("status").is("async_launched"):
 	case result.IsError:
-		t.complete(agent, drivers.AgentFailed, result.Content.Text())
+		rd.complete(agent, drivers.AgentFailed, result.Content.Text())
 	default:
-		t.complete(agent, drivers.AgentCompleted, cmp.Or(contentOf(detail.member("content")).Text(), result.Content.Text()))
+		rd.complete(agent, drivers.AgentCompleted, cmp.Or(contentOf(detail.member("content")).Text(), result.Content.Text()))
 	}
 }
 
 // notified handles the news that ends a subagent in the background.
-func (t *reader) notified(text string) {
+func (rd *reader) notified(text string) {
 	for _, news := range strings.Split(text, "<task-notification>")[1:] {
 		if status := tagged(news, "status"); status != "" {
-			t.complete(tagged(news, "task-id"), translate.AgentStatus(status), cmp.Or(tagged(news, "result"), tagged(news, "summary")))
+			rd.complete(tagged(news, "task-id"), translate.AgentStatus(status), cmp.Or(tagged(news, "result"), tagged(news, "summary")))
 		}
 	}
 }
 
-func (t *reader) complete(agent string, status drivers.AgentStatus, result string) {
-	if a := t.agents[agent]; a != nil && a.running {
-		a.running, a.ended = false, t.now
-		t.running--
-		t.emit(agent, &drivers.Completed{Status: status, Result: result})
+func (rd *reader) complete(agent string, status drivers.AgentStatus, result string) {
+	if a := rd.agents[agent]; a != nil && a.running {
+		a.running, a.ended = false, rd.now
+		rd.running--
+		rd.emit(agent, &drivers.Completed{Status: status, Result: result})
 	}
 }
 
 // revive reopens a subagent that speaks after its end.
-func (t *reader) revive(agent string) {
-	if a := t.agents[agent]; a != nil && !a.running && t.now.After(a.ended) {
+func (rd *reader) revive(agent string) {
+	if a := rd.agents[agent]; a != nil && !a.running && rd.now.After(a.ended) {
 		a.running = true
-		t.running++
-		t.emit(agent, &drivers.Spawn{})
+		rd.running++
+		rd.emit(agent, &drivers.Spawn{})
 	}
 }
 
 // endWorkflowAgents waits for the end of a reading, since the log has no times.
-func (t *reader) endWorkflowAgents() {
-	for _, agent := range t.workflowResults {
-		t.complete(agent, drivers.AgentCompleted, "")
+func (rd *reader) endWorkflowAgents() {
+	for _, agent := range rd.workflowResults {
+		rd.complete(agent, drivers.AgentCompleted, "")
 	}
-	t.workflowResults = slices.DeleteFunc(t.workflowResults, func(agent string) bool { return t.agents[agent] != nil })
+	rd.workflowResults = slices.DeleteFunc(rd.workflowResults, func(agent string) bool { return rd.agents[agent] != nil })
 }
 
-func (t *reader) cancelSubagents() {
-	t.endWorkflowAgents()
-	for _, agent := range slices.Sorted(maps.Keys(t.agents)) {
-		t.complete(agent, drivers.AgentCancelled, "")
+func (rd *reader) cancelSubagents() {
+	rd.endWorkflowAgents()
+	for _, agent := range slices.Sorted(maps.Keys(rd.agents)) {
+		rd.complete(agent, drivers.AgentCancelled, "")
 	}
 }

@@ -59,7 +59,9 @@ func (r *record) modelCall() (call modelCall) {
 	return call
 }
 
-func (c modelCall) argument(name string) jsontext.Value { return dig(jsontext.Value(c.input), name) }
+func (c modelCall) argument(name string) jsontext.Value {
+	return jsonx.Member(jsontext.Value(c.input), name)
+}
 
 func (c modelCall) describe() *drivers.ToolCall {
 	call := &drivers.ToolCall{ID: c.id, Name: c.name}
@@ -135,7 +137,7 @@ func (rd *reader) responseItem(t *thread, r *record) {
 	case t.HasItems: // which have the rest
 	case string(r.event) == "web_search_call":
 		action := r.member("action")
-		query := cmp.Or(jsonx.String(dig(action, "query")), jsonx.String(dig(action, "url")))
+		query := cmp.Or(jsonx.String(jsonx.Member(action, "query")), jsonx.String(jsonx.Member(action, "url")))
 		search := protocol.Item{Type: "webSearch", ID: "search", Status: r.text("status"), Text: query}
 		rd.emit(t, search.Call())
 		rd.emit(t, search.Outcome())
@@ -186,9 +188,9 @@ func readOutput(raw jsontext.Value) (text string, failed, running bool) {
 	failed = !strings.HasPrefix(start, "{") && failedOutput.MatchString(start)
 	// A script, and an older shell tool, give a command's output inside an object.
 	if strings.HasPrefix(text, `{"output":`) || strings.HasPrefix(text, `{"chunk_id":`) {
-		if object := jsontext.Value(text); dig(object, "output") != nil {
-			text = jsonx.String(dig(object, "output"))
-			failed = failed || number(dig(object, "exit_code")) != 0 || number(dig(object, "metadata", "exit_code")) != 0
+		if object := jsontext.Value(text); jsonx.Member(object, "output") != nil {
+			text = jsonx.String(jsonx.Member(object, "output"))
+			failed = failed || number(jsonx.Member(object, "exit_code")) != 0 || number(jsonx.Member(object, "metadata", "exit_code")) != 0
 		}
 	}
 	return text, failed, runningOutput.MatchString(start)
@@ -237,7 +239,7 @@ func (c modelCall) answerIn(output string, prompt *drivers.Prompt) drivers.Answe
 		Answers []string `json:"answers"`
 	}
 	if jsonx.Decode(c.argument("questions"), &asked) != nil || len(asked) != len(prompt.Questions) ||
-		jsonx.Decode(dig(jsontext.Value(output), "answers"), &replies) != nil || len(replies) == 0 {
+		jsonx.Decode(jsonx.Member(jsontext.Value(output), "answers"), &replies) != nil || len(replies) == 0 {
 		return drivers.Answer{Outcome: drivers.Denied}
 	}
 	answer := drivers.Answer{Outcome: drivers.Answered, Replies: make([][]string, len(asked))}

@@ -130,9 +130,9 @@ func (d *daemon) until(ctx context.Context, holds func() bool) error {
 	for {
 		lost := d.lost()
 		d.mu.Lock()
-		held, updated := holds(), d.updated
+		met, updated := holds(), d.updated
 		d.mu.Unlock()
-		if held {
+		if met {
 			return nil
 		} else if lost {
 			return errDisconnected

@@ -7,7 +7,6 @@ package native
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -148,12 +147,6 @@ func (h *Home) rootOf(path string) string {
 
 // Check says whether there are sessions to read, and whether the daemon answers.
 func (h *Home) Check(ctx context.Context) []native.Finding {
-	files := native.Finding{Text: "its sessions are read from " + h.sessions()}
-	if _, err := os.ReadDir(h.sessions()); errors.Is(err, fs.ErrNotExist) {
-		files.Text = "it has no sessions in " + h.sessions() + " yet"
-	} else if err != nil {
-		files = native.Finding{Limited: true, Text: fmt.Sprintf("its sessions cannot be read: %v", err)}
-	}
 	answers := native.Finding{Text: "its daemon has no session now; those that plain `codex` starts can be answered"}
 	if pid := h.daemonInUse(h.holders(&system{})); pid != 0 {
 		answers.Text = "its prompts can be answered through its daemon"
@@ -163,5 +156,5 @@ func (h *Home) Check(ctx context.Context) []native.Finding {
 			d.close()
 		}
 	}
-	return []native.Finding{files, answers}
+	return []native.Finding{native.CheckSessions(h.sessions()), answers}
 }

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 	"github.com/fanloft/fanloft/drivers/internal/proctree"
 )
 
@@ -52,7 +53,7 @@ func (h *Home) daemonInUse(holders map[string]int) int {
 		return 0
 	}
 	text, _ := os.ReadFile(filepath.Join(h.dir, "app-server-daemon", "daemon.pid"))
-	pid := int(number(dig(text, "pid")))
+	pid := int(number(jsonx.Member(text, "pid")))
 	for _, holder := range holders {
 		if holder == pid {
 			return pid

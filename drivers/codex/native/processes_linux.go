@@ -33,7 +33,7 @@ func (*system) lockHolders(locks map[string]string) map[string]int {
 		if syscall.Stat(path, &file) != nil {
 			continue
 		}
-		if pid, held := byInode[strconv.FormatUint(file.Ino, 10)]; held {
+		if pid, locked := byInode[strconv.FormatUint(file.Ino, 10)]; locked {
 			holders[thread] = max(pid, 0)
 		}
 	}

@@ -176,25 +176,11 @@ func (r *record) header() (h header) {
 	}) {
 		return header{}
 	}
-	spawn := dig(source, "subagent", "thread_spawn")
-	h.Parent = cmp.Or(h.Parent, jsonx.String(dig(spawn, "parent_thread_id")))
-	h.Helper = spawn == nil && (dig(source, "subagent") != nil || dig(source, "internal") != nil)
-	h.Branch, h.Continues = jsonx.String(dig(git, "branch")), jsonx.String(dig(base, "thread_id"))
+	spawn := jsonx.Member(source, "subagent", "thread_spawn")
+	h.Parent = cmp.Or(h.Parent, jsonx.String(jsonx.Member(spawn, "parent_thread_id")))
+	h.Helper = spawn == nil && (jsonx.Member(source, "subagent") != nil || jsonx.Member(source, "internal") != nil)
+	h.Branch, h.Continues = jsonx.String(jsonx.Member(git, "branch")), jsonx.String(jsonx.Member(base, "thread_id"))
 	return h
-}
-
-// dig returns the value at a path of members, or nil.
-func dig(value jsontext.Value, path ...string) jsontext.Value {
-	for _, wanted := range path {
-		object := value
-		value = nil
-		jsonx.Members(object, func(name []byte, member jsontext.Value) {
-			if string(name) == wanted {
-				value = member
-			}
-		})
-	}
-	return value
 }
 
 // userText returns what the user said, if that is what the record holds.
@@ -203,8 +189,8 @@ func (r *record) userText() string {
 	case string(r.name()) == "user_message":
 		return r.text("message")
 	case string(r.name()) == "item_completed":
-		if item := r.member("item"); jsonx.String(dig(item, "type")) == "UserMessage" {
-			return protocol.ResultText(dig(item, "content"))
+		if item := r.member("item"); jsonx.String(jsonx.Member(item, "type")) == "UserMessage" {
+			return protocol.ResultText(jsonx.Member(item, "content"))
 		}
 	case r.bare && r.text("role") == "user":
 		// Codex's own context goes in tags, under the same role.
@@ -225,8 +211,8 @@ func (r *record) agentText() string {
 	case "item_completed":
 		// Most items are calls, whose output is too long to walk through for nothing.
 		if bytes.Contains(r.line, []byte(`"type":"AgentMessage"`)) {
-			if item := r.member("item"); jsonx.String(dig(item, "type")) == "AgentMessage" {
-				return protocol.ResultText(dig(item, "content"))
+			if item := r.member("item"); jsonx.String(jsonx.Member(item, "type")) == "AgentMessage" {
+				return protocol.ResultText(jsonx.Member(item, "content"))
 			}
 		}
 	}

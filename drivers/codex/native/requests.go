@@ -31,19 +31,19 @@ type request struct {
 
 // startOf returns when a request or an item began.
 func startOf(object jsontext.Value) time.Time {
-	if ms := number(dig(object, "startedAtMs")); ms > 0 {
+	if ms := number(jsonx.Member(object, "startedAtMs")); ms > 0 {
 		return time.UnixMilli(ms)
 	}
 	return time.Now()
 }
 
 func (d *daemon) requested(incoming rpc.Request) {
-	thread := jsonx.String(dig(incoming.Params, "threadId"))
+	thread := jsonx.String(jsonx.Member(incoming.Params, "threadId"))
 	if thread == "" || protocol.Unsupported[incoming.Method] != "" {
 		return // it is for the client that started the thread
 	}
 	// The daemon numbers its requests from 0 each time it starts.
-	id := fmt.Sprintf("%s/%s/%d-%s", thread, jsonx.String(dig(incoming.Params, "turnId")), d.pid, incoming.ID)
+	id := fmt.Sprintf("%s/%s/%d-%s", thread, jsonx.String(jsonx.Member(incoming.Params, "turnId")), d.pid, incoming.ID)
 	if t := d.thread(thread); !slices.ContainsFunc(t.requests, func(r *request) bool { return r.id == id }) {
 		t.requests = append(t.requests, &request{id: id, since: startOf(incoming.Params), Request: incoming})
 	}

@@ -24,11 +24,11 @@ func (h *Home) Scan(path string, digest *native.Digest) error {
 }
 
 func scanTitle(line []byte, digest *native.Digest) {
-	if id := jsonx.String(dig(line, "id")); id != "" {
+	if id := jsonx.String(jsonx.Member(line, "id")); id != "" {
 		if digest.Titles == nil {
 			digest.Titles = map[string]string{}
 		}
-		digest.Titles[id] = native.Head(jsonx.String(dig(line, "thread_name")))
+		digest.Titles[id] = native.Head(jsonx.String(jsonx.Member(line, "thread_name")))
 	}
 }
 

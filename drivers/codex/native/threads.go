@@ -217,29 +217,29 @@ func (t *liveThread) noteItem(raw jsontext.Value) {
 }
 
 func (d *daemon) notified(method string, params jsontext.Value) {
-	id := cmp.Or(jsonx.String(dig(params, "threadId")), jsonx.String(dig(params, "thread", "id")))
+	id := cmp.Or(jsonx.String(jsonx.Member(params, "threadId")), jsonx.String(jsonx.Member(params, "thread", "id")))
 	t := d.threads[id]
 	var status threadStatus
 	switch {
 	case id == "":
 	case method == "thread/started":
 		d.thread(id)
-	case method == "thread/status/changed" && jsonx.Decode(dig(params, "status"), &status) == nil:
+	case method == "thread/status/changed" && jsonx.Decode(jsonx.Member(params, "status"), &status) == nil:
 		d.setStatus(d.thread(id), status)
 	case t == nil:
 	case method == "thread/closed":
 		delete(d.threads, id)
 	case method == "turn/started":
-		t.turn = jsonx.String(dig(params, "turn", "id"))
+		t.turn = jsonx.String(jsonx.Member(params, "turn", "id"))
 	case method == "item/started" || method == "item/completed":
-		t.noteItem(dig(params, "item"))
+		t.noteItem(jsonx.Member(params, "item"))
 	case method == "item/fileChange/patchUpdated":
-		patch := protocol.Item{Type: "fileChange", ID: jsonx.String(dig(params, "itemId"))}
-		if jsonx.Decode(dig(params, "changes"), &patch.Changes) == nil {
+		patch := protocol.Item{Type: "fileChange", ID: jsonx.String(jsonx.Member(params, "itemId"))}
+		if jsonx.Decode(jsonx.Member(params, "changes"), &patch.Changes) == nil {
 			t.edits[patch.ID] = patch.Call()
 		}
 	case method == "serverRequest/resolved":
-		t.forget(dig(params, "requestId"))
+		t.forget(jsonx.Member(params, "requestId"))
 	}
 }
 

@@ -39,6 +39,20 @@ func MembersWithin(data []byte, visit Visitor, member string, visitWithin Visito
 	return Members(data, visit, Nested{member, visitWithin})
 }
 
+// Member returns the value at a path of members, or nil. It shares memory with value.
+func Member(value jsontext.Value, path ...string) jsontext.Value {
+	for _, wanted := range path {
+		object := value
+		value = nil
+		Members(object, func(name []byte, member jsontext.Value) {
+			if string(name) == wanted {
+				value = member
+			}
+		})
+	}
+	return value
+}
+
 // String returns the content of a string from [Members], and "" for any other value.
 func String(value jsontext.Value) string {
 	if len(value) == 0 || value[0] != '"' {

@@ -57,7 +57,7 @@ func (u *CallUpdate) readMember(name []byte, in *jsonx.Scanner) {
 	case "content":
 		in.Array(func() { u.readContent(in) })
 	case "locations":
-		in.Array(func() { u.locations = append(u.locations, jsonx.String(Member(in.Raw(), "path"))) })
+		in.Array(func() { u.locations = append(u.locations, jsonx.String(jsonx.Member(in.Raw(), "path"))) })
 	}
 }
 
@@ -76,7 +76,7 @@ func (u *CallUpdate) readContent(in *jsonx.Scanner) {
 		case "newText":
 			d.new = in.Text()
 		case "_meta":
-			d.change = jsonx.String(Member(in.Raw(), "kind"))
+			d.change = jsonx.String(jsonx.Member(in.Raw(), "kind"))
 		case "content":
 			block.read(in)
 		}
@@ -116,7 +116,7 @@ func (u *CallUpdate) Result() string {
 	if u.Content != "" {
 		return u.Content
 	}
-	return cmp.Or(jsonx.String(Member(u.Output, "message")), jsonx.String(Member(u.Output, "error")), jsonx.String(u.Output))
+	return cmp.Or(jsonx.String(jsonx.Member(u.Output, "message")), jsonx.String(jsonx.Member(u.Output, "error")), jsonx.String(u.Output))
 }
 
 // readTerminal returns the new output that adapters put in _meta for clients
@@ -125,9 +125,9 @@ func (u *CallUpdate) readTerminal() (output string) {
 	jsonx.Members(u.Meta, func(name []byte, value drivers.JSON) {
 		switch string(name) {
 		case "terminal_output_delta", "terminal_output", "mcp_output_delta":
-			output = jsonx.String(Member(value, "data"))
+			output = jsonx.String(jsonx.Member(value, "data"))
 		case "terminal_exit":
-			u.ExitCode = DecodeOrZero[int](Member(value, "exit_code"))
+			u.ExitCode = DecodeOrZero[int](jsonx.Member(value, "exit_code"))
 		}
 	})
 	return output

@@ -14,16 +14,6 @@ func DecodeOrZero[T any](data drivers.JSON) T {
 	return value
 }
 
-// Member returns one member of an object, or nil.
-func Member(object drivers.JSON, name string) (found drivers.JSON) {
-	jsonx.Members(object, func(key []byte, value drivers.JSON) {
-		if string(key) == name {
-			found = value
-		}
-	})
-	return found
-}
-
 // readText reads a string, without allocating if it is one of those expected.
 func readText(in *jsonx.Scanner, expected ...string) string {
 	raw := in.Raw()

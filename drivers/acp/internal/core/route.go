@@ -41,7 +41,7 @@ func (s *Session) routeNotification(method string, params drivers.JSON) {
 		s.Dialect.OnNotification(method, params)
 		return
 	}
-	if id := Member(params, "requestId"); id != nil {
+	if id := jsonx.Member(params, "requestId"); id != nil {
 		s.cancelPrompts(func(p *Prompt) bool { return bytes.Equal(p.requestID, id) })
 	}
 }

@@ -130,7 +130,7 @@ func (s *Session) Apply(agent string, u *Update) {
 // decodeUpdate hands the body of an update to translate, or shows one that does not fit.
 func decodeUpdate[Body any](s *Session, agent string, u *Update, translate func(agent string, body Body)) {
 	var body Body
-	if jsonx.Decode(Member(Member(u.line, "params"), "update"), &body) != nil {
+	if jsonx.Decode(jsonx.Member(u.line, "params", "update"), &body) != nil {
 		s.showUnknown(agent, u)
 		return
 	}
@@ -138,7 +138,7 @@ func decodeUpdate[Body any](s *Session, agent string, u *Update, translate func(
 }
 
 func (s *Session) showUnknown(agent string, u *Update) {
-	s.Emit(agent, &drivers.Unknown{Name: cmp.Or(u.Type, "session/update"), Payload: Member(u.line, "params").Clone()})
+	s.Emit(agent, &drivers.Unknown{Name: cmp.Or(u.Type, "session/update"), Payload: jsonx.Member(u.line, "params").Clone()})
 }
 
 type notice struct {

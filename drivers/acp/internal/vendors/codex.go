@@ -8,6 +8,7 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/acp/internal/core"
+	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 	"github.com/fanloft/fanloft/drivers/internal/mcpform"
 	"github.com/fanloft/fanloft/drivers/internal/rpc"
 )
@@ -101,8 +102,8 @@ func (c *codex) OnNotification(method string, params drivers.JSON) {
 func (c *codex) OnUpdate(u *core.Update) {
 	agent := c.SubagentOrMain(u.SessionID)
 	if u.Type == "session_info_update" {
-		c.onInfo(agent, core.DecodeOrZero[codexInfo](core.Member(u.Meta, "codex")))
-	} else if typed := core.ParseArguments(core.Member(u.Meta, "terminal_input")).Text("data"); typed != "" {
+		c.onInfo(agent, core.DecodeOrZero[codexInfo](jsonx.Member(u.Meta, "codex")))
+	} else if typed := core.ParseArguments(jsonx.Member(u.Meta, "terminal_input")).Text("data"); typed != "" {
 		c.onTyped(agent, typed)
 	}
 	c.Apply(agent, u)
@@ -180,11 +181,11 @@ func (c *codex) AdjustForm(e *core.Elicitation) {
 		Secret  bool   `json:"isSecret"`
 	}
 	for _, field := range slices.Clone(e.Schema.Fields) {
-		e.MergeFreeText(core.DecodeOrZero[fieldInfo](core.Member(field.Meta, "codex")).NoteFor, field.Name)
+		e.MergeFreeText(core.DecodeOrZero[fieldInfo](jsonx.Member(field.Meta, "codex")).NoteFor, field.Name)
 	}
 	for i := range e.Schema.Fields {
 		field := &e.Schema.Fields[i]
-		info := core.Member(field.Meta, "codex")
+		info := jsonx.Member(field.Meta, "codex")
 		if info == nil {
 			continue
 		}

@@ -76,7 +76,7 @@ func checkLines(t *testing.T, b *acptest.Harness, input []byte) {
 		if message["method"] == nil {
 			replies++
 		}
-		if outcome := core.ParseArguments(core.Member(message["result"], "outcome")); outcome.Text("outcome") == "selected" && !rejections[outcome.Text("optionId")] {
+		if outcome := core.ParseArguments(jsonx.Member(message["result"], "outcome")); outcome.Text("outcome") == "selected" && !rejections[outcome.Text("optionId")] {
 			t.Errorf("%s granted: %s", b.About.Name, line)
 		}
 	}

@@ -99,3 +99,6 @@ func edit(file string, replacements ...replacement) drivers.Action {
 	}
 	return action
 }
+
+// StartsSubagent knows that tool by its present name, and by its earlier one.
+func StartsSubagent(tool string) bool { return tool == "Agent" || tool == "Task" }

@@ -118,7 +118,7 @@ func resultText(tool string, result Block, detail drivers.JSON) string {
 		Content Content `json:"content"`
 	}
 	switch {
-	case tool != "Agent" && tool != "Task" && tool != "Workflow", jsonx.Decode(detail, &report) != nil:
+	case !StartsSubagent(tool) && tool != "Workflow", jsonx.Decode(detail, &report) != nil:
 		return text
 	case report.Status == "async_launched":
 		return "running in the background"

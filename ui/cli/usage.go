@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -48,6 +49,7 @@ func (a *app) usageCommand() *cobra.Command {
 }
 
 func (a *app) usage(by watch.Grouping, since time.Time) ([]watch.UsageRow, error) {
+	debug.SetGCPercent(65) // the heap is nearly all index, which would otherwise be doubled
 	folder, err := a.folder()
 	if err != nil {
 		return nil, err

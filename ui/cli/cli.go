@@ -41,6 +41,10 @@ func Main(args []string, extra ...drivers.Driver) int {
 	quietterm.Restore()
 	defer runtime.KeepAlive(make([]byte, collectorSlack))
 	root := (&app{extra: extra}).root()
+	if first(args) == cobra.ShellCompRequestCmd {
+		printSuggestions(root, args[1:])
+		return 0
+	}
 	root.SetArgs(append([]string{}, args...)) // for nil, cobra would take os.Args
 	var status exitStatus
 	switch err := root.Execute(); {
@@ -76,7 +80,7 @@ func (a *app) root() *cobra.Command {
 		a.watchCommand(), a.newCommand(), a.runCommand(), a.demoCommand(),
 		a.inboxCommand(), a.answerCommand(), a.sendCommand(), a.waitCommand(), a.stopCommand(),
 		a.listCommand(), a.showCommand(), a.diffCommand(), a.compareCommand(), a.checkCommand(), a.replayCommand(), a.usageCommand(), a.pruneCommand(),
-		a.initCommand(), hooksCommand(), a.doctorCommand(), a.schemaCommand(), versionCommand(), completionCommand(root),
+		a.initCommand(), hooksCommand(), a.doctorCommand(), a.schemaCommand(), versionCommand(), completionCommand(),
 		internalCommand(engineCommand, a.serveEngine), internalCommand(watchdogCommand, runWatchdog), internalCommand("hook", runHook),
 	)
 	for _, c := range root.Commands() {

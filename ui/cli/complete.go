@@ -2,15 +2,15 @@ package cli
 
 import (
 	"cmp"
+	"embed"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-
-	_ "embed"
 
 	"github.com/fanloft/fanloft/runner/answerer"
 	"github.com/fanloft/fanloft/runner/suite"
@@ -19,12 +19,14 @@ import (
 	"github.com/fanloft/fanloft/ui/report"
 )
 
-// Cobra's own script for bash needs the bash-completion package, which many lack.
+// The scripts know no command or flag, so a saved one keeps working. They pass the
+// words so far to __complete, and complete file names if it prints nothing. Cobra's
+// own are not used, since that for bash needs a package which many lack.
 //
-//go:embed completion.bash
-var bashCompletion string
+//go:embed completion
+var completionScripts embed.FS
 
-func completionCommand(root *cobra.Command) *cobra.Command {
+func completionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "completion bash|zsh|fish", Short: "Print a shell's completion script", Args: operands(0, 1),
 		Long: `  bash   source <(fanloft completion bash)
@@ -32,17 +34,37 @@ func completionCommand(root *cobra.Command) *cobra.Command {
   fish   fanloft completion fish | source`,
 		ValidArgsFunction: firstOperand(oneOf("bash", "zsh", "fish")),
 		RunE: action(func(operands []string) error {
-			switch first(operands) {
-			case "bash":
-				_, err := fmt.Print(bashCompletion)
-				return err
-			case "zsh":
-				return root.GenZshCompletion(os.Stdout)
-			case "fish":
-				return root.GenFishCompletion(os.Stdout, true)
+			script, err := completionScripts.ReadFile("completion/" + first(operands))
+			if err != nil {
+				return usageErrorf("name a shell: bash, zsh or fish")
 			}
-			return usageErrorf("name a shell: bash, zsh or fish")
+			_, err = os.Stdout.Write(script)
+			return err
 		}),
+	}
+}
+
+// printSuggestions completes the last of the words that follow the program's name.
+// It prints cobra's suggestions as whole words, and leaves out its directive.
+func printSuggestions(root *cobra.Command, words []string) {
+	var flagPart string
+	request := []string{cobra.ShellCompRequestCmd}
+	for i, word := range words {
+		if i > 0 && (word == "=" || words[i-1] == "=") { // bash makes words of what is around one
+			request[len(request)-1] += word
+		} else if request = append(request, word); i == len(words)-1 && strings.HasPrefix(word, "-") {
+			flagPart = word[:strings.Index(word, "=")+1]
+		}
+	}
+	var reply strings.Builder
+	root.SetArgs(request)
+	root.SetOut(&reply)
+	root.SetErr(io.Discard)
+	_ = root.Execute() // with a mistake in the words, there is nothing to suggest
+	for line := range strings.Lines(reply.String()) {
+		if !strings.HasPrefix(line, ":") {
+			fmt.Print(flagPart, line)
+		}
 	}
 }
 

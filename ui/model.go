@@ -83,7 +83,7 @@ func newModel(ctx context.Context, c *client.Client, o Options, terminal *tty.Te
 	m := &model{
 		options: o, terminal: terminal, runs: newRuns(c, o), mouse: o.Settings.mouse,
 		vc:       view.Context{Theme: o.Settings.Theme, Keys: o.Settings.keys, Replay: o.Replay, Started: o.Started, Terminal: terminal.Name()},
-		composer: compose.New(o.Starter), header: header.New(o.SpentSince),
+		composer: compose.New(o.Starter), header: header.New(o.SpentSince), reviews: review.Reviews{SessionsDir: o.CommentsDir},
 		panes: newPanes(), card: card.New(), forms: form.NewMemory(), panics: map[string]string{},
 	}
 	m.ctx, m.cancel = context.WithCancel(ctx)

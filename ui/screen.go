@@ -39,6 +39,8 @@ type Options struct {
 	Starter         api.Starter
 	NewConversation *api.Conversation
 	Select          string
+	// CommentsDir keeps the review comments on sessions that were started elsewhere.
+	CommentsDir string
 	// SpentSince, if set, says what each run has spent since a time, by its id. It
 	// splits the runs that have gone on past midnight, and is called in the background.
 	SpentSince func(ctx context.Context, since time.Time) map[string]state.Tally

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -80,6 +81,7 @@ func (a *app) showAll(theme string, prepare func(*client.Folder, *watch.Watcher,
 	}
 	defer watcher.Close()
 	options, scope := ui.Options{Settings: look, Starter: starter{a, folder}, SpentSince: spentSince(watcher)}, client.All
+	options.CommentsDir = filepath.Join(folder.Dir(), ".comments")
 	only, err := prepare(folder, watcher, &options)
 	if err != nil {
 		return err

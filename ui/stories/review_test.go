@@ -125,6 +125,32 @@ func TestCommentsOutlastARefusedSend(t *testing.T) {
 	agent.Finishes()
 	op.See("1 done").Press("enter").See("▲", "» Keep this.")
 	op.Press("S").See("Copy the 1 comment to the clipboard instead?").Press("enter").See("clipboard.", "» Keep this.")
+	op.Press("q").Exits(0)
+}
+
+func TestCommentsOutlastTheirTerminal(t *testing.T) {
+	p := repository(t)
+	id := strings.TrimSpace(p.Output("fanloft", "run", "--detach"))
+	agent := p.Agent("fix")
+	agent.Shell(`echo "attempts = 3" >retry.go; echo why >NOTES`).Says("Changed.")
+	review := func() *screentest.Operator { return p.Start("watch", id).See("Changed.").Press("d").See("2 files") }
+
+	first, second := review(), review()
+	first.Press("o").Submit("Say more.").See("» Say more.")
+	first.HangUp()
+	second.See("» Say more.").Press(";", "right", "down", "o").Submit("Why 3?").See("S send 2 comments")
+	review().See("» Say more.", "» Why 3?").Press("S").See("Send 2 comments").Press("enter").See("Sent 2 comments.")
+	second.SeeNo("» Say more.", "» Why 3?")
+	wantNextMessage(t, endTurn(agent, "Done."),
+		"I have reviewed the changes, and have 2 comments.\n\nNOTES:1\n> +why\nSay more.\n\nretry.go:1\n> +attempts = 3\nWhy 3?")
+}
+
+func TestQuittingAsksAboutCommentsThatCouldNotBeSaved(t *testing.T) {
+	p := repository(t)
+	op, agent := withThreeHunks(p)
+	agent.Shell(`touch ../../comments`).Finishes()
+
+	op.See("1 done").Press("o").Submit("Keep this.").See("» Keep this.", "could not be saved")
 	op.Press("q").See("lose 1 unsent comment").Press("enter").Exits(0)
 }
 

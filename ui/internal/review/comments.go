@@ -2,6 +2,8 @@ package review
 
 import (
 	"cmp"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -16,6 +18,8 @@ import (
 // A comment is on a line, a hunk or a file. It follows that from one diff to the
 // next, and keeps what it last knew of it if it goes.
 type comment struct {
+	// id tells it from the others on any screen.
+	id    string
 	text  string
 	place place
 	// where is the path with the lines, and quote what stands there.
@@ -68,22 +72,32 @@ func (r *review) comment(vc *view.Context) view.Request {
 	}
 	c, note := r.reader.current().comment, "To drop it, leave the field empty."
 	if c == nil {
-		c, note = &comment{}, "It is kept until "+vc.Keys.Key(keys.SendComments)+" sends all of your comments."
+		c, note = &comment{id: rand.Text()}, "It is kept until "+vc.Keys.Key(keys.SendComments)+" sends all of your comments."
 		c.attach(r.reader.rows, r.reader.cursor)
 	}
 	return &view.Form{
 		Title: "Comment on " + text.Line(c.where), Label: "Comment", Verb: "keep", Note: note, Start: c.text,
 		Draft: fmt.Sprint("comment ", r.id, c.where),
 		Submit: func(_ *view.Context, written string) (view.Request, error) {
-			if c.text = strings.TrimSpace(written); c.text == "" {
-				r.comments = slices.DeleteFunc(r.comments, func(other *comment) bool { return other == c })
-			} else if !slices.Contains(r.comments, c) {
-				r.comments = append(r.comments, c)
-			}
-			r.arrange()
-			return nil, nil
+			return r.changeComments(func() {
+				r.comments = slices.DeleteFunc(r.comments, func(other *comment) bool { return other.id == c.id })
+				if c.text = strings.TrimSpace(written); c.text != "" {
+					r.comments = append(r.comments, c)
+				}
+			}), nil
 		},
 	}
+}
+
+// changeComments starts from what is saved, so that no screen undoes another's work.
+func (r *review) changeComments(change func()) view.Request {
+	r.load()
+	change()
+	r.arrange()
+	if err := r.save(); err != nil {
+		return view.Warn("the comments could not be saved, and last only while this screen is open: " + err.Error())
+	}
+	return nil
 }
 
 // sendComments forgets the comments only once the run has taken their message.
@@ -102,15 +116,21 @@ func (r *review) sendComments(vc *view.Context) view.Request {
 		Title: "Send " + count + " to " + r.name, Label: "Add", Verb: "send", Draft: fmt.Sprint("review ", r.id),
 		Note: "They go as one message, with anything that you add here.",
 		Submit: func(_ *view.Context, closing string) (view.Request, error) {
-			sent := map[*comment]string{}
+			if r.load() {
+				r.arrange()
+			}
+			if len(r.comments) == 0 {
+				return nil, errors.New("another screen has sent or dropped these comments")
+			}
+			sent := map[string]string{}
 			for _, c := range r.comments {
-				sent[c] = c.text
+				sent[c.id] = c.text
 			}
 			send := api.Send{Case: r.id.Case, Text: message(r.comments, closing)}
 			return view.Do{Run: r.id.Run, Command: send, Then: func(*view.Context, api.Result) view.Request {
-				r.comments = slices.DeleteFunc(r.comments, func(c *comment) bool { return sent[c] == c.text })
-				r.arrange()
-				return view.Tell("Sent " + count + ".")
+				return view.All{view.Tell("Sent " + text.Count(len(sent), "comment") + "."), r.changeComments(func() {
+					r.comments = slices.DeleteFunc(r.comments, func(c *comment) bool { return sent[c.id] == c.text })
+				})}
 			}}, nil
 		},
 	}

@@ -26,15 +26,12 @@ const (
 
 // Reviews keeps what the operator has written in each review, which outlasts its view.
 type Reviews struct {
+	// SessionsDir holds the comments on sessions started elsewhere, which have no folder of ours.
+	SessionsDir string
+
 	notes map[view.NodeID]*notes
 	// discarding is set while a quit goes ahead in spite of comments.
 	discarding bool
-}
-
-type notes struct {
-	comments []*comment
-	// commitMessage is that of a commit which has not been made.
-	commitMessage string
 }
 
 // Open shows the changes of the selected case.
@@ -47,8 +44,9 @@ func (all *Reviews) Open(vc *view.Context) view.View {
 		all.notes = map[view.NodeID]*notes{}
 	}
 	if all.notes[id] == nil {
-		all.notes[id] = &notes{}
+		all.notes[id] = &notes{file: all.fileFor(vc.Run, id)}
 	}
+	all.notes[id].load()
 	name := id.Case
 	if summary := vc.Run.Summary; summary.Conversation || summary.Source != "" {
 		name = summary.Title
@@ -66,9 +64,19 @@ func (all *Reviews) Unsent() (comments int) {
 	return comments
 }
 
+// unsaved counts those that would go with the screen.
+func (all *Reviews) unsaved() (comments int) {
+	for _, n := range all.notes {
+		if n.unsaved {
+			comments += len(n.comments)
+		}
+	}
+	return comments
+}
+
 // Act takes the key that quits, if that would lose comments, and asks first.
 func (all *Reviews) Act(_ *view.Context, action keys.Action) view.Request {
-	if action != keys.Quit || all.discarding || all.Unsent() == 0 {
+	if action != keys.Quit || all.discarding || all.unsaved() == 0 {
 		return nil
 	}
 	discard := func(discarding bool) view.Step {
@@ -78,7 +86,7 @@ func (all *Reviews) Act(_ *view.Context, action keys.Action) view.Request {
 		}
 	}
 	return view.Confirm{
-		Action: keys.Quit, Verb: "quit", Lines: []string{"Quit, and lose " + text.Count(all.Unsent(), "unsent comment") + " on the changes?"},
+		Action: keys.Quit, Verb: "quit", Lines: []string{"Quit, and lose " + text.Count(all.unsaved(), "unsent comment") + " on the changes?"},
 		Then: view.All{discard(true), view.Perform(keys.Quit), discard(false)},
 	}
 }
@@ -177,7 +185,7 @@ func (r *review) show(from source, diff workspace.Diff, err error) {
 	default:
 		r.notice = "Nothing has changed in " + from.workspace.Dir + "."
 	}
-	if diff.From != r.diff.From || diff.To != r.diff.To || r.reader.rows == nil {
+	if r.load() || diff.From != r.diff.From || diff.To != r.diff.To || r.reader.rows == nil {
 		r.diff = diff
 		r.arrange()
 	}

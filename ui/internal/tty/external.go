@@ -72,6 +72,8 @@ func atLine(editor, path string, line int) []string {
 	number := strconv.Itoa(line)
 	for word := range strings.FieldsSeq(editor) {
 		switch filepath.Base(strings.Trim(word, `"'`)) {
+		case "vi": // that of BusyBox takes +LINE for the name of a file
+			return []string{"-c", number, path}
 		case "code", "code-insiders", "codium", "cursor", "windsurf":
 			return []string{"--goto", path + ":" + number}
 		case "subl", "zed", "hx", "helix":

@@ -7,7 +7,9 @@ import (
 
 func TestEachEditorIsToldTheLineInItsOwnWay(t *testing.T) {
 	for editor, want := range map[string]string{
-		"vi":             "+7 /a.go",
+		"vim":            "+7 /a.go",
+		"vi":             "-c 7 /a.go",
+		"busybox vi":     "-c 7 /a.go",
 		"emacsclient -t": "+7 /a.go",
 		"code --wait":    "--goto /a.go:7",
 		`"/Applications/Sublime Text.app/bin/subl" -w`: "/a.go:7",

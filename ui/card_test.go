@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/client"
 	"github.com/fanloft/fanloft/runner/journal"
 )
 
@@ -53,6 +55,33 @@ func TestACardThatCannotBeAnsweredLeadsToItsTerminal(t *testing.T) {
 		r.see("Read-only: the hook is not installed", "B go to its terminal")
 		if r.tap("y", "b", "B"); run.commands.Load() != 1 {
 			t.Errorf("%d commands", run.commands.Load())
+		}
+	})
+}
+
+func TestACardThatCannotBeAnsweredHoldsNoOtherUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, h := startStage(t, 1), pastSessions(1)
+		session := &h.sessions[0].summary
+		session.Live, session.Ended = true, false
+		session.Prompts = []*api.Prompt{{Run: session.ID, N: 1, Case: "session", Since: time.Now(), Prompt: askToRun("1", "theirs"), ReadOnly: "no hook"}}
+		r := rigOn(t, client.New(h, s.run), Options{})
+		r.wait(time.Second)
+		r.see("$ theirs")
+
+		s.playing()[0].Emit(drivers.Main, askToRun("first", "make one"))
+		s.playing()[0].Emit(drivers.Main, askToRun("second", "make two"))
+		r.wait(100 * ms)
+		r.see("$ make one")
+		if r.tap("y"); len(s.approved()) > 0 {
+			t.Fatal("a key answered a card that had only just taken the other's place")
+		}
+		r.tap("y")
+		r.see("$ make two")
+		r.tap("]")
+		r.see("$ theirs")
+		if got := s.approved(); !slices.Equal(got, []string{"first"}) {
+			t.Errorf("approved %q", got)
 		}
 	})
 }

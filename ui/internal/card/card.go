@@ -17,12 +17,15 @@ import (
 )
 
 // A Card keeps its prompt for as long as that waits, so nothing new can slip
-// under a key that was meant for it.
+// under a key that was meant for it. The exception is a prompt that takes no key
+// from here: it gives way to one that does, unless the operator has turned to it.
 type Card struct {
 	// Full gives it the whole screen.
 	Full bool
 
 	prompt *api.Prompt
+	// chosen is set if the operator has turned to it.
+	chosen bool
 	// elsewhere is set if its session was not started by fanloft.
 	elsewhere bool
 	// alike are the identical requests that were last counted on screen.
@@ -56,13 +59,18 @@ type layout struct {
 // New returns a card with no prompt.
 func New() *Card { return &Card{drafts: map[string]*draft{}} }
 
-// Follow returns the card's prompt, or nil. It moves on to the oldest once its
-// own has left the inbox.
+// Follow returns the card's prompt, or nil. It moves on to the oldest that can be
+// answered, once its own has left the inbox.
 func (c *Card) Follow(vc *view.Context) *api.Prompt {
 	if i := vc.InboxIndex(c.prompt); i >= 0 {
 		c.prompt = vc.Inbox[i]
 	} else {
 		c.moveOn(vc)
+	}
+	if c.prompt != nil && c.prompt.ReadOnly != "" && !c.chosen && !c.Full && !vc.Replay {
+		if i := slices.IndexFunc(vc.Inbox, func(p *api.Prompt) bool { return p.ReadOnly == "" }); i >= 0 {
+			*c = Card{prompt: vc.Inbox[i], drafts: c.drafts}
+		}
 	}
 	c.elsewhere = c.prompt != nil && vc.RunByID(c.prompt.Run).Summary.Source != ""
 	return c.prompt
@@ -88,6 +96,7 @@ func (c *Card) Show(prompt *api.Prompt) {
 	if c.prompt == nil || c.prompt.Key() != prompt.Key() {
 		*c = Card{prompt: prompt, drafts: c.drafts, Full: c.Full}
 	}
+	c.chosen = true
 }
 
 func (c *Card) draft() *draft {

@@ -34,6 +34,8 @@ type prompts struct {
 
 type seenRequest struct {
 	request
+	// number is the prompt's in the journal, which it keeps if it changes hands.
+	number int
 	// left is when it stopped waiting. opened and closed say what the journal has of it.
 	left           time.Time
 	opened, closed bool
@@ -46,7 +48,7 @@ type seenRequest struct {
 func (t *translation) syncPrompts(v *view) {
 	for _, r := range v.requests {
 		if !t.decidedCalls[callID(r.Prompt)] {
-			t.see(r)
+			t.see(v, r)
 		}
 	}
 	for _, seen := range t.seen {
@@ -64,17 +66,23 @@ func (t *translation) syncPrompts(v *view) {
 }
 
 // see takes in a request that waits.
-func (t *translation) see(r request) {
+func (t *translation) see(v *view, r request) {
 	early := r.offer != nil && callID(r.Prompt) == "" && time.Since(r.Since) < callDelay && t.later != nil
-	i := slices.IndexFunc(t.seen, func(seen *seenRequest) bool { return seen.n == r.n })
+	i := slices.IndexFunc(t.seen, func(seen *seenRequest) bool { return seen.n == r.n || seen.passesTo(v, r) })
 	if i < 0 {
-		if i, t.seen = len(t.seen), append(t.seen, new(seenRequest)); early {
+		if i, t.seen = len(t.seen), append(t.seen, &seenRequest{number: r.n}); early {
 			time.AfterFunc(callDelay, t.later)
 		}
 	}
-	if t.seen[i].request = r; !early {
+	if t.seen[i].request, t.seen[i].left = r, (time.Time{}); !early {
 		t.open(t.seen[i])
 	}
+}
+
+// passesTo reports whether r is surely the same unanswered request in other hands,
+// as after the hook has handed it back to the terminal.
+func (seen *seenRequest) passesTo(v *view, r request) bool {
+	return !seen.closed && seen.given == nil && v.request(seen.n) == nil && callID(r.Prompt) != "" && callID(r.Prompt) == callID(seen.Prompt)
 }
 
 func (t *translation) open(seen *seenRequest) {
@@ -82,7 +90,7 @@ func (t *translation) open(seen *seenRequest) {
 		seen.opened = true
 		t.startTurn()
 		t.advance(seen.Since)
-		t.record(seen.Agent, &journal.Asked{N: seen.n, For: journal.ByOperator, Prompt: seen.Prompt, ReadOnly: seen.ReadOnly})
+		t.record(seen.Agent, &journal.Asked{N: seen.number, For: journal.ByOperator, Prompt: seen.Prompt, ReadOnly: seen.ReadOnly})
 	}
 }
 
@@ -93,7 +101,7 @@ func (seen *seenRequest) askedAgain(v *view) bool {
 
 func (t *translation) close(seen *seenRequest, settled *journal.Settled) {
 	t.open(seen)
-	settled.N, seen.closed = seen.n, true
+	settled.N, seen.closed = seen.number, true
 	t.record(seen.Agent, settled)
 }
 

@@ -113,7 +113,11 @@ func (r *Request) offersEdits() bool {
 // explain says why the CLI asks about the call, or else why the model wants it.
 // The latter is in the call's input too, so it is not added to the former.
 func (r *Request) explain(in toolInput) string {
-	var note string
+	const noReason = "This command requires approval"
+	reason, note := r.permission.Reason, ""
+	if reason == noReason {
+		reason = ""
+	}
 	switch {
 	case r.Call.Name == networkTool:
 		note = "A command in the sandbox wants to connect to this host. An approval lets all connections to it through, for the rest of the session."
@@ -122,7 +126,7 @@ func (r *Request) explain(in toolInput) string {
 	case in.Description == in.Command:
 		in.Description = ""
 	}
-	return cmp.Or(strings.TrimSpace(r.permission.Reason+"\n"+note), in.Description)
+	return cmp.Or(strings.TrimSpace(reason+"\n"+note), in.Description)
 }
 
 // A Decision is what the CLI is told about a request, on the wire or by a hook.

@@ -134,8 +134,8 @@ func (a *app) runNames([]string) (all []cobra.Completion) {
 }
 
 func (a *app) promptIDs([]string) (all []cobra.Completion) {
-	prompts, _, _ := a.waiting()
-	for _, prompt := range prompts {
+	waiting, _ := a.waiting()
+	for _, prompt := range waiting.Prompts {
 		all = append(all, suggestion(prompt.Key(), report.Gist(prompt.Prompt)))
 	}
 	return all

@@ -22,26 +22,26 @@ func (a *app) inboxCommand() *cobra.Command {
 	asJSON := c.Flags().Bool("json", false, "print the prompts as JSON, each with its whole text")
 	a.runs.declare(c.Flags())
 	c.RunE = action(func([]string) error {
-		prompts, turns, err := a.waiting()
+		waiting, err := a.waiting()
 		switch {
 		case err != nil:
 			return err
 		case *asJSON:
-			return report.InboxJSON(os.Stdout, prompts)
-		case len(prompts)+len(turns) == 0:
+			return report.InboxJSON(os.Stdout, waiting.Prompts)
+		case len(waiting.Prompts)+len(waiting.Turns) == 0:
 			warn("nothing waits for you")
 			return nil
 		}
-		return printLines(report.Inbox(prompts, turns)...)
+		return printLines(report.Inbox(waiting)...)
 	})
 	return c
 }
 
 // waiting returns the prompts and the turns of all runs, oldest first.
-func (a *app) waiting() ([]*api.Prompt, []api.Turn, error) {
+func (a *app) waiting() (report.Waiting, error) {
 	folder, err := a.folder()
 	if err != nil {
-		return nil, nil, err
+		return report.Waiting{}, err
 	}
 	defer folder.Close()
 	entries, err := a.runs.list()
@@ -61,13 +61,21 @@ func (a *app) waiting() ([]*api.Prompt, []api.Turn, error) {
 	watcher, unwatched := a.watcher(folder)
 	if unwatched != nil {
 		warn("sessions that were started elsewhere are left out: %v", unwatched)
-		return runs.Inbox(), runs.Turns(), err
+		return waitingIn(runs), err
 	}
 	defer watcher.Close()
 	for _, session := range watcher.Live(context.Background()) {
 		runs.Add(session)
 	}
-	return runs.Inbox(), runs.Turns(), err
+	return waitingIn(runs), err
+}
+
+func waitingIn(runs *client.Client) report.Waiting {
+	waiting := report.Waiting{Prompts: runs.Inbox(), Turns: runs.Turns(), Runs: map[string]*api.Summary{}}
+	for _, run := range runs.Runs() {
+		waiting.Runs[run.Summary.ID] = run.Summary
+	}
+	return waiting
 }
 
 type answerFlags struct {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -15,11 +16,26 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/text"
 )
 
+// Waiting is what waits for the operator, oldest first, and the runs that it is in.
+type Waiting struct {
+	Prompts []*api.Prompt
+	Turns   []api.Turn
+	Runs    map[string]*api.Summary
+}
+
+// name calls a conversation by its project and title, since its case's id says little.
+func (w Waiting) name(runID, caseID string) string {
+	if run := w.Runs[runID]; run != nil && run.Conversation {
+		return filepath.Base(cmp.Or(run.Repo, run.Folder)) + " › " + brief(run.Title, 60)
+	}
+	return caseID
+}
+
 // Inbox lists the prompts, each with all that it asks for, and then the turns.
-func Inbox(prompts []*api.Prompt, turns []api.Turn) []string {
+func Inbox(waiting Waiting) []string {
 	var lines []string
-	for _, p := range prompts {
-		who := strings.Join(append([]string{p.Case}, p.Path...), " › ")
+	for _, p := range waiting.Prompts {
+		who := strings.Join(append([]string{waiting.name(p.Run, p.Case)}, p.Path...), " › ")
 		lines = append(lines, fmt.Sprintf("%s  %s  %s, for %s", text.Line(p.Key()), p.Type, text.Line(who), text.Span(time.Since(p.Since))))
 		request := text.Marked(Request(p.Prompt), "", "")
 		if p.ReadOnly != "" {
@@ -29,8 +45,9 @@ func Inbox(prompts []*api.Prompt, turns []api.Turn) []string {
 			lines = append(lines, "    "+line)
 		}
 	}
-	for _, turn := range turns {
-		lines = append(lines, fmt.Sprintf("%s  your turn  %s, for %s", text.Line(turn.Run), text.Line(turn.Case), text.Span(time.Since(turn.Since))))
+	for _, turn := range waiting.Turns {
+		who := waiting.name(turn.Run, turn.Case)
+		lines = append(lines, fmt.Sprintf("%s  your turn  %s, for %s", text.Line(turn.Run), text.Line(who), text.Span(time.Since(turn.Since))))
 		if turn.Text != "" {
 			lines = append(lines, "    "+text.Line(turn.Text))
 		}

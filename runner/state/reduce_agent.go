@@ -372,10 +372,9 @@ func (r *reducer) result(a *Agent, result *drivers.ToolResult) {
 }
 
 func (r *reducer) spend(a *Agent, spend *drivers.Spend) {
-	// A list price shows on the agent and its model. It stays out of the case's
-	// accounts, by which budgets and checks go.
-	model, tally := cmp.Or(spend.Model, a.Model, r.c.Main().Model), tallyOf(spend)
-	shown := tally.listPriced(model)
+	model := cmp.Or(spend.Model, a.Model, r.c.Main().Model)
+	tally := tallyOf(spend).withListPrice(model)
+	shown := tally.Shown()
 	if spend.Relayed {
 		if !r.c.behindRelay {
 			clear(r.c.ByModel)

@@ -18,6 +18,10 @@ type Tally struct {
 	Gaps bool
 	// Calls counts model calls, and Unpriced those that USD leaves out.
 	Calls, Unpriced int
+	// ListUSD is what ListCalls of the Unpriced come to at list prices. It is for
+	// display alone, and so kept out of USD, by which budgets and checks go.
+	ListUSD   float64
+	ListCalls int
 }
 
 // Plus adds u.
@@ -25,7 +29,7 @@ func (t Tally) Plus(u Tally) Tally {
 	return Tally{
 		Usage: t.Usage.Plus(u.Usage), USD: t.USD + u.USD,
 		Known: t.Known || u.Known, Priced: t.Priced || u.Priced, Estimate: t.Estimate || u.Estimate, Gaps: t.Gaps || u.Gaps,
-		Calls: t.Calls + u.Calls, Unpriced: t.Unpriced + u.Unpriced,
+		Calls: t.Calls + u.Calls, Unpriced: t.Unpriced + u.Unpriced, ListUSD: t.ListUSD + u.ListUSD, ListCalls: t.ListCalls + u.ListCalls,
 	}
 }
 
@@ -44,12 +48,21 @@ func tallyOf(spend *drivers.Spend) Tally {
 	return t
 }
 
-// listPriced returns the tally of one call, at its list price if it has no other.
-func (t Tally) listPriced(model string) Tally {
+// withListPrice adds that to the tally of one call, if it has no other.
+func (t Tally) withListPrice(model string) Tally {
 	if !t.Priced {
 		if usd, ok := prices.ListCost(model, t.Usage); ok {
-			t.USD, t.Priced, t.Estimate, t.Unpriced = usd, true, true, 0
+			t.ListUSD, t.ListCalls = usd, t.Unpriced
 		}
+	}
+	return t
+}
+
+// Shown returns the tally as people see it, with the list prices in its cost.
+func (t Tally) Shown() Tally {
+	if t.ListUSD > 0 || t.ListCalls > 0 {
+		t.USD, t.Priced, t.Estimate, t.Unpriced = t.USD+t.ListUSD, true, true, t.Unpriced-t.ListCalls
+		t.ListUSD, t.ListCalls = 0, 0
 	}
 	return t
 }
@@ -98,7 +111,7 @@ func (a *accounts) total() Tally {
 	t.Calls = max(t.Calls, claimed.Calls)
 	if claimed.Cost != nil && (!claimed.Cost.Estimate || claimed.Preferred || !fullyPriced) {
 		t.price(claimed.Cost)
-		t.Unpriced = claimed.Unpriced
+		t.Unpriced, t.ListUSD, t.ListCalls = claimed.Unpriced, 0, 0
 	} else if t.Known && !t.Priced {
 		t.Unpriced = max(t.Calls, 1)
 	}

@@ -88,6 +88,7 @@ func perAttempt(cost compare.Cost, rate compare.Rate) [3]string {
 }
 
 func meanTally(t state.Tally, n int) state.Tally {
+	t = t.Shown()
 	t.Usage, t.USD = drivers.Usage{Input: t.Usage.Total() / int64(n)}, t.USD/float64(n)
 	return t
 }

@@ -28,7 +28,7 @@ func Tokens(t state.Tally, unknown string) string {
 // Cost writes a tally's cost, with a ~ if it is an estimate and a trailing +
 // if it leaves something out.
 func Cost(t state.Tally, unknown string) string {
-	if !t.Priced {
+	if t = t.Shown(); !t.Priced {
 		return unknown
 	}
 	cost := text.Dollars(t.USD)

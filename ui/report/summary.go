@@ -230,7 +230,7 @@ func totals(run *state.Run) string {
 // spending puts what is known of a tally into words.
 func spending(t state.Tally) string {
 	var parts []string
-	if t.Known {
+	if t = t.Shown(); t.Known {
 		parts = append(parts, Tokens(t, "")+" tokens")
 	}
 	if t.Priced {

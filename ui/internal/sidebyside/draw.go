@@ -74,6 +74,7 @@ func (t *Table) name(vc *view.Context, side, w int) string {
 // header names the sides, with their figures and how the right one's differ.
 func (t *Table) header(vc *view.Context, w int) []string {
 	unknown, a, b := vc.Theme.Glyphs.Unknown, t.aligned.A, t.aligned.B
+	a.Tally, b.Tally = a.Tally.Shown(), b.Tally.Shown()
 	figures := func(of compare.Totals) string {
 		var cost string
 		if a.Tally.Priced || b.Tally.Priced {

@@ -157,7 +157,7 @@ var usageColumns = []usageColumn{
 	}, percent},
 	{"tree", 6, func(r usageRow) float64 { return knownIf(r.subtree.Known, float64(r.subtree.Usage.Total())) },
 		func(r usageRow, _ float64) string { return report.Tokens(r.subtree, "") }},
-	{"cost", 8, func(r usageRow) float64 { return knownIf(r.own.Priced, r.own.USD) },
+	{"cost", 8, func(r usageRow) float64 { return knownIf(r.own.Shown().Priced, r.own.Shown().USD) },
 		func(r usageRow, _ float64) string { return report.Cost(r.own, "") }},
 	{"calls", 6, func(r usageRow) float64 { return float64(r.calls) }, whole},
 	{"fail", 5, func(r usageRow) float64 { return float64(r.failures) }, whole},
@@ -255,8 +255,8 @@ func (r usageRow) detail(vc *view.Context, w int) []string {
 	if r.subtree.Priced && r.subtree != r.own {
 		facts = append(facts, "tree "+report.Cost(r.subtree, ""))
 	}
-	if r.own.Unpriced > 0 {
-		facts = append(facts, text.Count(r.own.Unpriced, "unpriced call"))
+	if unpriced := r.own.Shown().Unpriced; unpriced > 0 {
+		facts = append(facts, text.Count(unpriced, "unpriced call"))
 	}
 	lines := []string{text.Cut(vc.Dots(facts...), w, g.Ellipsis)}
 	if label := "tokens over time "; len(r.history) > 0 {

@@ -67,7 +67,7 @@ func (m *model) layOut() (lines []string, cardKey string) {
 	case m.form != nil && foot.Form == nil:
 		dialog = m.form.Draw(vc, w, room/2)
 	}
-	room -= len(dialog)
+	room, m.panes.replying = room-len(dialog), foot.FieldStays
 	prompt := m.card.Draw(vc, w, room, foot)
 	if len(prompt) > 0 {
 		cardKey = vc.Card.Key()

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner"
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/client"
 	"github.com/fanloft/fanloft/runner/journal"
@@ -217,4 +219,50 @@ func BenchmarkOverview(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestALongTitleLeavesRoomForWhatTheAgentDoes(t *testing.T) {
+	for _, width := range []int{80, 160} {
+		synctest.Test(t, func(t *testing.T) {
+			s := startStage(t, 1, func(o *runner.Options) { o.Conversation = true })
+			must(s.run.Do(t.Context(), api.Rename{Title: strings.Repeat("Make the retry test pass. ", 4)}))
+			s.playing()[0].Emit(drivers.Main, runCall("1", "go vet"))
+			r := rigOn(t, client.New(s.run), Options{})
+			r.send(tea.WindowSizeMsg{Width: width, Height: 24})
+			r.wait(time.Second)
+			r.see("● Make the retry test", "Bash: go vet")
+			s.playing()[0].Emit(drivers.Main, &drivers.ToolCall{ID: "2", Name: "AskUserQuestion", Asks: true})
+			r.wait(time.Second)
+			r.see("asks a question")
+		})
+	}
+}
+
+func TestANarrowInboxShowsWhatTheAgentLastSaid(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := pastSessions(1)
+		session := &h.sessions[0].summary
+		session.Live, session.Turns = true, []api.Turn{{Run: session.ID, Case: "session", Since: time.Now(), Text: "Shall I go on?", Unread: true}}
+		r := rigOn(t, client.New(h), Options{})
+		r.wait(time.Second)
+		r.tap("i")
+		r.see("↩ just now shop › session 0.")
+		r.send(tea.WindowSizeMsg{Width: 40, Height: 24})
+		r.see("↩ session 0.", "• Shall I go on?")
+	})
+}
+
+func TestARunWithNoCostOfItsOwnShowsItsListPrice(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, s := startRun(t, 1)
+		s.playing()[0].Emit(drivers.Main, &drivers.Spend{Model: "gpt-5.5", Usage: drivers.Usage{Input: 1e6}})
+		r.wait(time.Second)
+		r.see("tok · ~$5.00 ")
+		s.playing()[0].Emit(drivers.Main, &drivers.Spend{Model: "unheard-of", Usage: drivers.Usage{Input: 1e6}})
+		r.wait(time.Second)
+		r.see("tok · ~$5.00+")
+		s.playing()[0].Emit(drivers.Main, &drivers.Totals{Cost: &drivers.Cost{USD: 7}})
+		r.wait(time.Second)
+		r.see("tok · $7.00 ")
+	})
 }

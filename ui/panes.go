@@ -24,6 +24,8 @@ type panes struct {
 	inStream bool
 	// maximized gives the pane that has the keys all of the room.
 	maximized bool
+	// replying is set while the message field stays open, below the stream that it answers.
+	replying bool
 	// The stream starts at this column or line; the other is 0. streamShows is
 	// set if it had any room in the last frame.
 	streamX, streamY int
@@ -41,7 +43,7 @@ func (p *panes) reset() {
 func (p *panes) Draw(vc *view.Context, w, h int) []string {
 	p.streamX, p.streamY, p.streamShows = 0, 0, true
 	switch alone := p.maximized || w < sideBySide && h < stackedHeight; {
-	case alone && p.inStream:
+	case alone && (p.inStream || p.replying):
 		return p.drawStream(vc, w, h)
 	case alone, vc.Overview && len(vc.Runs) == 0:
 		p.streamY, p.streamShows = h, false
@@ -55,7 +57,9 @@ func (p *panes) Draw(vc *view.Context, w, h int) []string {
 		return lines
 	}
 	share := h / 3
-	if p.inStream {
+	if p.replying {
+		share = 3
+	} else if p.inStream {
 		share = h / 4
 	}
 	p.streamY = view.Clamp(p.tree.Height(), 3, share)

@@ -11,6 +11,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	tea "github.com/charmbracelet/bubbletea"
+
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner"
 	"github.com/fanloft/fanloft/runner/api"
@@ -240,4 +242,15 @@ func TestWideningPermissionTakesASecondStep(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestTheStreamHasTheRoomWhileAMessageIsWritten(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := startChat(t)
+		c.agent.Emit(drivers.Main, &drivers.Message{Text: "Shall I go on?"})
+		c.send(tea.WindowSizeMsg{Width: 80, Height: 14})
+		c.wait(time.Second)
+		c.tap("m")
+		c.see("Say ›", "Shall I go on?")
+	})
 }

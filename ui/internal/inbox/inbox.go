@@ -50,7 +50,7 @@ func (v *inbox) Draw(vc *view.Context, w, h int) []string {
 	from, to := v.window.FitCursor(len(vc.Inbox)+len(vc.Turns), h-2)
 	var body []string
 	for i := from; i < to; i++ {
-		body = append(body, vc.ListLine(line(vc, i, min(inner*2/5, 56)), inner, i == v.window.Cursor))
+		body = append(body, vc.ListLine(line(vc, i, inner), inner, i == v.window.Cursor))
 	}
 	if len(body) == 0 {
 		body = []string{vc.Theme.Dim.Paint("Nothing waits for you.")}
@@ -60,20 +60,30 @@ func (v *inbox) Draw(vc *view.Context, w, h int) []string {
 	return frame.Draw(vc, body, w, h)
 }
 
-func line(vc *view.Context, i, nameWidth int) string {
-	th := vc.Theme
+// line leaves out the age and the state where they would crowd out what the agent says.
+func line(vc *view.Context, i, w int) string {
+	const withAge, withState = 60, 100
+	th, nameWidth := vc.Theme, min(w*2/5, 56)
+	age := func(words string) string {
+		if w < withAge {
+			return " "
+		}
+		return th.Dim.Paint(text.AlignRight(words, ageWidth)) + " "
+	}
 	if i < len(vc.Inbox) {
 		prompt := vc.Inbox[i]
 		gist := describe.Gist(render.Renderer{Theme: th, Workspace: prompt.Workspace}, prompt.Prompt)
-		return vc.Glyph(journal.Waiting) + th.Dim.Paint(text.AlignRight(text.Clock(vc.Waited(prompt)), ageWidth)) + " " +
-			th.Strong.Paint(text.Fit(vc.Asker(prompt, nameWidth), nameWidth)) + " " + gist
+		return vc.Glyph(journal.Waiting) + age(text.Clock(vc.Waited(prompt))) + th.Strong.Paint(text.Fit(vc.Asker(prompt, nameWidth), nameWidth)) + " " + gist
 	}
 	turn := vc.Turns[i-len(vc.Inbox)]
-	name, state := text.Fit(vc.Speaker(turn, nameWidth), nameWidth), th.Dim.Paint("your turn")
+	name, mark, state := text.Fit(vc.Speaker(turn, nameWidth), nameWidth), "", th.Dim.Paint("your turn")
 	if turn.Unread {
-		name, state = th.Strong.Paint(name), th.Accent.Paint(th.Glyphs.Bullet+" your turn, unread")
+		name, mark, state = th.Strong.Paint(name), th.Accent.Paint(th.Glyphs.Bullet)+" ", th.Accent.Paint("your turn, unread")
 	}
-	return vc.Glyph(journal.Idle) + th.Dim.Paint(text.AlignRight(text.Age(time.Since(turn.Since)), ageWidth)) + " " + name + " " + vc.Dots(state, text.Short(turn.Text))
+	if w < withState && turn.Text != "" {
+		state = ""
+	}
+	return vc.Glyph(journal.Idle) + age(text.Age(time.Since(turn.Since))) + name + " " + mark + vc.Dots(state, text.Short(turn.Text))
 }
 
 // Act implements [view.View].

@@ -168,8 +168,13 @@ func (tab *table) lines(n view.Node, r row, w int, detailed bool) []string {
 	room := w - text.Width(figures+r.marks)
 	detailed = detailed && hasDetail(n)
 	tail, second := r.activity, tab.detail(n, r)
+	// A conversation's title is a line of its prompt, and would leave no room for its work.
+	working := n.WholeRun && n.Run.Summary.Cases == 1 && n.Status.Active()
+	if working && !detailed && w >= wideEnough {
+		label = text.Cut(label, room*3/5, ellipsis)
+	}
 	switch short := text.Width(label+r.activity)+2 > room; {
-	case short && r.matters && detailed:
+	case short && detailed && (r.matters || working && r.activity != ""):
 		tail, second = "", indent(n)+r.activity
 	case short && r.matters:
 		label = text.Cut(label, max(room-text.Width(tail)-2, room/2, leastName), ellipsis)

@@ -219,6 +219,9 @@ func (p painter) doing(n view.Node, a *state.Agent) (words string, matters bool)
 	}
 	switch call := n.Run.Reader.At(c.Rows.At(int(row)).Offset).Body.(type) {
 	case *drivers.ToolCall:
+		if call.Asks {
+			return p.Theme.Dim.Paint("asks a question"), false
+		}
 		return p.Theme.Dim.Paint(text.Short(call.Name) + ": " + p.Renderer(c).Summary(call)), false
 	case *journal.SetupCommand:
 		return p.Theme.Dim.Paint(text.Short(call.Phase + " " + call.Command)), false

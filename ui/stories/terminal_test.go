@@ -29,6 +29,12 @@ func TestTheDemo(t *testing.T) {
 	op.Press("q").See("Are you sure?").Press("enter").Exits(1).Restored().See("fanloft show")
 }
 
+func TestAnInterruptEndsTheDemosSubagents(t *testing.T) {
+	op := project(t, "").Start("demo", "--case", "fix-retry")
+
+	op.See("wants to run").Answer("I").See("What should the agent do next?", "■ explore", "■ run-tests")
+}
+
 func TestTheDemosConversation(t *testing.T) {
 	op := project(t, "").Start("demo", "--case", "changelog")
 

@@ -15,8 +15,8 @@ const (
 	contextSize, systemPrompt = 64_000, 5200
 )
 
-// An actor plays one agent for one turn. Once that has been interrupted, the
-// actor neither waits nor emits and is denied everything, so its story runs out.
+// An actor plays one agent for one turn. Once that has been interrupted, the actor
+// waits for nothing, begins nothing and is denied everything, so its story runs out.
 type actor struct {
 	*session
 	turn context.Context
@@ -32,9 +32,19 @@ func (a *actor) pause(d time.Duration) {
 	}
 }
 
-func (a *actor) emit(body drivers.Body) {
-	if a.turn.Err() == nil {
-		a.sink.Emit(a.id, body)
+// emit reports whether the turn was still going on.
+func (a *actor) emit(body drivers.Body) bool {
+	if a.turn.Err() != nil {
+		return false
+	}
+	a.sink.Emit(a.id, body)
+	return true
+}
+
+// finish ends what the actor began, also if its turn has been interrupted since.
+func (a *actor) finish(usual, interrupted drivers.Body) {
+	if !a.emit(usual) {
+		a.sink.Emit(a.id, interrupted)
 	}
 }
 
@@ -84,11 +94,14 @@ func (a *actor) delegate(tasks ...task) {
 	for _, t := range tasks {
 		c := a.start("Agent", drivers.Action{Kind: drivers.Delegate, Text: t.prompt})
 		child := &actor{session: a.session, turn: a.turn, id: "agent-" + c.ID}
-		child.emit(&drivers.Spawn{Parent: a.id, CallID: c.ID, Name: t.name, Model: a.current().Model, Prompt: t.prompt})
+		if !child.emit(&drivers.Spawn{Parent: a.id, CallID: c.ID, Name: t.name, Model: a.current().Model, Prompt: t.prompt}) {
+			c.end("", true)
+			break
+		}
 		children.Go(func() {
 			report := t.play(child)
 			child.say(report)
-			child.emit(&drivers.Completed{Status: drivers.AgentCompleted, Result: report})
+			child.finish(&drivers.Completed{Status: drivers.AgentCompleted, Result: report}, &drivers.Completed{Status: drivers.AgentCancelled})
 			c.end(report, false)
 		})
 	}

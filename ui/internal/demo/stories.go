@@ -194,8 +194,9 @@ func tidy(a *actor) error {
 func changelog(a *actor) error {
 	a.read("CHANGELOG.md")
 	a.think("Only one entry under Unreleased. The merged pull requests should fill in the rest.")
-	a.start("WebFetch", drivers.Action{Kind: drivers.Fetch, Text: "https://git.example.com/courier/pulls?state=merged"})
+	fetch := a.start("WebFetch", drivers.Action{Kind: drivers.Fetch, Text: "https://git.example.com/courier/pulls?state=merged"})
 	a.pause(6 * time.Second)
+	fetch.end("401 Unauthorized", true)
 	return errors.New("GET git.example.com/courier/pulls: 401 Unauthorized: the token has expired\n" +
 		"(this agent crashes on purpose, to show how a failure looks)")
 }

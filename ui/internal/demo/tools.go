@@ -15,11 +15,13 @@ import (
 type call struct {
 	drivers.ToolCall
 	by *actor
+	// begun is false if the turn had already been interrupted.
+	begun bool
 }
 
 func (a *actor) start(name string, action drivers.Action) call {
-	c := call{drivers.ToolCall{ID: a.newID(), Name: name, Action: action}, a}
-	a.emit(c.described())
+	c := call{ToolCall: drivers.ToolCall{ID: a.newID(), Name: name, Action: action}, by: a}
+	c.begun = a.emit(c.described())
 	return c
 }
 
@@ -30,7 +32,9 @@ func (c call) described() *drivers.ToolCall {
 }
 
 func (c call) end(text string, failed bool) {
-	c.by.emit(&drivers.ToolResult{ID: c.ID, Text: text, Failed: failed})
+	if c.begun {
+		c.by.finish(&drivers.ToolResult{ID: c.ID, Text: text, Failed: failed}, &drivers.ToolResult{ID: c.ID, Text: "Interrupted.", Failed: true})
+	}
 }
 
 func (c call) endWith(text string, err error) {

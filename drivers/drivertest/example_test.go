@@ -77,7 +77,7 @@ func TestOwnStory(t *testing.T) {
 	}
 }
 
-func TestManualQuotesThisFile(t *testing.T) {
+func TestManualQuotesCompiledCode(t *testing.T) {
 	manual, err := os.ReadFile("../../docs/drivers.md")
 	if err != nil {
 		t.Fatal(err)
@@ -86,6 +86,11 @@ func TestManualQuotesThisFile(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	program, err := os.ReadFile("../../examples/own-driver/main.go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	source = append(source, program...)
 	squeeze := func(text []byte) string { return strings.Join(strings.Fields(string(text)), " ") }
 	blocks := regexp.MustCompile("(?s)```go(.*?)```").FindAllSubmatch(manual, -1)
 	if len(blocks) == 0 {

@@ -124,3 +124,24 @@ func TestTheCardQuotesOnlyWhatItsOwnAgentSaidInThisTurn(t *testing.T) {
 		})
 	}
 }
+
+func TestTheCardAndTheInboxLeadToWhereASessionAsks(t *testing.T) {
+	for _, keys := range [][]string{{"V"}, {"i", "o"}} {
+		synctest.Test(t, func(t *testing.T) {
+			s := startConversation(t)
+			for range 40 {
+				s.playing()[0].Emit(drivers.Main, &drivers.Message{Text: "Earlier."})
+			}
+			s.playing()[0].Emit(drivers.Main, &drivers.Message{Text: "What led to it."})
+			s.playing()[0].Emit(drivers.Main, askToRun("1", "make"))
+			run := spyOn(s)
+			run.disguise = asSessionElsewhere
+			r := rigOn(t, client.New(run), Options{})
+			r.wait(time.Second)
+			r.tap(keys...)
+			if row, _ := r.panes.stream.Current(&r.vc); row != r.vc.Selected.Case.Rows.Len()-1 {
+				t.Errorf("%v went to row %d:\n%s", keys, row, r.frame)
+			}
+		})
+	}
+}

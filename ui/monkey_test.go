@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -190,6 +191,43 @@ func TestAMonkeyBreaksNothingOverAllRuns(t *testing.T) {
 				}
 				k.supervise(s, 600)
 			})
+		})
+	}
+}
+
+func TestNoNamePutsAnEscapeSequenceOnTheScreen(t *testing.T) {
+	const odd = "a\x1b[2J\x1b]0;b\a\u009b\r\nc"
+	t.Setenv("TMPDIR", t.TempDir())
+	for _, source := range []string{"", "claude-code"} {
+		synctest.Test(t, func(t *testing.T) {
+			s := startConversation(t)
+			agent := s.playing()[0]
+			agent.Emit(drivers.Main, &drivers.Identity{Name: odd, Version: odd, Model: odd, Session: odd, ResumeCommand: []string{odd}, Effort: odd, Mode: odd})
+			agent.Emit(drivers.Main, &drivers.Menu{
+				Modes: []drivers.Mode{{ID: odd, Label: odd}, {ID: "more" + odd, Label: odd, Rank: 1}}, Models: []string{odd},
+				Commands: []drivers.SlashCommand{{Name: odd, Description: odd}},
+			})
+			agent.Emit(drivers.Main, &drivers.Activity{Text: odd})
+			agent.Emit(odd, &drivers.Spawn{Name: odd, Model: odd, Prompt: odd})
+			agent.Emit(odd, &drivers.Spend{Model: odd, Usage: drivers.Usage{Input: 1}})
+			agent.Emit(odd, askToRun("1", odd))
+			run := spyOn(s)
+			run.refusal, run.disguise = errors.New(odd), func(s *api.Summary) {
+				s.Title, s.Folder, s.Repo, s.Branch, s.File, s.Agent, s.Model, s.Where, s.Problem = odd, odd, odd, odd, odd, odd, odd, odd, odd
+				if s.Source = source; source != "" {
+					s.NoSend = odd
+				}
+			}
+			k := newMonkey(rigOn(t, client.New(run), Options{Starter: &fakeStarter{}}), nil)
+			k.send(tea.WindowSizeMsg{Width: 200, Height: 50})
+			gestures := []string{"m /", "m /model space", "p down enter", "u tab tab", "s tab down tab tab down", "down down x", "down down o"}
+			for _, gesture := range append(gestures, k.keys...) {
+				for _, key := range append(strings.Fields(gesture), "ctrl+u", "esc", "esc", "g") {
+					k.log = append(k.log, key)
+					k.tap(key)
+					k.check()
+				}
+			}
 		})
 	}
 }

@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"context"
 	"errors"
 	"math/rand/v2"
 	"reflect"
@@ -22,66 +21,37 @@ import (
 // A chat is a conversation whose commands the test sees, and can refuse.
 type chat struct {
 	*rig
-	run   *recordedRun
+	run   *spy
 	agent *actor
 }
 
-type recordedRun struct {
-	*runner.Runner
-	commands chan api.Command
-	refusal  error
-}
-
-func (r *recordedRun) Watch(ctx context.Context, report func(api.Run)) {
-	r.Runner.Watch(ctx, func(api.Run) { report(r) })
-}
-
-func (r *recordedRun) Do(_ context.Context, command api.Command) (api.Result, error) {
-	switch c := command.(type) {
-	case api.MarkRead:
-	case api.Answer:
-		r.commands <- api.Answer{Prompt: c.Prompt, Answer: c.Answer}
-	default:
-		r.commands <- command
-	}
-	return api.Result{}, r.refusal
-}
-
-// startChat returns one in which it is the operator's turn.
-func startChat(t *testing.T) chat {
+// startConversation starts one whose agent has modes, models and commands.
+func startConversation(t *testing.T) *stage {
 	t.Helper()
 	s := startStage(t, 1, func(o *runner.Options) { o.Conversation = true })
-	can, agent := allCapabilities, s.playing()[0]
+	can := allCapabilities
 	can.SetMode, can.SetModel = true, true
 	for _, event := range []drivers.Body{
 		&drivers.Ready{Capabilities: can}, &drivers.Identity{Mode: "ask"}, &drivers.Menu{
 			Modes:    []drivers.Mode{{ID: "plan", Label: "plans"}, {ID: "ask", Label: "asks", Rank: 1}, {ID: "all", Label: "allows all", Rank: 2}},
 			Models:   []string{"large", "small"},
 			Commands: []drivers.SlashCommand{{Name: "compact", Description: "Shorten it"}, {Name: "review"}, {Name: "mode"}},
-		}, &drivers.Done{},
+		},
 	} {
-		agent.Emit(drivers.Main, event)
+		s.playing()[0].Emit(drivers.Main, event)
 	}
-	run := &recordedRun{Runner: s.run, commands: make(chan api.Command, 100)}
+	return s
+}
+
+// startChat returns one in which it is the operator's turn.
+func startChat(t *testing.T) chat {
+	t.Helper()
+	s := startConversation(t)
+	agent, run := s.playing()[0], spyOn(s)
+	agent.Emit(drivers.Main, &drivers.Done{})
 	c := chat{newRig(t, run, false), run, agent}
 	c.wait(time.Second)
 	return c
-}
-
-// tap presses keys, a second apart. What is no key's name is text.
-func (r *rig) tap(names ...string) {
-	for _, name := range names {
-		r.press(time.Second, name)
-	}
-}
-
-func (r *rig) see(texts ...string) {
-	r.tb.Helper()
-	for _, words := range texts {
-		if !r.shows(words) {
-			r.tb.Fatalf("no %q in\n%s", words, r.frame)
-		}
-	}
 }
 
 func (c chat) wantSent(want ...api.Command) {

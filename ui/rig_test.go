@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -145,6 +146,67 @@ func (r *rig) press(frameTime time.Duration, names ...string) {
 }
 
 func (r *rig) shows(words string) bool { return strings.Contains(ansi.Strip(r.frame), words) }
+
+// tap presses keys, a second apart. What is no key's name is text.
+func (r *rig) tap(names ...string) {
+	for _, name := range names {
+		r.press(time.Second, name)
+	}
+}
+
+func (r *rig) see(texts ...string) {
+	r.tb.Helper()
+	for _, words := range texts {
+		if !r.shows(words) {
+			r.tb.Fatalf("no %q in\n%s", words, r.frame)
+		}
+	}
+}
+
+// A spy is a run that keeps the commands which would change something, and carries none out.
+type spy struct {
+	*runner.Runner
+	commands chan api.Command
+	refusal  error
+	// disguise, if set, changes a copy of each summary.
+	disguise func(*api.Summary)
+}
+
+func spyOn(s *stage) *spy { return &spy{Runner: s.run, commands: make(chan api.Command, 100)} }
+
+// asSessionElsewhere is a disguise. Such a session's prompts do not know their rows.
+func asSessionElsewhere(summary *api.Summary) {
+	summary.Source, summary.Prompts = "claude-code", slices.Clone(summary.Prompts)
+	for i, prompt := range summary.Prompts {
+		summary.Prompts[i] = new(*prompt)
+		summary.Prompts[i].Row, summary.Prompts[i].Deadline = 0, time.Now().Add(time.Minute)
+	}
+}
+
+func (s *spy) Summary() *api.Summary {
+	summary := new(*s.Runner.Summary())
+	if s.disguise != nil {
+		s.disguise(summary)
+	}
+	return summary
+}
+
+func (s *spy) Watch(ctx context.Context, report func(api.Run)) {
+	s.Runner.Watch(ctx, func(api.Run) { report(s) })
+}
+
+func (s *spy) Do(ctx context.Context, command api.Command) (api.Result, error) {
+	switch c := command.(type) {
+	case api.ListAgents:
+		return s.Runner.Do(ctx, command)
+	case api.MarkRead:
+	case api.Answer:
+		s.commands <- api.Answer{Prompt: c.Prompt, Answer: c.Answer}
+	default:
+		s.commands <- command
+	}
+	return api.Result{}, s.refusal
+}
 
 // A stage is a driver whose agents do what the test makes them.
 type stage struct {

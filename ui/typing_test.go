@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"context"
 	"errors"
 	"math/rand/v2"
 	"os"
@@ -16,8 +15,8 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/drivertest"
-	"github.com/fanloft/fanloft/runner"
 	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/client"
 	"github.com/fanloft/fanloft/ui/internal/card"
 	"github.com/fanloft/fanloft/ui/internal/keys"
 	"github.com/fanloft/fanloft/ui/internal/view"
@@ -35,35 +34,18 @@ func strayLines() []string {
 	return lines
 }
 
-// A watchedRun counts the commands that would change something, and drops them,
-// so that every line meets the same run.
-type watchedRun struct {
-	*runner.Runner
-	commands chan api.Command
-}
-
-func (w watchedRun) Watch(ctx context.Context, report func(api.Run)) {
-	w.Runner.Watch(ctx, func(api.Run) { report(w) })
-}
-
-func (w watchedRun) Do(ctx context.Context, command api.Command) (api.Result, error) {
-	if _, asks := command.(api.ListAgents); asks {
-		return w.Runner.Do(ctx, command)
-	}
-	w.commands <- command
-	return api.Result{}, errors.New("dropped")
-}
-
-func watch(t *testing.T, s *stage) (*rig, watchedRun) {
+// smallScreenOn shows a run that refuses every command, so that every line meets the same run.
+func smallScreenOn(t *testing.T, s *stage) (*rig, *spy) {
 	t.Helper()
-	run := watchedRun{s.run, make(chan api.Command, 100)}
+	run := spyOn(s)
+	run.refusal = errors.New("dropped")
 	r := newRig(t, run, false)
 	r.send(tea.WindowSizeMsg{Width: 40, Height: 14})
 	return r, run
 }
 
 // typeStrayLines types each line at three speeds, into whatever open puts on the screen.
-func (r *rig) typeStrayLines(run watchedRun, open func()) {
+func (r *rig) typeStrayLines(run *spy, open func()) {
 	r.tb.Helper()
 	random, comments := rand.New(rand.NewPCG(1, 2)), r.reviews.Unsent()
 	reset := func() {
@@ -86,13 +68,6 @@ func (r *rig) typeStrayLines(run watchedRun, open func()) {
 	}
 }
 
-// deliberately presses keys a second apart.
-func (r *rig) deliberately(names ...string) {
-	for _, name := range names {
-		r.play(0, []stroke{{time.Second, name}})
-	}
-}
-
 func TestALineTypedForAnotherWindowSetsNothingOff(t *testing.T) {
 	choices := []drivers.Choice{{Label: "one"}, {Label: "two"}}
 	for name, event := range map[string]drivers.Body{
@@ -105,7 +80,7 @@ func TestALineTypedForAnotherWindowSetsNothingOff(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				s := startStage(t, 1)
 				s.playing()[0].Emit(drivers.Main, event)
-				r, run := watch(t, s)
+				r, run := smallScreenOn(t, s)
 				r.typeStrayLines(run, func() {})
 				// The same run does take a key that is meant.
 				if r.play(0, []stroke{{time.Second, "ctrl+r"}}); len(run.commands) != 1 {
@@ -116,11 +91,40 @@ func TestALineTypedForAnotherWindowSetsNothingOff(t *testing.T) {
 	}
 }
 
+func TestALineTypedOverAConversationSetsNothingOff(t *testing.T) {
+	edit := &drivers.ToolCall{Action: drivers.Action{Kind: drivers.Edit, Changes: []drivers.Change{{Path: "a", New: "b"}}}}
+	for name, test := range map[string]struct {
+		disguise func(*api.Summary)
+		event    drivers.Body
+		meant    []string
+	}{
+		"your turn":         {event: &drivers.Done{}, meant: []string{"#", "enter"}},
+		"at work":           {event: &drivers.Message{Text: "Working."}, meant: []string{"p", "up", "enter"}},
+		"an edit":           {event: &drivers.Prompt{ID: "1", Type: drivers.Approve, Call: edit, AcceptEdits: true}, meant: []string{"E", "enter"}},
+		"started elsewhere": {disguise: asSessionElsewhere, event: askToRun("1", "make"), meant: []string{"b"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s := startConversation(t)
+				s.playing()[0].Emit(drivers.Main, test.event)
+				run := spyOn(s)
+				run.refusal, run.disguise = errors.New("dropped"), test.disguise
+				r := rigOn(t, client.New(run), Options{})
+				r.send(tea.WindowSizeMsg{Width: 40, Height: 14})
+				r.typeStrayLines(run, func() {})
+				if r.tap(test.meant...); len(run.commands) != 1 {
+					t.Errorf("deliberate keys sent %d commands:\n%s", len(run.commands), r.frame)
+				}
+			})
+		})
+	}
+}
+
 func TestALineTypedIntoTheHelpRunsNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := startStage(t, 1)
 		s.playing()[0].Emit(drivers.Main, askToRun("1", "make"))
-		r, run := watch(t, s)
+		r, run := smallScreenOn(t, s)
 		r.send(tea.WindowSizeMsg{Width: 40, Height: 24})
 		r.typeStrayLines(run, func() { r.act(keys.Help) })
 		r.typeStrayLines(run, func() {
@@ -129,7 +133,7 @@ func TestALineTypedIntoTheHelpRunsNothing(t *testing.T) {
 			r.send(nil)
 			r.act(keys.Down)
 		})
-		if r.deliberately("enter"); len(run.commands) != 1 {
+		if r.tap("enter"); len(run.commands) != 1 {
 			t.Errorf("Enter did not run what was chosen:\n%s", r.frame)
 		}
 	})
@@ -148,18 +152,18 @@ func TestALineTypedIntoAReviewChangesNothing(t *testing.T) {
 		const commit = "git add file; git -c user.name=t -c user.email=t@example.com commit -qm work"
 		shell(dir, "git init -q; echo old >file; "+commit)
 		s := startStageIn(t, dir, "worktree", 1)
-		r, run := watch(t, s)
+		r, run := smallScreenOn(t, s)
 		r.wait(time.Second)
 		shell(r.vc.Selected.Case.Workspace.Dir, "echo new >file; "+commit)
 		s.playing()[0].Emit(drivers.Main, &drivers.Failure{Reason: "no luck"})
-		r.deliberately("d", "o", "x", "enter")
+		r.tap("d", "o", "x", "enter")
 		if !r.shows("+ new") || r.reviews.Unsent() != 1 {
 			t.Fatalf("there is no diff with a comment:\n%s", r.frame)
 		}
 
 		review := r.top()
 		r.typeStrayLines(run, func() { r.push(review, keys.Changes) })
-		r.deliberately("S", "enter", "W", "enter", "g", "U", "enter", "&", "enter")
+		r.tap("S", "enter", "W", "enter", "g", "U", "enter", "&", "enter")
 		if len(run.commands) != 3 || !r.lent.Load() {
 			t.Errorf("deliberate keys sent %d commands:\n%s", len(run.commands), r.frame)
 		}

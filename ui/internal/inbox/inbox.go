@@ -88,11 +88,11 @@ func line(vc *view.Context, i, w int) string {
 
 // Act implements [view.View].
 func (v *inbox) Act(vc *view.Context, action keys.Action) view.Request {
-	switch prompt := vc.Card; {
+	switch {
 	case action == keys.Open && v.turn.Run != "":
 		return view.Reveal(v.turn)
-	case action == keys.Open && prompt != nil:
-		return view.ShowRow{Case: view.NodeID{Run: prompt.Run, Case: prompt.Case}, Row: prompt.Row}
+	case action == keys.Open && vc.Card != nil:
+		return view.Perform(keys.GoToPrompt)
 	case v.window.MoveBy(action):
 		return v.choose(vc)
 	}

@@ -69,12 +69,10 @@ type entry struct {
 }
 
 // New returns the table with those actions moved to other keys.
-func New(moved map[Action][]string) (*Map, error) { return build(groups, moved) }
-
-func build(defaults []*Group, moved map[Action][]string) (*Map, error) {
+func New(moved map[Action][]string) (*Map, error) {
 	m := &Map{byKey: map[string]Action{}, byAction: map[Action]entry{}}
 	chosen := slices.Concat(slices.Collect(maps.Values(moved))...)
-	for _, group := range defaults {
+	for _, group := range groups {
 		bindings := slices.Clone(group.Bindings)
 		m.Groups = append(m.Groups, Group{group.Title, group.Kind, group.Answers, bindings})
 		for i := range bindings {

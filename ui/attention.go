@@ -21,16 +21,16 @@ const (
 type attention struct {
 	// usedAt is the time of the last key or click. It is zero while the window has no focus.
 	usedAt time.Time
-	// turn is the unread one that has been in sight since then, and marked is set once it has been reported read.
+	// turn is the unread reply that is in sight, and since when. marked is set once it has been reported read.
 	turn   api.Turn
 	since  time.Time
 	marked bool
-	// card is the prompt of the last frame. settled is the key of one that another
-	// has answered before this screen could, until the journal says who that was.
+	// card is the prompt of the last frame. settled is the key of a prompt that was
+	// answered elsewhere, and is kept until the journal says by whom.
 	card    *api.Prompt
 	settled string
-	// sound has the runs that were current, with no problem, in the last frame.
-	sound []*view.Run
+	// healthy has the runs that were current, with no problem, in the last frame.
+	healthy []*view.Run
 }
 
 func (m *model) noteUse(inUse bool) {
@@ -38,10 +38,10 @@ func (m *model) noteUse(inUse bool) {
 		m.attention.usedAt = time.Now()
 		m.panes.tree.Settle()
 	}
-	m.runs.client.SetInUse(inUse)
+	m.runs.SetInUse(inUse)
 }
 
-func (m *model) attend() {
+func (m *model) updateAttention() {
 	if !m.vc.Replay {
 		m.markRead()
 		m.tellWhoAnswered()
@@ -69,14 +69,14 @@ func (m *model) markRead() {
 		m.wake(left)
 	} else if !a.marked {
 		a.marked = true
-		m.runs.send(a.turn.Run, api.MarkRead{Case: a.turn.Case}) // at worst, the mark stays
+		m.runs.Send(a.turn.Run, api.MarkRead{Case: a.turn.Case}) // at worst, the mark stays
 	}
 }
 
 // tellWhoAnswered explains a card that has gone without an answer from this screen.
 func (m *model) tellWhoAnswered() {
 	vc, a := &m.vc, &m.attention
-	if last := a.card; last != nil && vc.InboxIndex(last) < 0 && !m.runs.answering[last.Key()] {
+	if last := a.card; last != nil && vc.InboxIndex(last) < 0 && !m.runs.Answering(last.Key()) {
 		a.settled = last.Key()
 	}
 	if a.card = vc.Card; a.settled == "" {
@@ -84,7 +84,7 @@ func (m *model) tellWhoAnswered() {
 	}
 	id, n, _ := api.ParsePromptKey(a.settled)
 	if run := vc.RunByID(id); run != nil {
-		m.runs.load(run)
+		m.runs.Load(run)
 		decision, _ := run.State.Decision(n)
 		behind := run.Loading || run.State.Offset < run.Summary.Size || run.Live && run.State.Prompt(n) != nil
 		if decision.Outcome == "" && run.Err == nil && behind {
@@ -96,13 +96,13 @@ func (m *model) tellWhoAnswered() {
 	a.settled = ""
 }
 
-// tellOfProblems says when a run breaks out of sight. The header has that of the selected one.
+// tellOfProblems says when a run that is not selected gets a problem. The header shows that of the selected one.
 func (m *model) tellOfProblems() {
 	a := &m.attention
-	for _, run := range a.sound {
+	for _, run := range a.healthy {
 		if run.Summary.Problem != "" && run != m.vc.Run {
 			m.footer.Warn(run.Summary.Title + ": " + run.Summary.Problem)
 		}
 	}
-	a.sound = slices.DeleteFunc(append(a.sound[:0], m.vc.Current()...), func(run *view.Run) bool { return run.Summary.Problem != "" })
+	a.healthy = slices.DeleteFunc(append(a.healthy[:0], m.vc.Current()...), func(run *view.Run) bool { return run.Summary.Problem != "" })
 }

@@ -69,13 +69,13 @@ func (m *model) openForm(spec *view.Form, from origin) {
 	m.form, m.card.Full = m.forms.Open(spec, from.press), m.card.Full && spec.Prompt != nil
 }
 
-// sheetKey offers a key to the rows around the field, and reports whether they took it.
-func (m *model) sheetKey(p guard.Press) bool {
+// fieldsetKey offers a key to the rows around the field, and reports whether they took it.
+func (m *model) fieldsetKey(p guard.Press) bool {
 	name := p.Name
 	if p.Burst && (name == "tab" || name == "enter") {
 		name = "paste"
 	}
-	value, request := m.form.Sheet.Key(&m.vc, name, m.form.Value())
+	value, request := m.form.Fieldset.Key(&m.vc, name, m.form.Value())
 	if request != nil || value != m.form.Value() {
 		m.form.Replace(value)
 	}
@@ -84,7 +84,7 @@ func (m *model) sheetKey(p guard.Press) bool {
 }
 
 func (m *model) formKey(msg tea.KeyMsg, p guard.Press) {
-	if m.form.Sheet != nil && m.sheetKey(p) {
+	if m.form.Fieldset != nil && m.fieldsetKey(p) {
 		return
 	}
 	switch f := m.form; f.Key(msg, p) {

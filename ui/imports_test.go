@@ -13,7 +13,7 @@ const module = "github.com/fanloft/fanloft/"
 
 // Any folder of internal that is not named here is taken for a view.
 var (
-	notViews = []string{"tty", "bench", "demo", "screenshots", "screentest", "quietterm"}
+	notViews = []string{"tty", "runlist", "bench", "demo", "screenshots", "screentest", "quietterm"}
 	// shared is all of this module that a view may import. What is left out keeps it
 	// from the engine, the client, the terminal and the other views.
 	shared = []string{

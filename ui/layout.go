@@ -8,6 +8,7 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/confirm"
 	"github.com/fanloft/fanloft/ui/internal/footer"
 	"github.com/fanloft/fanloft/ui/internal/keys"
+	"github.com/fanloft/fanloft/ui/internal/runlist"
 	"github.com/fanloft/fanloft/ui/internal/text"
 	"github.com/fanloft/fanloft/ui/internal/tty"
 	"github.com/fanloft/fanloft/ui/internal/view"
@@ -62,7 +63,7 @@ func (m *model) layOut() (lines []string, cardKey string) {
 	switch {
 	case m.confirmation != nil:
 		dialog = confirm.Draw(vc, &m.confirmation.Confirm, &m.confirmation.window, w, room*2/3)
-	case m.form != nil && m.form.Sheet != nil:
+	case m.form != nil && m.form.Fieldset != nil:
 		dialog = m.form.Draw(vc, w, max(room*2/3, min(room, 10)))
 	case m.form != nil && foot.Form == nil:
 		dialog = m.form.Draw(vc, w, room/2)
@@ -92,6 +93,6 @@ func (m *model) hints() []view.Hint {
 	case len(m.views) > 0:
 		return append([]view.Hint{}, m.top().Hints(vc)...)
 	default:
-		return slices.Concat(m.search.Hints(vc), m.attempts.Hints(vc), transportHints(vc), m.panes.Hints(vc))
+		return slices.Concat(m.search.Hints(vc), m.attempts.Hints(vc), runlist.Hints(vc), m.panes.Hints(vc))
 	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/client"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/ui/internal/keys"
 	"github.com/fanloft/fanloft/ui/internal/view"
@@ -99,7 +100,7 @@ func BenchmarkFrame(b *testing.B) {
 			}
 			agent.Emit(drivers.Main, askToRun("1", "make"))
 			for len(r.vc.Run.State.Inbox) == 0 {
-				r.send(task(r.runs.client.Advance))
+				r.send(task(r.client.Advance))
 			}
 			r.send(tea.WindowSizeMsg{Width: 200, Height: 50})
 			for _, shown := range []struct {
@@ -111,7 +112,7 @@ func BenchmarkFrame(b *testing.B) {
 				b.Run(shown.name, func(b *testing.B) {
 					for b.Loop() {
 						emit(0)
-						r.send(task(r.runs.client.Advance))
+						r.send(task(r.client.Advance))
 					}
 				})
 			}
@@ -175,13 +176,13 @@ func (s *summaryOnly) Do(context.Context, api.Command) (api.Result, error) {
 
 func TestAnAnswerGoesToTheRunThatAsked(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r, s := startRun(t, 1)
+		s := startStage(t, 1)
+		r := rigOn(t, client.New(s.run), Options{})
 		asked := &api.Prompt{Prompt: askToRun("1", "make there"), Run: "other", N: 1, Case: "fix"}
 		other := &summaryOnly{summary: api.Summary{RunStarted: journal.RunStarted{ID: "other"}, Title: "elsewhere", Live: true, Prompts: []*api.Prompt{asked}}}
-		r.runs.options.Run, r.runs.version = "", -1
-		r.runs.client.Add(other)
+		r.client.Add(other)
 		s.playing()[0].Emit(drivers.Main, askToRun("1", "make here"))
-		if r.wait(time.Second); !r.shows("2 need you") || !r.shows("elsewhere") || !r.shows("$ make there") || r.runs.client.Run("other").Loading {
+		if r.wait(time.Second); !r.shows("2 need you") || !r.shows("elsewhere") || !r.shows("$ make there") || r.client.Run("other").Loading {
 			t.Fatalf("the screen is\n%s", r.frame)
 		}
 		if r.press(time.Second, "y"); other.commands.Load() != 1 || len(s.approved()) != 0 {

@@ -187,7 +187,7 @@ func TestAMonkeyBreaksNothingOverAllRuns(t *testing.T) {
 					summary := &session.summary
 					summary.ID, summary.Title, summary.Folder, summary.Problem = "odd"+summary.ID, k.text(), k.text(), k.text()
 					summary.Live, summary.Turns = true, []api.Turn{{Run: summary.ID, Text: k.text(), Unread: true}}
-					k.runs.client.Add(session)
+					k.client.Add(session)
 				}
 				k.supervise(s, 600)
 			})

@@ -81,7 +81,7 @@ func TestOnlyTheRunsThatAreLookedIntoAreRead(t *testing.T) {
 		for range 50 {
 			r.press(time.Second, "down")
 		}
-		if open := h.open.Load(); r.vc.Run.Summary.ID != "id50" || open > 1+spareJournals {
+		if open := h.open.Load(); r.vc.Run.Summary.ID != "id50" || open > 4 { // its own, and three spare
 			t.Errorf("%d journals are open at %s", open, r.vc.Run.Summary.ID)
 		}
 		before := r.frames
@@ -100,7 +100,7 @@ func TestTheSelectionKeepsItsRunAndItsPlaceOnTheScreen(t *testing.T) {
 
 		arrival := pastSessions(1).sessions[0]
 		arrival.summary.ID, arrival.summary.Live, arrival.summary.Ended = "new", true, false
-		r.send(task(func() { r.runs.client.Add(arrival) }))
+		r.send(task(func() { r.client.Add(arrival) }))
 		if r.vc.Run.Summary.ID != "id59" || !slices.Equal(before, r.terminal.Lines()[2:20]) {
 			t.Errorf("%s is selected in\n%s", r.vc.Run.Summary.ID, r.frame)
 		}
@@ -209,10 +209,10 @@ func BenchmarkOverview(b *testing.B) {
 	h := pastSessions(5000)
 	r := rigOn(b, client.New(h), Options{})
 	for len(r.vc.Runs) < len(h.sessions) {
-		r.send(task(r.runs.client.Advance))
+		r.send(task(r.client.Advance))
 	}
 	r.send(tea.WindowSizeMsg{Width: 200, Height: 50})
-	for name, step := range map[string]task{"idle": func() {}, "changed": func() { r.runs.client.Add(h.sessions[0]) }} {
+	for name, step := range map[string]task{"idle": func() {}, "changed": func() { r.client.Add(h.sessions[0]) }} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				r.send(step)

@@ -50,11 +50,7 @@ func (p *panes) Draw(vc *view.Context, w, h int) []string {
 		return p.tree.Draw(vc, w, h, true)
 	case w >= sideBySide:
 		p.streamX = p.tree.Width(vc, view.Clamp(w*35/100, 42, 64), h)
-		lines := p.tree.Draw(vc, p.streamX, h, !p.inStream)
-		for i, line := range p.drawStream(vc, w-p.streamX, h) {
-			lines[i] += line
-		}
-		return lines
+		return view.Beside(p.tree.Draw(vc, p.streamX, h, !p.inStream), p.drawStream(vc, w-p.streamX, h))
 	}
 	share := h / 3
 	if p.replying {
@@ -75,7 +71,7 @@ func (p *panes) drawStream(vc *view.Context, w, h int) []string {
 }
 
 func (p *panes) Act(vc *view.Context, action keys.Action) view.Request {
-	if p.inStream && p.stream.Fold(vc, action) {
+	if p.inStream && p.stream.ToggleSeries(vc, action) {
 		return view.Handled
 	}
 	switch action {

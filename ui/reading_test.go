@@ -195,8 +195,8 @@ func TestAnEditShowsAsItFellInTheFile(t *testing.T) {
 	})
 }
 
-// BenchmarkFoldedFrame is BenchmarkFrame for the runs in which nearly all rows are folded away.
-func BenchmarkFoldedFrame(b *testing.B) {
+// BenchmarkCollapsedFrame is BenchmarkFrame for the runs in which nearly all rows are collapsed.
+func BenchmarkCollapsedFrame(b *testing.B) {
 	for name, call := range map[string]drivers.ToolCall{
 		"reads":  {ID: "1", Name: "Read", Action: drivers.Action{Kind: drivers.Read, Paths: []string{"main.go"}}},
 		"to-dos": {ID: "1", Name: "TodoWrite", Todo: true},
@@ -212,12 +212,12 @@ func BenchmarkFoldedFrame(b *testing.B) {
 				emit()
 			}
 			for r.vc.Run.State.Events < 1_000_000 {
-				r.send(task(r.runs.client.Advance))
+				r.send(task(r.client.Advance))
 			}
 			r.send(tea.WindowSizeMsg{Width: 200, Height: 50})
 			for b.Loop() {
 				emit()
-				r.send(task(r.runs.client.Advance))
+				r.send(task(r.client.Advance))
 			}
 		})
 	}

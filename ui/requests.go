@@ -66,7 +66,7 @@ func (m *model) carryOut(request view.Request, from origin) {
 		m.panes.tree.Select(&m.vc, view.NodeID(r))
 	case view.Reveal:
 		m.views = nil
-		m.runs.include(r.Run)
+		m.runs.Include(r.Run)
 		m.panes.tree.Select(&m.vc, view.NodeID(r))
 	case view.ShowRow:
 		m.showRow(r)
@@ -118,20 +118,20 @@ func (m *model) do(request view.Do, from origin) {
 		request.Command = answer
 	}
 	m.markAnswering(request, true)
-	result := m.runs.send(request.Run, request.Command)
+	result := m.runs.Send(request.Run, request.Command)
 	m.background(func(context.Context) view.Step {
 		done := <-result
 		return func(vc *view.Context) view.Request {
 			switch {
-			case done.err != nil:
-				if answer, ok := request.Command.(api.Answer); ok && errors.Is(done.err, api.ErrSettled) {
+			case done.Err != nil:
+				if answer, ok := request.Command.(api.Answer); ok && errors.Is(done.Err, api.ErrSettled) {
 					m.attention.settled = api.PromptKey(request.Run, answer.Prompt)
 				}
 				// A prompt that was settled elsewhere is about to leave the inbox.
-				if m.markAnswering(request, errors.Is(done.err, api.ErrSettled)); from.refused != nil {
+				if m.markAnswering(request, errors.Is(done.Err, api.ErrSettled)); from.refused != nil {
 					from.refused()
 				}
-				return view.Warn(done.err.Error())
+				return view.Warn(done.Err.Error())
 			case request.Then != nil:
 				return request.Then(vc, done.Result)
 			case done.Text != "":
@@ -153,7 +153,7 @@ func (m *model) markAnswering(request view.Request, answering bool) {
 		m.markAnswering(r.Request, answering)
 	case view.Do:
 		if answer, ok := r.Command.(api.Answer); ok {
-			m.runs.answering[api.PromptKey(r.Run, answer.Prompt)] = answering
+			m.runs.SetAnswering(api.PromptKey(r.Run, answer.Prompt), answering)
 		}
 	}
 }
@@ -183,7 +183,7 @@ func (m *model) showRow(wanted view.ShowRow) {
 	case run == nil:
 	case c == nil || !wanted.InLog && wanted.Row >= c.Rows.Len():
 		m.wantedRow = &wanted
-		m.runs.load(run)
+		m.runs.Load(run)
 	case wanted.InLog:
 		m.carryOut(view.Select(run.ID(c, nil)), origin{})
 		log := inspect.LogUpTo(&m.vc, wanted.Row+1)
@@ -192,7 +192,9 @@ func (m *model) showRow(wanted view.ShowRow) {
 	default:
 		m.carryOut(view.Select(run.ID(c, c.Agents[c.Rows.At(wanted.Row).Agent])), origin{})
 		m.panes.stream.GoTo(&m.vc, wanted.Row)
-		m.panes.inStream = true
+		if m.panes.inStream = true; wanted.Follow {
+			m.panes.stream.Follow()
+		}
 	}
 }
 

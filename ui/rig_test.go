@@ -34,14 +34,15 @@ import (
 type rig struct {
 	*model
 	tb      testing.TB
+	client  *client.Client
 	frame   string
 	tasks   chan task
 	started sync.WaitGroup
 	// frames counts the messages, and quit is set once the screen would have closed.
 	frames int
 	quit   atomic.Bool
-	// lent is set once a program would have been given the terminal.
-	lent atomic.Bool
+	// ranProgram is set once a program would have been given the terminal.
+	ranProgram atomic.Bool
 }
 
 func newRig(tb testing.TB, run interface {
@@ -58,7 +59,7 @@ func rigOn(tb testing.TB, c *client.Client, options Options) *rig {
 	null := must(os.OpenFile(os.DevNull, os.O_RDWR, 0))
 	options.Settings = must(LoadSettings(tb.TempDir(), ""))
 	options.Settings.quiet = true
-	r := &rig{model: newModel(tb.Context(), c, options, tty.New(null, null)), tb: tb, tasks: make(chan task)}
+	r := &rig{model: newModel(tb.Context(), c, options, tty.New(null, null)), tb: tb, client: c, tasks: make(chan task)}
 	tb.Cleanup(func() {
 		r.close()
 		r.started.Wait()
@@ -104,7 +105,7 @@ func (r *rig) start(cmd tea.Cmd) {
 			}
 		case nil:
 		default:
-			r.lent.Store(true)
+			r.ranProgram.Store(true)
 		}
 	})
 }

@@ -71,6 +71,6 @@ func Show(ctx context.Context, c *client.Client, o Options) error {
 	return err
 }
 
-// TerminalLent reports whether a pager or an editor has the terminal. A SIGINT
-// is then meant for that program, though it reaches us too.
-func TerminalLent() bool { return tty.Lent() }
+// ExternalProgramRunning reports whether a pager or an editor has the terminal.
+// A SIGINT is then meant for that program, though it reaches us too.
+func ExternalProgramRunning() bool { return tty.ProgramRunning() }

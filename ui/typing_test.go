@@ -61,7 +61,7 @@ func (r *rig) typeStrayLines(run *spy, open func()) {
 		}
 		for _, strokes := range [][]stroke{typed(line, 30*ms), typed(line, 300*ms), uneven} {
 			reset()
-			if r.play(0, strokes); len(run.commands) > 0 || r.quit.Load() || r.lent.Load() || r.reviews.Unsent() != comments {
+			if r.play(0, strokes); len(run.commands) > 0 || r.quit.Load() || r.ranProgram.Load() || r.reviews.Unsent() != comments {
 				r.tb.Fatalf("%v quit, sent a command, ran a program or made a comment:\n%s", strokes, r.frame)
 			}
 		}
@@ -164,7 +164,7 @@ func TestALineTypedIntoAReviewChangesNothing(t *testing.T) {
 		review := r.top()
 		r.typeStrayLines(run, func() { r.push(review, keys.Changes) })
 		r.tap("S", "enter", "W", "enter", "g", "U", "enter", "&", "enter")
-		if len(run.commands) != 3 || !r.lent.Load() {
+		if len(run.commands) != 3 || !r.ranProgram.Load() {
 			t.Errorf("deliberate keys sent %d commands:\n%s", len(run.commands), r.frame)
 		}
 	})

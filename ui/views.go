@@ -39,7 +39,7 @@ type handler func(*view.Context, keys.Action) view.Request
 // act offers an action to the card, to the view on top, and then to what works in any view.
 func (m *model) act(action keys.Action) view.Request {
 	for _, handle := range []handler{
-		m.card.Act, m.top().Act, m.transport, m.search.Act, m.panes.actAnywhere, m.open, m.attempts.Act,
+		m.card.Act, m.top().Act, m.runs.Act, m.search.Act, m.panes.actAnywhere, m.open, m.attempts.Act,
 		m.reviews.Act, m.composer.Act, manage.Act, m.steering.Act, m.program,
 	} {
 		if request := handle(&m.vc, action); request != nil {
@@ -90,7 +90,7 @@ func (m *model) open(vc *view.Context, action keys.Action) view.Request {
 	}
 	opened := opener(vc)
 	if opened == nil {
-		return view.Tell("Select a case first.")
+		return view.SelectCaseFirst
 	}
 	if action != keys.Help {
 		m.views = nil

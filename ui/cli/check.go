@@ -10,9 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fanloft/fanloft/drivers/host"
 	"github.com/fanloft/fanloft/runner"
-	"github.com/fanloft/fanloft/runner/settings"
 	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/runner/store"
 	"github.com/fanloft/fanloft/runner/suite"
@@ -127,16 +125,12 @@ func entryID(c *state.Case) string { return cmp.Or(c.Group, c.ID) }
 
 // judgeAgain returns once no command of a check and no judge is left running.
 func judgeAgain(stored *store.Stored, run *state.Run, plan *suite.Suite) (*state.Run, error) {
-	user, err := settings.Load(configDir())
-	if err != nil {
-		user = settings.Settings{}
-		warn("%v\nthe checks go ahead without your settings", err)
-	}
+	user := settingsOrDefaults("the checks go")
 	signals := catchSignals()
 	defer signals.release()
-	watchdog, err := host.StartWatchdog(watchdogCommand)
+	watchdog, err := startWatchdog()
 	if err != nil {
-		return nil, fmt.Errorf("cannot start the watchdog that cleans up after a crash: %w", err)
+		return nil, err
 	}
 	defer watchdog.Close()
 	recheck := runner.Recheck{Dir: stored.Dir, Journal: stored.Reader, Plan: plan, Local: watchdog.Local, Prices: user.Prices}

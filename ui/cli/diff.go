@@ -13,7 +13,6 @@ import (
 
 	"github.com/fanloft/fanloft/runner/compare"
 	"github.com/fanloft/fanloft/runner/state"
-	"github.com/fanloft/fanloft/ui"
 	"github.com/fanloft/fanloft/ui/internal/sidebyside"
 	"github.com/fanloft/fanloft/ui/internal/text"
 )
@@ -34,9 +33,9 @@ without @N the last attempt. One alone is set beside the attempt before it. The 
 }
 
 func (a *app) diff(operands []string) error {
-	look, err := ui.LoadSettings(configDir(), "")
+	look, err := screenSettings("")
 	if err != nil {
-		return usageError{err}
+		return err
 	}
 	if len(operands) == 0 {
 		operands = []string{""}

@@ -37,7 +37,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	c.RunE = action(func([]string) error {
 		signals := catchSignals()
 		defer signals.release()
-		watchdog, err := host.StartWatchdog(watchdogCommand)
+		watchdog, err := startWatchdog()
 		if err != nil {
 			return err
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -20,8 +19,6 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/text"
 )
 
-// Reaching the sessions that were started elsewhere.
-
 // watchConfig fails for bad settings, which may be all that keeps a folder private.
 func watchConfig() (watch.Config, error) {
 	user, err := settings.Load(configDir())
@@ -31,19 +28,7 @@ func watchConfig() (watch.Config, error) {
 	return watch.Config{Agents: watch.Agents(os.Getenv), Settings: user, CacheDir: cacheDir()}, nil
 }
 
-// cacheDir holds what can be made again. It is "" if the user has no home.
-func cacheDir() string {
-	if given := os.Getenv("FANLOFT_CACHE_DIR"); given != "" {
-		return given
-	}
-	base, err := os.UserCacheDir()
-	if err != nil {
-		return ""
-	}
-	return filepath.Join(base, "fanloft")
-}
-
-// watcher starts one, which the caller closes before the folder.
+// watcher starts a watcher of sessions, which the caller closes before the folder.
 func (a *app) watcher(folder *client.Folder) (*watch.Watcher, error) {
 	config, err := watchConfig()
 	if err != nil {
@@ -60,8 +45,8 @@ func (a *app) watcher(folder *client.Folder) (*watch.Watcher, error) {
 	return watch.Start(config), nil
 }
 
-// session returns the one that name stands for, or nil. A name that any run of ours
-// starts with stands for none.
+// session returns the session that name stands for, or nil. Runs come first: the
+// start of a run's name never stands for a session.
 func (a *app) session(folder *client.Folder, watcher *watch.Watcher, name string) (*watch.Session, error) {
 	names, _ := store.Names(folder.Dir())
 	if name == "" || strings.Contains(name, "/") || slices.ContainsFunc(names, func(run string) bool { return strings.HasPrefix(run, name) }) {
@@ -74,8 +59,8 @@ func (a *app) session(folder *client.Folder, watcher *watch.Watcher, name string
 	return session, nil
 }
 
-// reachSession is reach for a name that is no run of ours. It fails with notOurs if
-// that is no session either.
+// reachSession finds a session by a name that no run has. If no session has it
+// either, the error is notOurs.
 func (a *app) reachSession(folder *client.Folder, name string, notOurs error) (api.Run, api.Source, func(), error) {
 	watcher, err := a.watcher(folder)
 	if err != nil {

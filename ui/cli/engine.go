@@ -41,6 +41,14 @@ const (
 	engineSocket = 3
 )
 
+func startWatchdog() (*host.Watchdog, error) {
+	watchdog, err := host.StartWatchdog(watchdogCommand)
+	if err != nil {
+		return nil, fmt.Errorf("cannot start the watchdog that cleans up after a crash: %w", err)
+	}
+	return watchdog, nil
+}
+
 func runWatchdog([]string) error {
 	host.Watch(os.Stdin)
 	return nil
@@ -89,8 +97,8 @@ func (a *app) startEngine(spec engineSpec, user settings.Settings, options runne
 		watched.Agents = watch.Agents(os.Getenv)
 	}
 	e = &engine{spec: spec, vet: watched.Vet, cleanUp: func() {}}
-	if e.watchdog, err = host.StartWatchdog(watchdogCommand); err != nil {
-		return nil, fmt.Errorf("cannot start the watchdog that cleans up after a crash: %w", err)
+	if e.watchdog, err = startWatchdog(); err != nil {
+		return nil, err
 	}
 	options.RunsDir, options.ConfigDir, options.Version = spec.RunsDir, configDir(), version()
 	options.Owned, options.FailFast, options.Conversation = spec.Owned, spec.FailFast, spec.Source.Conversation

@@ -86,15 +86,3 @@ func (f runsFlag) list() ([]store.Entry, error) {
 	}
 	return store.List(runsDir)
 }
-
-// configDir holds the user's settings and saved rules. It is "" if they have no home.
-func configDir() string {
-	if given := os.Getenv("FANLOFT_CONFIG_DIR"); given != "" {
-		return given
-	}
-	base, err := os.UserConfigDir()
-	if err != nil {
-		return ""
-	}
-	return filepath.Join(base, "fanloft")
-}

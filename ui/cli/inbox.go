@@ -131,7 +131,7 @@ func (a *app) answer(id string, f answerFlags) error {
 			return err
 		}
 	} else {
-		answer.Outcome = "" // this fits no prompt, so only the engine's reason comes of it
+		answer.Outcome = "" // no prompt takes this, so the engine only says why that one no longer waits
 	}
 	_, err = run.Do(context.Background(), api.Answer{Prompt: n, Answer: answer, From: "fanloft answer"})
 	return err

@@ -13,8 +13,6 @@ import (
 	"github.com/fanloft/fanloft/runner"
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/client"
-	"github.com/fanloft/fanloft/runner/settings"
-	"github.com/fanloft/fanloft/ui"
 	"github.com/fanloft/fanloft/ui/report"
 )
 
@@ -111,15 +109,11 @@ func startLinked(folder *client.Folder, spec engineSpec) (*client.Link, error) {
 // runHeadless is its own engine, since nobody will answer.
 func (l *launch) runHeadless() error {
 	if l.theme != "" {
-		if _, err := ui.LoadSettings(configDir(), l.theme); err != nil {
-			return usageError{err}
+		if _, err := screenSettings(l.theme); err != nil {
+			return err
 		}
 	}
-	user, err := settings.Load(configDir())
-	if err != nil {
-		user = settings.Settings{}
-		warn("%v\nthe run goes ahead without your settings", err)
-	}
+	user := settingsOrDefaults("the run goes")
 	out := os.Stdout
 	if l.json {
 		out = os.Stderr
@@ -133,11 +127,11 @@ func (l *launch) runHeadless() error {
 		return err
 	}
 	defer signals.shutDownOn(e)()
-	attend(e, progress)
-	patience := sayIfSlow(progress)
+	awaitEnd(e, progress)
+	slowNotice := sayIfSlow(progress)
 	run, ending := e.close()
-	patience.Stop()
-	// Nothing is left to clean up, and a reader that is stuck must not make us deaf.
+	slowNotice.Stop()
+	// Nothing is left to clean up, and a signal must end us even if the reader is stuck.
 	signals.letEnd()
 	progress.Close()
 	summary := e.Summary()
@@ -149,15 +143,15 @@ func (l *launch) runHeadless() error {
 	return conclude(out, ending, summary, signals.caught())
 }
 
-// newProgress returns where to say things without waiting.
+// newProgress returns a writer of progress lines that never blocks its caller.
 func newProgress(out io.Writer) *report.Progress {
 	return report.NewProgress(out, func(err error) {
 		warn("cannot print progress (%v); the run goes on, and fanloft show has its result", err)
 	})
 }
 
-// attend waits until a headless run has ended, or has been told to.
-func attend(e *engine, progress *report.Progress) {
+// awaitEnd waits until a headless run has ended, or has been told to.
+func awaitEnd(e *engine, progress *report.Progress) {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
 	idle := e.Idle()

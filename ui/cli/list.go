@@ -37,7 +37,7 @@ func (a *app) listCommand() *cobra.Command {
 	return c
 }
 
-// summaries returns those of the newest runs, or of all if limit is 0.
+// summaries describes the newest runs, or all if limit is 0.
 func (a *app) summaries(limit int, withSessions bool) ([]*api.Summary, error) {
 	folder, err := a.folder()
 	if err != nil {

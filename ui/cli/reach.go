@@ -11,8 +11,6 @@ import (
 	"github.com/fanloft/fanloft/runner/journal"
 )
 
-// Finding a run by the name that the user gave, and reaching its engine.
-
 // folder returns the runs folder, which the caller closes.
 func (a *app) folder() (*client.Folder, error) {
 	runsDir, err := a.runs.dir()
@@ -63,7 +61,7 @@ func (a *app) open(name string) (run api.Run, done func(), err error) {
 	return run, done, err
 }
 
-// reach is open with the source that keeps the run's summary up to date.
+// reach is like open, and also returns the source that keeps the run's summary up to date.
 func (a *app) reach(name string) (run api.Run, source api.Source, done func(), err error) {
 	folder, err := a.folder()
 	if err != nil {
@@ -84,7 +82,7 @@ func (a *app) reach(name string) (run api.Run, source api.Source, done func(), e
 	}, nil
 }
 
-// follow is open with a client, for a command that waits.
+// follow is like open, and also returns a client, for a command that waits.
 func (a *app) follow(name string) (*client.Client, *client.Run, func(), error) {
 	run, source, done, err := a.reach(name)
 	if err != nil {

@@ -47,7 +47,7 @@ func catchSignals() *signals {
 		defer hurry()
 		var since time.Time
 		for received := range s.ends {
-			if received == syscall.SIGINT && ui.TerminalLent() {
+			if received == syscall.SIGINT && ui.ExternalProgramRunning() {
 				continue
 			}
 			if s.number.CompareAndSwap(0, int32(received.(signalNumber))) {

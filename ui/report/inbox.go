@@ -81,10 +81,7 @@ func InboxJSON(w io.Writer, prompts []*api.Prompt) error {
 }
 
 // Gist is the start of a request, on one line.
-func Gist(prompt *drivers.Prompt) string {
-	request := Request(prompt)
-	return text.Cut(text.Line(request[:min(len(request), 400)]), 80, "…")
-}
+func Gist(prompt *drivers.Prompt) string { return brief(Request(prompt), 80) }
 
 // Request is the whole of a prompt as raw text.
 func Request(prompt *drivers.Prompt) string {

@@ -10,9 +10,9 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/text"
 )
 
-// Matrix has a row for each entry of the case file and a column for each
+// matrix has a row for each entry of the case file and a column for each
 // agent, and says how many of the attempts that have ended passed.
-func Matrix(run *state.Run, unknown string) (header []string, rows [][]string) {
+func matrix(run *state.Run, unknown string) (header []string, rows [][]string) {
 	type cell struct{ group, agent string }
 	var groups, agents []string
 	rates, listed := map[cell]compare.Rate{}, map[string]bool{}

@@ -182,7 +182,7 @@ func comparisonTables(run *state.Run, most int) (lines []string) {
 		return nil
 	}
 	// With one entry, the second table says it all.
-	if header, rows := Matrix(run, Unknown); len(rows) > 1 {
+	if header, rows := matrix(run, Unknown); len(rows) > 1 {
 		lines = append([]string{""}, Table(append([][]string{header}, rows[:min(len(rows), most)]...))...)
 		if len(rows) > most {
 			lines = append(lines, "and "+text.Count(len(rows)-most, "other case"))

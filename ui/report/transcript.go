@@ -24,7 +24,7 @@ func Markdown(w io.Writer, run *state.Run, reader journal.Reader) error {
 	p.block("# Run %s", inline(run.ID))
 	p.block("%s.", inline(strings.Join(append([]string{totals(run)}, gates(run)...), ". ")))
 	if compares(run) {
-		if header, rows := Matrix(run, Unknown); len(rows) > 1 {
+		if header, rows := matrix(run, Unknown); len(rows) > 1 {
 			p.table(header, rows)
 		}
 		p.table(Comparison(run, Unknown))

@@ -97,16 +97,16 @@ func TestReadsAndSearchesAreOneRowThatOpens(t *testing.T) {
 	agent.Calls("Read", object{"file_path": "src/a.go"}).Returns("package a")
 	agent.Calls("Read", object{"file_path": "src/b.go"}).Returns("the needle")
 	agent.Calls("Grep", object{"pattern": "Retry"}).Returns("")
-	const folded = `▸ Read 2 files, searched once: a.go, b.go, "Retry"`
+	const collapsed = `▸ Read 2 files, searched once: a.go, b.go, "Retry"`
 
-	op.See(folded).SeeNo("src/a.go")
-	op.Press("tab", "o").SeeInOrder("✓ Read src/a.go", "✓ Read src/b.go", "✓ Grep").SeeNo(folded)
-	op.Press("down", "left").See(folded)
-	op.Press("v", "v").See("only tools", "✓ Read src/b.go").Press("esc").See(folded)
+	op.See(collapsed).SeeNo("src/a.go")
+	op.Press("tab", "o").SeeInOrder("✓ Read src/a.go", "✓ Read src/b.go", "✓ Grep").SeeNo(collapsed)
+	op.Press("down", "left").See(collapsed)
+	op.Press("v", "v").See("only tools", "✓ Read src/b.go").Press("esc").See(collapsed)
 	op.Press("/").Submit("needle").SeeInOrder("✓ Read src/b.go", "the needle")
 
 	agent.Calls("Read", object{"file_path": "src/c.go"}).Fails("no such file")
-	op.Press("esc", "esc", "G").SeeInOrder(folded, "✗ Read src/c.go", "no such file")
+	op.Press("esc", "esc", "G").SeeInOrder(collapsed, "✗ Read src/c.go", "no such file")
 }
 
 func TestTilesShowTheTailsOfAFanOut(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/screentest/console"
 )
 
-func TestTheTreeFoldsAndSumsWhatItHides(t *testing.T) {
+func TestTheTreeCollapsesAndSumsWhatItHides(t *testing.T) {
 	op, agent := begin(t)
 	explore := agent.Spends(100, 0).Spawns("explore", "").Spends(15, 5)
 	explore.Spawns("grep", "").Spends(2, 1).Runs("rg retry")

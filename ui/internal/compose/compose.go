@@ -18,10 +18,10 @@ import (
 type Composer struct {
 	starter api.Starter
 	// draft is a form that was left, or whose conversation did not start.
-	draft *sheet
+	draft *fieldset
 }
 
-// New returns one that starts conversations with starter, or none if that is nil.
+// New returns a composer that starts conversations with starter, or none if that is nil.
 func New(starter api.Starter) *Composer { return &Composer{starter: starter} }
 
 // Act takes the key for something new, except on a screen whose one run can take a case.
@@ -36,24 +36,24 @@ func (c *Composer) Act(vc *view.Context, action keys.Action) view.Request {
 // given leaves open is filled in from the last choice, as soon as that is known.
 func (c *Composer) Open(vc *view.Context, given api.Conversation) view.Request {
 	if c.draft == nil {
-		c.draft = &sheet{starter: c.starter, wanted: given, focus: promptRow}
+		c.draft = &fieldset{starter: c.starter, wanted: given, focus: promptRow}
 	}
 	s := c.draft
 	s.noteRecent(vc)
-	form := &view.Form{Title: "New conversation", Start: s.wanted.Prompt, Sheet: s, Submit: func(_ *view.Context, typed string) (view.Request, error) {
+	form := &view.Form{Title: "New conversation", Start: s.wanted.Prompt, Fieldset: s, Submit: func(_ *view.Context, typed string) (view.Request, error) {
 		switch *s.typed() = typed; {
 		case strings.TrimSpace(s.wanted.Prompt) == "":
 			return nil, errors.New("write the first message")
 		case s.problem != nil:
 			return nil, s.problem
 		}
-		return c.review(s), nil
+		return c.submit(s), nil
 	}}
 	return view.All{form, s.askForOffer()}
 }
 
-// review starts the conversation, unless its folder's case file has to be asked about first.
-func (c *Composer) review(s *sheet) view.Request {
+// submit starts the conversation, unless its folder's case file has to be asked about first.
+func (c *Composer) submit(s *fieldset) view.Request {
 	wanted := s.wanted
 	c.draft, s.focus = nil, promptRow
 	return view.All{view.Tell("Starting the conversation."), view.Background(func(context.Context) view.Step {
@@ -76,7 +76,7 @@ func (c *Composer) review(s *sheet) view.Request {
 }
 
 // start runs in the background.
-func (c *Composer) start(s *sheet, wanted api.Conversation) view.Step {
+func (c *Composer) start(s *fieldset, wanted api.Conversation) view.Step {
 	id, err := c.starter.Start(wanted)
 	return func(vc *view.Context) view.Request {
 		if err != nil {
@@ -88,13 +88,13 @@ func (c *Composer) start(s *sheet, wanted api.Conversation) view.Step {
 	}
 }
 
-func (c *Composer) fail(vc *view.Context, s *sheet, err error) view.Request {
+func (c *Composer) fail(vc *view.Context, s *fieldset, err error) view.Request {
 	c.draft = cmp.Or(c.draft, s)
 	return view.Warn("Nothing was started: " + err.Error() + ". " + vc.Keys.Key(keys.NewCase) + " brings the form back.")
 }
 
 // askForOffer finds out what there is to choose from in the form's folder.
-func (s *sheet) askForOffer() view.Request {
+func (s *fieldset) askForOffer() view.Request {
 	folder := s.wanted.Folder
 	s.problem, s.asked = nil, s.asked+1
 	asked := s.asked
@@ -108,15 +108,15 @@ func (s *sheet) askForOffer() view.Request {
 		return func(*view.Context) view.Request {
 			if asked == s.asked {
 				s.folders = distinct(slices.Concat([]string{last.Folder, here}, s.folders))
-				s.take(offer, last, err)
+				s.applyOffer(offer, last, err)
 			}
 			return nil
 		}
 	})
 }
 
-// take fits the choices to an offer.
-func (s *sheet) take(offer api.Offer, last api.Conversation, err error) {
+// applyOffer fits the choices to an offer.
+func (s *fieldset) applyOffer(offer api.Offer, last api.Conversation, err error) {
 	w, first := &s.wanted, !s.offered
 	if s.offer, s.problem = offer, err; err != nil {
 		return
@@ -141,7 +141,7 @@ func (s *sheet) take(offer api.Offer, last api.Conversation, err error) {
 }
 
 // noteRecent collects the folders and the models of the runs on the screen.
-func (s *sheet) noteRecent(vc *view.Context) {
+func (s *fieldset) noteRecent(vc *view.Context) {
 	const runsLookedAt = 200
 	s.folders, s.models = nil, map[string][]string{}
 	for _, run := range vc.Runs[:min(len(vc.Runs), runsLookedAt)] {

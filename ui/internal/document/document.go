@@ -65,13 +65,13 @@ func Live(vc *view.Context, version func(*view.Context) any, load func(*view.Con
 
 func (d *Document) reload(vc *view.Context) {
 	if page, ok := d.load(vc); ok {
-		d.SetPage(page)
+		d.setPage(page)
 	}
 	d.loaded, d.loadedAt = d.version(vc), time.Now()
 }
 
-// SetPage replaces the page, and keeps the place in it.
-func (d *Document) SetPage(page Page) { d.page, d.theme = page, nil }
+// setPage replaces the page, and keeps the place in it.
+func (d *Document) setPage(page Page) { d.page, d.theme = page, nil }
 
 // KeepPlace stops the document from scrolling to the first hit of a query.
 func (d *Document) KeepPlace(query string) { d.sought = query }

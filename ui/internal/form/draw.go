@@ -1,8 +1,6 @@
 package form
 
 import (
-	"strings"
-
 	"github.com/fanloft/fanloft/ui/internal/text"
 	"github.com/fanloft/fanloft/ui/internal/view"
 )
@@ -11,15 +9,16 @@ import (
 func (f *Form) Lines(vc *view.Context, w, most int) []string {
 	if f.NoField {
 		return f.choiceList(vc, w, most)
-	} else if f.Sheet != nil {
-		return f.Sheet.Lines(vc, func(w, most int) []string {
+	} else if f.Fieldset != nil {
+		return f.Fieldset.Lines(vc, func(w, most int) []string {
 			lines, _ := f.field.lines(vc, w, most, f.Secret)
 			return lines
 		}, f.problem, w, most)
 	}
 	var below []string
 	if len(f.Choices) > 0 {
-		below = append(below, f.choiceLine(vc, w))
+		label := vc.Theme.Accent.Paint(f.Choosing + " " + vc.Theme.Glyphs.Separator + " ")
+		below = append(below, label+vc.ChoiceLine(f.Choices, f.Chosen, w-text.Width(label)))
 	}
 	if f.listShows() && f.problem == "" {
 		below = append(below, f.listLines(vc, w, most-2-len(below))...)
@@ -55,19 +54,12 @@ func (f *Form) remark(vc *view.Context, w int) []string {
 	return nil
 }
 
-func (f *Form) choice(vc *view.Context, i int) string {
-	if i == f.Chosen {
-		return vc.Theme.Strong.Paint(vc.Theme.Glyphs.RadioOn + " " + text.Short(f.Choices[i]))
-	}
-	return vc.Theme.Dim.Paint(vc.Theme.Glyphs.RadioOff + " " + text.Short(f.Choices[i]))
-}
-
 // choiceList is the whole of a form that has no field.
 func (f *Form) choiceList(vc *view.Context, w, most int) []string {
 	var lines []string
 	window := view.Window{Cursor: f.Chosen}
 	for i, to := window.FitCursor(len(f.Choices), max(most-1, 1)); i < to; i++ {
-		lines = append(lines, text.Cut(f.choice(vc, i), w, vc.Theme.Glyphs.Ellipsis))
+		lines = append(lines, text.Cut(vc.Choice(f.Choices[i], i == f.Chosen), w, vc.Theme.Glyphs.Ellipsis))
 	}
 	remark := f.remark(vc, w)
 	lines = append(lines, remark[:view.Clamp(most-1-len(lines), 0, len(remark))]...)
@@ -76,20 +68,6 @@ func (f *Form) choiceList(vc *view.Context, w, most int) []string {
 
 func arrows(vc *view.Context) view.Hint {
 	return view.Hint{Key: vc.Theme.Glyphs.Up + vc.Theme.Glyphs.Down, Does: "choose"}
-}
-
-// choiceLine starts late enough for the chosen one to show.
-func (f *Form) choiceLine(vc *view.Context, w int) string {
-	g := &vc.Theme.Glyphs
-	parts := make([]string, len(f.Choices))
-	for i := range parts {
-		parts[i] = f.choice(vc, i)
-	}
-	label, from := vc.Theme.Accent.Paint(f.Choosing+" "+g.Separator+" "), 0
-	for from < f.Chosen && text.Width(label+strings.Join(parts[from:f.Chosen+1], "  ")) >= w {
-		from++
-	}
-	return text.Cut(label+strings.Join(parts[from:], "  "), w, g.Ellipsis)
 }
 
 func (f *Form) hints(vc *view.Context) []view.Hint {

@@ -187,8 +187,8 @@ func (f *Form) Finish(vc *view.Context) (request view.Request, accepted bool) {
 	return request, true
 }
 
-// KeepDraft keeps the text for the next form of the same draft.
-func (f *Form) KeepDraft() {
+// keepDraft keeps the text for the next form of the same draft.
+func (f *Form) keepDraft() {
 	if f.keepsDraft() {
 		f.memory.drafts[f.Draft] = f.Value()
 	}
@@ -208,7 +208,7 @@ func (f *Form) Restorer() func() {
 }
 
 func (f *Form) leave() {
-	if f.KeepDraft(); f.OnChange != nil {
+	if f.keepDraft(); f.OnChange != nil {
 		f.OnChange("")
 	}
 }

@@ -13,7 +13,7 @@ type Memory struct {
 	latest *Form
 }
 
-// NewMemory returns an empty one.
+// NewMemory returns an empty memory.
 func NewMemory() *Memory {
 	return &Memory{drafts: map[string]string{}, histories: map[string][]string{}}
 }

@@ -37,10 +37,10 @@ func (h *Header) Update(vc *view.Context) view.Request {
 func (h *Header) Draw(vc *view.Context, w int) []string {
 	th, lines := vc.Theme, []string{h.summaryLine(vc, w)}
 	if vc.Replay {
-		lines = append(lines, transportLine(vc, w))
+		lines = append(lines, replayLine(vc, w))
 	}
-	if alarm := alarm(vc.Run); alarm != "" {
-		wrapped := text.Wrap(th.Glyphs.Warning+" "+text.Line(alarm), w-1)
+	if problem := problemOf(vc.Run); problem != "" {
+		wrapped := text.Wrap(th.Glyphs.Warning+" "+text.Line(problem), w-1)
 		for _, line := range wrapped[:min(len(wrapped), 2)] {
 			lines = append(lines, " "+th.Failed.Paint(line))
 		}
@@ -52,7 +52,7 @@ func (h *Header) Draw(vc *view.Context, w int) []string {
 	return lines
 }
 
-func alarm(run *view.Run) string {
+func problemOf(run *view.Run) string {
 	switch {
 	case run.Summary.RecordingErr != "":
 		return "NOT RECORDING: " + run.Summary.RecordingErr + ". Prompts can still be answered."
@@ -155,7 +155,7 @@ func countsLine(vc *view.Context, counts map[journal.Status]int, words bool) str
 	return strings.Join(parts, "  ")
 }
 
-func transportLine(vc *view.Context, w int) string {
+func replayLine(vc *view.Context, w int) string {
 	at, g := vc.Run.Position, &vc.Theme.Glyphs
 	mode := g.Pause + " paused "
 	switch {

@@ -14,23 +14,19 @@ import (
 // SpentSince says what each run has spent since a time, by its id. It may read files.
 type SpentSince func(ctx context.Context, since time.Time) map[string]state.Tally
 
-// Between two readings lie at least leastRest, and restFactor times what the last one took.
-const (
-	leastRest  = 5 * time.Second
-	restFactor = 100
-)
+// The files are read again after a pause; see [view.Throttle].
+const leastPause, pauseFactor = 5 * time.Second, 100
 
 // today adds up what has been spent since midnight. A run that started today has
 // that in its summary. Only for one that started before must the files be read.
 type today struct {
 	spentSince SpentSince
-	// overnight is the last reading, which was for the day from midnight on, and
-	// covered the runs that had spent so many tokens in all.
+	// overnight is the last reading, by run. It counts from midnight, and holds as long
+	// as the total of those runs is still covered tokens.
 	overnight map[string]state.Tally
 	midnight  time.Time
 	covered   int64
-	reading   bool
-	notBefore time.Time
+	reading   view.Throttle
 }
 
 // activeSince yields the summaries of the runs in which something has happened since then.
@@ -66,19 +62,13 @@ func (t *today) update(vc *view.Context) view.Request {
 			tokens += summary.Tally.Usage.Total()
 		}
 	}
-	if t.spentSince == nil || t.reading || tokens == 0 || tokens == t.covered && t.midnight.Equal(midnight) {
+	if t.spentSince == nil || tokens == 0 || tokens == t.covered && t.midnight.Equal(midnight) {
 		return nil
-	} else if wait := time.Until(t.notBefore); wait > 0 {
-		return view.Wake(wait)
+	} else if retry, ready := t.reading.Ready(); !ready {
+		return retry
 	}
-	t.reading = true
-	return view.Background(func(ctx context.Context) view.Step {
-		began := time.Now()
+	return t.reading.Start(leastPause, pauseFactor, func(ctx context.Context) func() {
 		spent := t.spentSince(ctx, midnight)
-		return func(*view.Context) view.Request {
-			t.overnight, t.midnight, t.covered, t.reading = spent, midnight, tokens, false
-			t.notBefore = time.Now().Add(max(leastRest, restFactor*time.Since(began)))
-			return nil
-		}
+		return func() { t.overnight, t.midnight, t.covered = spent, midnight, tokens }
 	})
 }

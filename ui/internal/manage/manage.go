@@ -11,8 +11,8 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
-// notForGuests says what fanloft does not do to a session that was started elsewhere.
-var notForGuests = map[keys.Action]string{
+// onlyForOwnRuns says what fanloft does not do to a session that was started elsewhere.
+var onlyForOwnRuns = map[keys.Action]string{
 	keys.Stop: "stop it", keys.StopAll: "stop it", keys.Rerun: "run it again", keys.RerunFailed: "run it again",
 	keys.Apply: "apply its changes", keys.Remove: "remove its folder", keys.Rename: "rename it", keys.PutAway: "put it away",
 }
@@ -24,8 +24,8 @@ func Act(vc *view.Context, action keys.Action) view.Request {
 	switch {
 	case action == keys.Quit:
 		return quit(vc)
-	case summary.Source != "" && notForGuests[action] != "":
-		return view.Tell("This session was started elsewhere, so fanloft does not " + notForGuests[action] + "." + whereToGo(vc))
+	case summary.Source != "" && onlyForOwnRuns[action] != "":
+		return view.Tell("This session was started elsewhere, so fanloft does not " + onlyForOwnRuns[action] + "." + whereToGo(vc))
 	case handle == nil:
 		return nil
 	case vc.Run.ReadOnly != "":
@@ -58,7 +58,7 @@ func Hints(vc *view.Context) []view.Hint {
 // WithoutRefused drops the hints of the keys that the selected run does not take.
 func WithoutRefused(vc *view.Context, hints []view.Hint) []view.Hint {
 	return slices.DeleteFunc(hints, func(hint view.Hint) bool {
-		return vc.Run.Summary.Source != "" && notForGuests[vc.Keys.Action(hint.Key)] != ""
+		return vc.Run.Summary.Source != "" && onlyForOwnRuns[vc.Keys.Action(hint.Key)] != ""
 	})
 }
 

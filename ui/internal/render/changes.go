@@ -57,7 +57,7 @@ func (r Renderer) fileHeader(change drivers.Change, rows []row) string {
 	if change.MoveTo != "" {
 		header += " " + th.Accent.Paint(th.Glyphs.Right) + " " + r.exactLine(th.Strong, r.relative(change.MoveTo))
 	}
-	plus, minus := tally(rows)
+	plus, minus := countChanges(rows)
 	if plus > 0 {
 		header += " " + th.Added.Paint("+"+strconv.Itoa(plus))
 	}

@@ -49,7 +49,7 @@ func diffRows(change drivers.Change) []row {
 	return append(rows, parseUnified(change.Diff, change.Path)...)
 }
 
-func tally(rows []row) (plus, minus int) {
+func countChanges(rows []row) (plus, minus int) {
 	for _, row := range rows {
 		switch row.kind {
 		case added:

@@ -88,7 +88,7 @@ func (r Renderer) changesSummary(changes []drivers.Change) string {
 	for _, change := range changes {
 		rows = append(rows, diffRows(change)...)
 	}
-	plus, minus := tally(rows)
+	plus, minus := countChanges(rows)
 	if plus > 0 {
 		summary += fmt.Sprintf(" +%d", plus)
 	}

@@ -15,13 +15,13 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
-// A comment is on a line, a hunk or a file. It follows that from one diff to the
-// next, and keeps what it last knew of it if it goes.
+// A comment is on a line, a hunk or a file. It stays with its anchor from one diff to
+// the next. If that goes, it keeps the path and the quote that it last had.
 type comment struct {
 	// id tells it from the others on any screen.
-	id    string
-	text  string
-	place place
+	id     string
+	text   string
+	anchor anchor
 	// where is the path with the lines, and quote what stands there.
 	where string
 	quote []string
@@ -32,8 +32,8 @@ const quotedLines, quotedBytes = 8, 200
 
 func (c *comment) attach(rows []row, at int) {
 	r := rows[at]
-	c.place, c.where, c.quote = placeOf(rows, at), r.path(), nil
-	if c.where != spell(c.where) {
+	c.anchor, c.where, c.quote = anchorAt(rows, at), r.path(), nil
+	if c.where != safePath(c.where) {
 		c.where = strconv.Quote(c.where)
 	}
 	switch {
@@ -55,7 +55,7 @@ func (c *comment) attach(rows []row, at int) {
 func withComments(rows []row, comments []*comment) []row {
 	var outdated []row
 	for _, c := range comments {
-		if at, same := c.place.find(rows); same && rows[at].comment == nil {
+		if at, same := c.anchor.find(rows); same && rows[at].comment == nil {
 			rows[at].comment = c
 			c.attach(rows, at)
 		} else {
@@ -157,7 +157,7 @@ func message(comments []*comment, closing string) string {
 	var m strings.Builder
 	fmt.Fprintf(&m, "I have reviewed the changes, and have %s.\n", text.Count(len(comments), "comment"))
 	for _, c := range slices.SortedStableFunc(slices.Values(comments), func(a, b *comment) int {
-		return cmp.Or(cmp.Compare(a.place.path, b.place.path), cmp.Compare(a.place.line, b.place.line))
+		return cmp.Or(cmp.Compare(a.anchor.path, b.anchor.path), cmp.Compare(a.anchor.line, b.anchor.line))
 	}) {
 		m.WriteString("\n" + c.where + "\n")
 		for _, line := range c.quote {

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"github.com/fanloft/fanloft/runner/workspace"
 	"github.com/fanloft/fanloft/ui/internal/text"
 	"github.com/fanloft/fanloft/ui/internal/view"
@@ -34,11 +32,7 @@ func (r *review) Draw(vc *view.Context, w, h int) []string {
 		const leastWidth, aroundPath = 26, 20
 		widest := slices.MaxFunc(r.diff.Files, func(a, b workspace.FileDiff) int { return len(pathOf(&a)) - len(pathOf(&b)) })
 		l.diffX = view.Clamp(len(pathOf(&widest))+aroundPath, leastWidth, w/4)
-		lines := r.drawList(vc, l.diffX, h)
-		for i, line := range r.drawDiff(vc, w-l.diffX, h) {
-			lines[i] += line
-		}
-		return lines
+		return view.Beside(r.drawList(vc, l.diffX, h), r.drawDiff(vc, w-l.diffX, h))
 	case h < stackedHeight && l.focused:
 		l.diffY = h
 		return r.drawList(vc, w, h)
@@ -69,13 +63,13 @@ func (r *review) drawList(vc *view.Context, w, h int) []string {
 		body = append(body, vc.ListLine(r.listLine(vc, &r.diff.Files[i], w-view.BoxMargin), w-view.BoxMargin, i == current))
 	}
 	box := vc.PaneBox("Files", l.focused)
-	box.Status, box.Note = tally(vc.Theme, r.diff.Files...), vc.Theme.Dim.Over(l.window.Hidden(vc))
+	box.Status, box.Note = lineCounts(vc.Theme, r.diff.Files...), vc.Theme.Dim.Over(l.window.Hidden(vc))
 	return box.Draw(vc, body, w, h)
 }
 
 func (r *review) listLine(vc *view.Context, file *workspace.FileDiff, w int) string {
 	th := vc.Theme
-	letter, figures := th.Accent.Paint("M"), tally(th, *file)
+	letter, figures := th.Accent.Paint("M"), lineCounts(th, *file)
 	switch {
 	case file.Created:
 		letter = th.Added.Paint("A")
@@ -84,14 +78,10 @@ func (r *review) listLine(vc *view.Context, file *workspace.FileDiff, w int) str
 	case file.MoveTo != "":
 		letter = th.Accent.Paint("R")
 	}
-	if slices.ContainsFunc(r.comments, func(c *comment) bool { return c.place.path == pathOf(file) }) {
+	if slices.ContainsFunc(r.comments, func(c *comment) bool { return c.anchor.path == pathOf(file) }) {
 		figures = strings.TrimSpace(th.Waiting.Paint(th.Glyphs.Message) + " " + figures)
 	}
-	// The end of a path tells most.
-	path := spell(pathOf(file))
-	if over := text.Width(path) - (w - text.Width(figures) - 3); over > 0 {
-		path = ansi.TruncateLeft(path, over+1, th.Glyphs.Ellipsis)
-	}
+	path := text.CutStart(safePath(pathOf(file)), w-text.Width(figures)-3, th.Glyphs.Ellipsis)
 	return vc.Spread(letter+" "+path, figures, w)
 }
 
@@ -137,7 +127,7 @@ func (r *review) position(vc *view.Context, w int) string {
 	if current.file == nil {
 		return ""
 	}
-	parts := []string{spell(current.path()), fmt.Sprintf("file %d of %d", r.fileAtCursor()+1, len(r.diff.Files))}
+	parts := []string{safePath(current.path()), fmt.Sprintf("file %d of %d", r.fileAtCursor()+1, len(r.diff.Files))}
 	if current.hunk != nil {
 		parts = append(parts, fmt.Sprintf("hunk %d of %d", current.hunk.Ref.N, len(current.file.Hunks)))
 	}

@@ -24,8 +24,8 @@ func (r *review) target() api.Target {
 	return api.Target{Case: r.id.Case, Workspace: r.shown.workspace}
 }
 
-// atWork returns a warning unless the case's files are at rest, and as they show.
-func (r *review) atWork(vc *view.Context) view.Request {
+// checkAtRest returns a warning unless the case's files are at rest, and as they show.
+func (r *review) checkAtRest(vc *view.Context) view.Request {
 	switch run, c, _ := vc.Find(r.id); {
 	case c == nil || !c.Status.Ended() || run.Loading || run.Live && run.ReadOnly != "":
 		return view.Warn("The case has not ended, or its run goes on elsewhere.")
@@ -39,7 +39,7 @@ func (r *review) atWork(vc *view.Context) view.Request {
 
 // changeFiles takes the actions that write to the workspace or to the user's checkout.
 func (r *review) changeFiles(vc *view.Context, action keys.Action) view.Request {
-	switch warning := r.atWork(vc); {
+	switch warning := r.checkAtRest(vc); {
 	case r.shown.uncommitted:
 		return view.Tell("This session was started elsewhere, so its changes cannot be told from yours. Use git for that.")
 	case action != keys.Revert && r.shown.workspace.Kind == workspace.Here:
@@ -167,7 +167,7 @@ func (r *review) merge() view.Request {
 func (r *review) runGit(seen source, prepare func(context.Context) (*workspace.Command, error), succeeded func()) view.Request {
 	ifAtRest := func(request view.Request) view.Step {
 		return func(vc *view.Context) view.Request {
-			if warning := r.atWork(vc); warning != nil {
+			if warning := r.checkAtRest(vc); warning != nil {
 				return warning
 			} else if r.shown != seen {
 				return view.Warn("The case has gone on since. Look at its changes again.")

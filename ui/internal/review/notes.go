@@ -17,7 +17,7 @@ import (
 // in a file, so that they outlast the screen and show on any other.
 type notes struct {
 	comments []*comment
-	// commitMessage is that of a commit which has not been made.
+	// commitMessage is kept until its commit has been made.
 	commitMessage string
 
 	// file is empty if there is no place for one. content is what it last held.
@@ -64,7 +64,7 @@ func (n *notes) load() (changed bool) {
 	}
 	n.content, n.comments = content, nil
 	for _, s := range saved {
-		n.comments = append(n.comments, &comment{s.ID, s.Text, place{s.Kind, s.Path, s.Line, s.Around}, s.Where, s.Quote})
+		n.comments = append(n.comments, &comment{s.ID, s.Text, anchor{s.Kind, s.Path, s.Line, s.Around}, s.Where, s.Quote})
 	}
 	return true
 }
@@ -75,7 +75,7 @@ func (n *notes) save() error {
 	}
 	var saved []savedComment
 	for _, c := range n.comments {
-		saved = append(saved, savedComment{c.id, c.text, c.where, c.quote, c.place.kind, c.place.path, c.place.line, c.place.texts})
+		saved = append(saved, savedComment{c.id, c.text, c.where, c.quote, c.anchor.kind, c.anchor.path, c.anchor.line, c.anchor.texts})
 	}
 	content, err := json.Marshal(saved)
 	if err == nil {

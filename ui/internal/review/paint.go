@@ -12,8 +12,8 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
-// A long hunk is highlighted in stretches of so many rows, as they come into sight.
-const stretch = 500
+// A long hunk is highlighted in chunks of so many rows, as they come into sight.
+const chunkRows = 500
 
 // A painter turns rows into lines, and keeps the highlighted code of recent ones.
 type painter struct {
@@ -22,7 +22,7 @@ type painter struct {
 	code  map[int][]string
 }
 
-// lines returns those of a row and of its comment.
+// lines returns the lines of a row and of its comment.
 func (p *painter) lines(vc *view.Context, rows []row, at, w int) []string {
 	th, r := vc.Theme, rows[at]
 	var lines []string
@@ -63,16 +63,16 @@ func commentLines(th *theme.Theme, c *comment, w int) (lines []string) {
 func (p *painter) codeLines(th *theme.Theme, rows []row, at, w int) []string {
 	if lines, ok := p.code[at]; ok && p.theme == th && p.width == w {
 		return lines
-	} else if p.theme != th || p.width != w || len(p.code) > 10*stretch {
+	} else if p.theme != th || p.width != w || len(p.code) > 10*chunkRows {
 		*p = painter{th, w, map[int][]string{}}
 	}
 	from := at
-	for from%stretch != 0 && rows[from-1].kind == lineRow {
+	for from%chunkRows != 0 && rows[from-1].kind == lineRow {
 		from--
 	}
 	var hunk strings.Builder
 	fmt.Fprintf(&hunk, "@@ -%d +%d @@\n", rows[from].old, rows[from].new)
-	for i := from; i < len(rows) && rows[i].kind == lineRow && i/stretch == at/stretch; i++ {
+	for i := from; i < len(rows) && rows[i].kind == lineRow && i/chunkRows == at/chunkRows; i++ {
 		hunk.WriteString(rows[i].text + "\n")
 	}
 	for i, lines := range (render.Renderer{Theme: th}).Hunk(rows[at].path(), hunk.String(), w) {
@@ -102,23 +102,23 @@ func lineRange(hunk *workspace.Hunk) string {
 
 func fileHeading(vc *view.Context, file *workspace.FileDiff) string {
 	th := vc.Theme
-	name, fate := th.Strong.Paint(spell(file.Path)), ""
+	name, note := th.Strong.Paint(safePath(file.Path)), ""
 	switch {
 	case file.MoveTo != "":
-		name += " " + th.Accent.Paint(th.Glyphs.Right) + " " + th.Strong.Paint(spell(file.MoveTo))
+		name += " " + th.Accent.Paint(th.Glyphs.Right) + " " + th.Strong.Paint(safePath(file.MoveTo))
 	case file.Created:
-		fate = th.Dim.Paint("new")
+		note = th.Dim.Paint("new")
 	case file.Delete:
-		fate = th.Removed.Paint("deleted")
+		note = th.Removed.Paint("deleted")
 	}
-	return vc.Dots(strings.TrimSpace(name+" "+tally(th, *file)), fate)
+	return vc.Dots(strings.TrimSpace(name+" "+lineCounts(th, *file)), note)
 }
 
-// spell makes a path safe to show on one line, and hides none of its characters.
-func spell(path string) string { return strings.ReplaceAll(text.Exact(path), "\n", "^J") }
+// safePath makes a path safe to show on one line, and hides none of its characters.
+func safePath(path string) string { return strings.ReplaceAll(text.Exact(path), "\n", "^J") }
 
-// tally counts the lines that were added and removed.
-func tally(th *theme.Theme, files ...workspace.FileDiff) string {
+// lineCounts counts the lines that were added and removed.
+func lineCounts(th *theme.Theme, files ...workspace.FileDiff) string {
 	var added, removed int
 	for _, file := range files {
 		for _, hunk := range file.Hunks {

@@ -36,7 +36,7 @@ func (rd *reader) current() row {
 func (rd *reader) replace(rows []row) {
 	at := 0
 	if current := rd.current(); current.file != nil {
-		if at, _ = placeOf(rd.rows, rd.cursor).find(rows); at < 0 {
+		if at, _ = anchorAt(rd.rows, rd.cursor).find(rows); at < 0 {
 			at = slices.IndexFunc(rows, func(r row) bool { return r.file != nil && r.file.File > current.file.File })
 		}
 	} else if len(rd.rows) == 0 {

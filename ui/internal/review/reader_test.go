@@ -81,7 +81,7 @@ func TestAnyDiffFitsAnyWindow(t *testing.T) {
 	vc, r, random := newContext(t), &review{notes: &notes{}}, rand.New(rand.NewPCG(1, 2))
 	files := []workspace.FileDiff{
 		created("a\x1b[2J\n語.go", "\x1b[2J\r", strings.Repeat("語", 90), "", "@@ -1 +1 @@"), created("b.png"),
-		created("c", strings.Fields(strings.Repeat("x ", stretch+9))...),
+		created("c", strings.Fields(strings.Repeat("x ", chunkRows+9))...),
 	}
 	actions := []keys.Action{keys.Up, keys.Down, keys.Left, keys.Right, keys.PageUp, keys.PageDown, keys.Top, keys.Bottom, keys.Pane, keys.NextFile, keys.PreviousFile, keys.Open}
 	w, h := 80, 20

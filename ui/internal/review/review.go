@@ -17,11 +17,11 @@ import (
 )
 
 // Files change with no word from the agent, so while a case is open they are
-// compared again after a rest. That is longer between turns, and where comparing is slow.
+// compared again after a pause, which is longer between turns; see [view.Throttle].
 const (
-	workingRest = time.Second
-	idleRest    = 3 * time.Second
-	restRatio   = 10
+	workingPause = time.Second
+	idlePause    = 3 * time.Second
+	pauseFactor  = 10
 )
 
 // Reviews keeps what the operator has written in each review, which outlasts its view.
@@ -47,12 +47,8 @@ func (all *Reviews) Open(vc *view.Context) view.View {
 		all.notes[id] = &notes{file: all.fileFor(vc.Run, id)}
 	}
 	all.notes[id].load()
-	name := id.Case
-	if summary := vc.Run.Summary; summary.Conversation || summary.Source != "" {
-		name = summary.Title
-	}
 	const longestName = 40
-	name = text.Cut(text.Short(name), longestName, vc.Theme.Glyphs.Ellipsis)
+	name := text.Cut(text.Short(vc.Run.CaseName(id.Case)), longestName, vc.Theme.Glyphs.Ellipsis)
 	return &review{notes: all.notes[id], id: id, name: name, notice: "Comparing" + vc.Theme.Glyphs.Ellipsis}
 }
 
@@ -103,8 +99,7 @@ type review struct {
 	shown     source
 	diff      workspace.Diff
 	notice    string
-	comparing bool
-	restUntil time.Time
+	comparing view.Throttle
 
 	reader reader
 	list   fileList
@@ -146,31 +141,26 @@ func (r *review) Update(vc *view.Context) view.Request {
 	run, c, _ := vc.Find(r.id)
 	from := r.source(vc)
 	switch {
-	case c == nil || r.comparing:
+	case c == nil:
 		return nil
 	case from.workspace.Dir == "":
 		r.show(from, workspace.Diff{}, errors.New("this case has no workspace yet"))
 		return nil
 	case from != r.shown:
+		r.comparing.SkipPause()
 	case !run.Position.Following || !run.Live || from.workspace.End != "":
 		return nil
-	case time.Until(r.restUntil) > 0:
-		return view.Wake(time.Until(r.restUntil))
 	}
-	rest := workingRest
+	if retry, ready := r.comparing.Ready(); !ready {
+		return retry
+	}
+	pause := workingPause
 	if from.ended && c.Background == 0 {
-		rest = idleRest
+		pause = idlePause
 	}
-	r.comparing = true
-	return view.Background(func(ctx context.Context) view.Step {
-		started := time.Now()
+	return r.comparing.Start(pause, pauseFactor, func(ctx context.Context) func() {
 		diff, err := from.compare(ctx)
-		restUntil := time.Now().Add(max(rest, restRatio*time.Since(started)))
-		return func(*view.Context) view.Request {
-			r.comparing, r.restUntil = false, restUntil
-			r.show(from, diff, err)
-			return nil
-		}
+		return func() { r.show(from, diff, err) }
 	})
 }
 
@@ -274,7 +264,7 @@ func (r *review) Hints(vc *view.Context) []view.Hint {
 	if r.scope == workspace.LastTurn {
 		scope = "all turns"
 	}
-	atRest := r.atWork(vc) == nil && !r.shown.uncommitted
+	atRest := r.checkAtRest(vc) == nil && !r.shown.uncommitted
 	add(len(r.comments) > 0, vc.Hint(keys.SendComments, "send ", text.Count(len(r.comments), "comment")))
 	add(r.list.focused, vc.Pair(keys.Up, keys.Down, "file"), vc.Hint(keys.Pane, "diff"))
 	add(!r.list.focused && len(r.reader.rows) > 0, vc.Hint(keys.Open, "comment"))

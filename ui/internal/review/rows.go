@@ -51,7 +51,7 @@ func rowsOf(diff workspace.Diff) []row {
 		rows = append(rows, row{kind: fileRow, file: file, text: pathOf(file)})
 		header, _, _ := strings.Cut(file.Diff, "\n@@ ")
 		for line := range strings.SplitSeq(header, "\n") {
-			if !goesWithoutSaying(line) {
+			if !isInHeading(line) {
 				rows = append(rows, row{kind: remarkRow, file: file, text: line})
 			}
 		}
@@ -62,8 +62,8 @@ func rowsOf(diff workspace.Diff) []row {
 	return rows
 }
 
-// goesWithoutSaying reports whether a file's heading already tells what a line of git's header does.
-func goesWithoutSaying(line string) bool {
+// isInHeading reports whether a file's heading already tells what a line of git's header does.
+func isInHeading(line string) bool {
 	return line == "" || slices.ContainsFunc(
 		[]string{"--- ", "+++ ", "similarity ", "rename ", "deleted file ", "new file mode 100644"},
 		func(start string) bool { return strings.HasPrefix(line, start) },
@@ -89,8 +89,8 @@ func appendHunk(rows []row, file *workspace.FileDiff, hunk *workspace.Hunk) []ro
 // neighbours is how many rows on each side tell a line from others like it.
 const neighbours = 4
 
-// A place names a row by what it holds, so that it can be found in a later diff.
-type place struct {
+// An anchor names a row by what it holds, so that it can be found in a later diff.
+type anchor struct {
 	kind rowKind
 	path string
 	line int
@@ -98,8 +98,8 @@ type place struct {
 	texts [2*neighbours + 1]string
 }
 
-func placeOf(rows []row, at int) place {
-	p := place{kind: rows[at].kind, path: rows[at].path(), line: rows[at].new}
+func anchorAt(rows []row, at int) anchor {
+	p := anchor{kind: rows[at].kind, path: rows[at].path(), line: rows[at].new}
 	for i := range p.texts {
 		if j := at + i - neighbours; j >= 0 && j < len(rows) && rows[j].file == rows[at].file {
 			p.texts[i] = rows[j].text
@@ -108,12 +108,12 @@ func placeOf(rows []row, at int) place {
 	return p
 }
 
-func (p place) text() string { return p.texts[neighbours] }
+func (p anchor) text() string { return p.texts[neighbours] }
 
-// find returns the row of the place's file that is most like it, or -1 if the
+// find returns the row of the anchor's file that is most like it, or -1 if the
 // file is not there. It is the same one if it has the same text and, since many
 // lines are alike, also the same number or a neighbour in common.
-func (p place) find(rows []row) (at int, same bool) {
+func (p anchor) find(rows []row) (at int, same bool) {
 	at, best := -1, 0
 	distance := func(i int) int { return max(rows[i].new-p.line, p.line-rows[i].new) }
 	for i, row := range rows {
@@ -122,7 +122,7 @@ func (p place) find(rows []row) (at int, same bool) {
 		}
 		likeness := 0
 		if row.kind == p.kind && row.text == p.text() {
-			likeness = p.likeness(placeOf(rows, i))
+			likeness = p.likeness(anchorAt(rows, i))
 		}
 		if at < 0 || likeness > best || likeness == best && distance(i) < distance(at) {
 			at, best = i, likeness
@@ -131,7 +131,7 @@ func (p place) find(rows []row) (at int, same bool) {
 	return at, best > 0
 }
 
-func (p place) likeness(other place) (score int) {
+func (p anchor) likeness(other anchor) (score int) {
 	if p.line == other.line && p.kind != hunkRow {
 		score++
 	}

@@ -46,7 +46,7 @@ func (p *Project) Agent(caseID string) *Agent {
 	// The shell may still be on its way out of open, but it has the FIFO.
 	p.must(os.Remove(fifo))
 	a.Shell("exec 3<&0; cat <&3 >" + quote(a.heard) + " &")
-	return a.Sends(Object{"type": "ready", "agentId": "puppet", "model": "marionette"})
+	return a.sends(Object{"type": "ready", "agentId": "puppet", "model": "marionette"})
 }
 
 func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
@@ -59,8 +59,8 @@ func (a *Agent) Shell(line string) *Agent {
 	return a
 }
 
-// Sends prints a line of the protocol.
-func (a *Agent) Sends(message Object) *Agent {
+// sends prints a line of the protocol.
+func (a *Agent) sends(message Object) *Agent {
 	a.p.t.Helper()
 	line, err := json.Marshal(message, json.Deterministic(true))
 	a.p.must(err)
@@ -74,7 +74,7 @@ func (a *Agent) newID() string {
 
 func (a *Agent) progress(kind string, payload Object) *Agent {
 	a.p.t.Helper()
-	return a.Sends(Object{"type": "progress", "id": a.newID(), "kind": kind, "agent": a.who, "payload": payload})
+	return a.sends(Object{"type": "progress", "id": a.newID(), "kind": kind, "agent": a.who, "payload": payload})
 }
 
 // Says sends a message.
@@ -98,7 +98,7 @@ func (a *Agent) Spawns(name, task string) *Agent {
 // Finishes ends a subagent or, for the main agent, the case.
 func (a *Agent) Finishes() {
 	if a.who["role"] == "main" {
-		a.Sends(Object{"type": "done"})
+		a.sends(Object{"type": "done"})
 	} else {
 		a.progress("agent-completed", Object{"agentId": a.who["id"], "status": "completed"})
 	}
@@ -141,7 +141,7 @@ func (a *Agent) Interrupts(fields Object) Request {
 	request := Request{a, a.newID()}
 	message := Object{"type": "interrupt", "id": request.id, "agent": a.who}
 	maps.Copy(message, fields)
-	a.Sends(message)
+	a.sends(message)
 	return request
 }
 
@@ -176,7 +176,7 @@ func (a *Agent) Asks(questions ...Question) Request {
 }
 
 // Withdraw takes the prompt back.
-func (r Request) Withdraw() { r.agent.Sends(Object{"type": "withdraw", "id": r.id}) }
+func (r Request) Withdraw() { r.agent.sends(Object{"type": "withdraw", "id": r.id}) }
 
 // A Reply is what an agent received for a prompt.
 type Reply struct {

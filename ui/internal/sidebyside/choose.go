@@ -23,7 +23,7 @@ func (ch *Chooser) Act(vc *view.Context, action keys.Action) view.Request {
 		selected = vc.Run.ID(vc.Run.State.Cases[0], nil)
 	}
 	if _, c, _ := vc.Find(selected); c == nil || selected.Case == "" {
-		return view.Tell("Select a case first.")
+		return view.SelectCaseFirst
 	}
 	if action == keys.MarkAttempt {
 		return ch.mark(vc, numbered(vc, selected))

@@ -15,11 +15,11 @@ import (
 // gutter is the width before the left side, and sign that between the two.
 const gutter, sign = 2, 3
 
-// Lines returns the whole table, folded, for printing.
+// Lines returns the whole table, collapsed, for printing.
 func (t *Table) Lines(look *theme.Theme, w int) []string {
 	vc := &view.Context{Theme: look}
 	lines := append(t.header(vc, w), "")
-	for _, r := range t.folded() {
+	for _, r := range t.collapsed() {
 		lines = append(lines, t.line(vc, r, w))
 		if r.divergence > 0 && r.cells[0].text == r.cells[1].text {
 			for _, line := range t.explain(vc, r, w-2*gutter) {
@@ -118,9 +118,9 @@ func (t *Table) line(vc *view.Context, r row, w int) string {
 		return th.Heading.Paint(r.words) + " " + th.Border.Paint(strings.Repeat(g.Horizontal, max(w-len(r.words)-1, 0)))
 	case noteRow:
 		return text.Spaces(gutter) + th.Dim.Paint(text.Line(r.words))
-	case foldRow:
-		folded := indent + th.Dim.Paint(g.Gap+" "+r.words)
-		return halves(vc, "", folded, th.Border.Paint(g.Vertical), folded, w)
+	case collapsedRow:
+		collapsed := indent + th.Dim.Paint(g.Gap+" "+r.words)
+		return halves(vc, "", collapsed, th.Border.Paint(g.Vertical), collapsed, w)
 	}
 	mark, between, styles := "", th.Border.Paint(g.Vertical), [2]theme.Style{th.Dim, th.Dim}
 	if r.difference != compare.Same {

@@ -40,15 +40,15 @@ type rowKind int
 const (
 	headingRow rowKind = iota
 	noteRow
-	// A foldRow stands for lines that are the same.
-	foldRow
+	// A collapsedRow stands for lines that are the same.
+	collapsedRow
 	resultRow
 	fileRow
 	callRow
 	agentRow
 )
 
-// A cell is raw text. That of a result is whole.
+// A cell is raw text, which for a result is not shortened.
 type cell struct {
 	status     journal.Status
 	name, text string
@@ -164,9 +164,9 @@ func (t *Table) addCalls() {
 	}
 }
 
-// folded returns the rows with one in the place of the middle of each long
+// collapsed returns the rows with one in the place of the middle of each long
 // stretch of an agent's calls, or of files, that are the same.
-func (t *Table) folded() (rows []row) {
+func (t *Table) collapsed() (rows []row) {
 	const kept, least = 2, 3
 	for rest := t.rows; len(rest) > 0; {
 		first, n := rest[0], 1
@@ -177,8 +177,8 @@ func (t *Table) folded() (rows []row) {
 			n++
 		}
 		if noun := map[rowKind]string{callRow: "call", fileRow: "file"}[first.kind]; noun != "" && n >= 2*kept+least {
-			fold := row{kind: foldRow, depth: first.depth, words: text.Count(n-2*kept, "same "+noun)}
-			rows = append(append(append(rows, rest[:kept]...), fold), rest[n-kept:n]...)
+			middle := row{kind: collapsedRow, depth: first.depth, words: text.Count(n-2*kept, "same "+noun)}
+			rows = append(append(append(rows, rest[:kept]...), middle), rest[n-kept:n]...)
 		} else {
 			rows = append(rows, rest[:n]...)
 		}

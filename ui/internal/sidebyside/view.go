@@ -17,11 +17,8 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
-// An attempt that is at work is read again after a rest, which is longer where reading is slow.
-const (
-	leastRest = 500 * time.Millisecond
-	restRatio = 10
-)
+// An attempt that is at work is read again after a pause; see [view.Throttle].
+const leastPause, pauseFactor = 500 * time.Millisecond, 10
 
 type sideBySide struct {
 	// openedBy also closes the view.
@@ -29,14 +26,13 @@ type sideBySide struct {
 	pair     func(*view.Context) [2]view.NodeID
 
 	// Until there is a table, missing may say why there is none.
-	table     *Table
-	missing   string
-	shown     [2]version
-	reading   bool
-	restUntil time.Time
+	table   *Table
+	missing string
+	shown   [2]version
+	reading view.Throttle
 
 	rows     []row
-	unfolded bool
+	expanded bool
 	window   view.Window
 	// moved is set once the operator has taken the cursor off the first divergence.
 	moved bool
@@ -84,21 +80,18 @@ func (v *sideBySide) Update(vc *view.Context) view.Request {
 			versions[i].lastActive = max(versions[i].lastActive, a.LastActive)
 		}
 	}
-	if v.reading || versions == v.shown {
+	if versions == v.shown {
 		return nil
-	} else if rest := time.Until(v.restUntil); rest > 0 {
-		return view.Wake(rest)
+	} else if retry, ready := v.reading.Ready(); !ready {
+		return retry
 	}
-	v.reading, sides[0].Case, sides[1].Case = true, sides[0].Case.Snapshot(), sides[1].Case.Snapshot()
-	return view.Background(func(ctx context.Context) view.Step {
-		started := time.Now()
+	sides[0].Case, sides[1].Case = sides[0].Case.Snapshot(), sides[1].Case.Snapshot()
+	return v.reading.Start(leastPause, pauseFactor, func(ctx context.Context) func() {
 		table := NewTable(ctx, sides[0], sides[1])
-		restUntil := time.Now().Add(max(leastRest, restRatio*time.Since(started)))
-		return func(*view.Context) view.Request {
+		return func() {
 			v.moved = v.moved && versions[1].id == v.shown[1].id
-			v.table, v.shown, v.reading, v.restUntil = table, versions, false, restUntil
+			v.table, v.shown = table, versions
 			v.arrange()
-			return nil
 		}
 	})
 }
@@ -106,8 +99,8 @@ func (v *sideBySide) Update(vc *view.Context) view.Request {
 // arrange makes the rows, and keeps the cursor on the one that it was on.
 func (v *sideBySide) arrange() {
 	was := v.current()
-	if v.rows = v.table.rows; !v.unfolded {
-		v.rows = v.table.folded()
+	if v.rows = v.table.rows; !v.expanded {
+		v.rows = v.table.collapsed()
 	}
 	v.window.Length, v.explanation = len(v.rows), explanation{}
 	if !v.moved {
@@ -150,8 +143,8 @@ func (v *sideBySide) Act(vc *view.Context, action keys.Action) view.Request {
 		if v.moved = true; !v.step(map[keys.Action]int{keys.NextHit: 1, keys.PreviousHit: -1}[action]) {
 			return view.Tell("The two made the same calls, with the same results.")
 		}
-	case action == keys.CollapseAll || action == keys.Open && r.kind == foldRow:
-		v.unfolded, v.moved = !v.unfolded, true
+	case action == keys.CollapseAll || action == keys.Open && r.kind == collapsedRow:
+		v.expanded, v.moved = !v.expanded, true
 		v.arrange()
 	case action == keys.Open && r.kind >= resultRow:
 		return view.Push{View: document.New(v.table.page(r))}
@@ -180,12 +173,12 @@ func (v *sideBySide) Point(_ *view.Context, _, y, wheel int) view.Request {
 
 // Hints implements [view.View].
 func (v *sideBySide) Hints(vc *view.Context) []view.Hint {
-	fold := "unfold"
-	if v.unfolded {
-		fold = "fold"
+	verb := "expand"
+	if v.expanded {
+		verb = "collapse"
 	}
 	return []view.Hint{
 		vc.Hint(keys.NextHit, "next divergence"), vc.Hint(keys.PreviousHit, "previous"), vc.Hint(keys.Open),
-		vc.Hint(keys.CollapseAll, fold), vc.Hint(keys.Copy), vc.Hint(keys.Pager),
+		vc.Hint(keys.CollapseAll, verb), vc.Hint(keys.Copy), vc.Hint(keys.Pager),
 	}
 }

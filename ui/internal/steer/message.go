@@ -32,14 +32,14 @@ func openMessage(vc *view.Context) view.Request {
 		return view.Warn("This agent cannot continue a finished session. " + vc.Keys.Key(keys.Rerun) + " runs the case again.")
 	case run.Summary.Conversation:
 	case c == nil:
-		return selectFirst
+		return view.SelectCaseFirst
 	default:
 		m.to.Case = c.ID
 	}
 	const titleWidth = 32
 	name := "message " + m.to.Run + " " + m.to.Case
 	m.form = &view.Form{
-		Title: "Message to " + text.Cut(text.Short(nameOf(run, m.to.Case)), titleWidth, vc.Theme.Glyphs.Ellipsis),
+		Title: "Message to " + text.Cut(text.Short(run.CaseName(m.to.Case)), titleWidth, vc.Theme.Glyphs.Ellipsis),
 		Label: "Say", Verb: "send", Draft: name, History: name, Stays: run.Summary.Conversation,
 		Update: m.update, Submit: m.submit,
 	}
@@ -124,7 +124,7 @@ func (m *message) submit(vc *view.Context, written string) (view.Request, error)
 	case strings.TrimSpace(written) == "":
 		return nil, errEmpty
 	case run == nil:
-		return nil, errors.New("that run is no longer there")
+		return nil, view.ErrRunGone
 	case run.Summary.NoSend != "":
 		return nil, errors.New("not sent: " + noSend(run))
 	case !isCommand:
@@ -135,7 +135,7 @@ func (m *message) submit(vc *view.Context, written string) (view.Request, error)
 	return runCommand(run, c, name, args)
 }
 
-// earlierMessages returns the operator's latest ones, oldest first.
+// earlierMessages returns the operator's latest messages, oldest first.
 func earlierMessages(run *view.Run, c *state.Case) (messages []string) {
 	const mostRead = 500
 	read := 0

@@ -108,7 +108,7 @@ func chooseMode(vc *view.Context, c *state.Case) view.Request {
 	}
 	id, modes := vc.Run.ID(c, nil), c.Menu.Modes
 	f := &view.Form{
-		Title: "Permission mode of " + text.Short(nameOf(vc.Run, c.ID)), Verb: "change", NoField: true, Grants: true, Chosen: max(modeIndex(c, c.Mode), 0),
+		Title: "Permission mode of " + text.Short(vc.Run.CaseName(c.ID)), Verb: "change", NoField: true, Grants: true, Chosen: max(modeIndex(c, c.Mode), 0),
 	}
 	for _, mode := range modes {
 		label := fmt.Sprintf("%s (%s)", mode.Label, mode.ID)
@@ -120,7 +120,7 @@ func chooseMode(vc *view.Context, c *state.Case) view.Request {
 	f.Submit = func(vc *view.Context, _ string) (view.Request, error) {
 		run, c, _ := vc.Find(id)
 		if c == nil {
-			return nil, errors.New("that run is no longer there")
+			return nil, view.ErrRunGone
 		}
 		return changeMode(run, c, modes[f.Chosen].ID)
 	}
@@ -142,7 +142,7 @@ func changeMode(run *view.Run, c *state.Case, id string) (view.Request, error) {
 		return change, nil
 	}
 	return view.Confirm{Action: keys.Mode, Verb: "change the mode", Grants: true, Then: change, Lines: []string{
-		fmt.Sprintf("Change the permission mode of %s to %q?", nameOf(run, c.ID), label),
+		fmt.Sprintf("Change the permission mode of %s to %q?", run.CaseName(c.ID), label),
 		"What the agent then does without asking, neither you nor a rule can stop.",
 	}}, nil
 }

@@ -38,12 +38,10 @@ func (s *Steering) Act(vc *view.Context, action keys.Action) view.Request {
 	case action == keys.Message:
 		return openMessage(vc)
 	case selectedCase(vc) == nil:
-		return selectFirst
+		return view.SelectCaseFirst
 	}
 	return onCase(vc, selectedCase(vc))
 }
-
-const selectFirst = view.Tell("Select a case first.")
 
 // selectedCase returns the case under the cursor, or nil. A conversation stands
 // for its one case.
@@ -54,7 +52,7 @@ func selectedCase(vc *view.Context) *state.Case {
 	return onlyCase(vc.Run)
 }
 
-// onlyCase returns that of a conversation, once it has been loaded.
+// onlyCase returns the one case of a conversation, once it has been loaded.
 func onlyCase(run *view.Run) *state.Case {
 	if run.Summary.Conversation && len(run.State.Cases) == 1 {
 		return run.State.Cases[0]
@@ -62,17 +60,10 @@ func onlyCase(run *view.Run) *state.Case {
 	return nil
 }
 
-// nameOf is what the operator knows a case by, as raw text.
-func nameOf(run *view.Run, caseID string) string {
-	if run.Summary.Conversation {
-		return run.Summary.Title
-	}
-	return caseID
-}
-
 // Hints offers what the selected case can take now.
 func Hints(vc *view.Context) []view.Hint {
-	switch c := selectedCase(vc); {
+	c := selectedCase(vc)
+	switch {
 	case vc.Run.ReadOnly != "", vc.Selected.ID.Attempt > 0:
 		return nil
 	case c == nil:
@@ -86,7 +77,7 @@ func Hints(vc *view.Context) []view.Hint {
 	case c.Capabilities.Interrupt:
 		return append([]view.Hint{vc.Hint(keys.Message), vc.Hint(keys.Interrupt), vc.Hint(keys.Stop)}, modeHints(vc, c)...)
 	}
-	return append([]view.Hint{vc.Hint(keys.Message), vc.Hint(keys.Stop)}, modeHints(vc, selectedCase(vc))...)
+	return append([]view.Hint{vc.Hint(keys.Message), vc.Hint(keys.Stop)}, modeHints(vc, c)...)
 }
 
 // do sends a command to the selected run.

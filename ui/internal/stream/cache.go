@@ -70,14 +70,14 @@ func (rc *rowCache) row(vc *view.Context, rows *rowList, position, w int) *paint
 }
 
 func versionOf(vc *view.Context, rows *rowList, position int) rowVersion {
-	c, index := rows.c, rows.index(position)
+	c, index := rows.Case, rows.Index(position)
 	row := c.Rows.At(index)
 	agent := c.Agents[row.Agent]
 	version := rowVersion{row: row, streamed: len(c.Streamed(index)), name: agent.Name}
 	if partner, ok := c.Partner(index); ok {
 		version.partner = c.Rows.At(partner)
 	}
-	if s, ok := rows.folded(position); ok {
+	if s, ok := rows.collapsed(position); ok {
 		version.series = s
 	} else if row.Kind != state.MessageRow && (row.State == state.Open || version.partner.State == state.Open) {
 		version.clock, version.blocked = (vc.Run.Now - row.At).Truncate(time.Second), agent.Phase() == state.Blocked

@@ -1,8 +1,6 @@
 package stream
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -51,7 +49,7 @@ func (p *rowPainter) output(call *drivers.ToolCall, output string, sought bool) 
 		return p.excerpt(output, failureLines, p.r.Plain, true)
 	case sought:
 		return p.excerpt(output, outputLines, dim, false)
-	case kind == drivers.Edit && weight(call.Action.Changes) < previewBytes:
+	case kind == drivers.Edit && byteSize(call.Action.Changes) < previewBytes:
 		return p.clip(p.r.Preview(call.Action.Changes, p.w), diffLines)
 	case kind == drivers.Propose:
 		return p.r.Markdown(call.Action.Text, p.w)
@@ -67,14 +65,14 @@ func (p *rowPainter) output(call *drivers.ToolCall, output string, sought bool) 
 	return p.excerpt(output, outputLines, dim, p.entry.State == state.Open)
 }
 
-func weight(changes []drivers.Change) (bytes int) {
+func byteSize(changes []drivers.Change) (bytes int) {
 	for _, change := range changes {
 		bytes += len(change.Old) + len(change.New) + len(change.Diff) + len(change.InFile)
 	}
 	return bytes
 }
 
-// request shows one that belongs to no call, such as a question.
+// request shows a prompt that belongs to no call, such as a question.
 func (p *rowPainter) request(request describe.Request) (string, []string) {
 	if request.Prompt == nil {
 		return "", nil
@@ -188,57 +186,4 @@ func (p *rowPainter) took(request describe.Request) string {
 		took = append(took, text.Span(p.entry.Took()))
 	}
 	return strings.Join(slices.DeleteFunc(took, func(part string) bool { return part == "" }), " "+p.Theme.Glyphs.Dot+" ")
-}
-
-// series sums up reads and searches, and names what they looked at.
-func (p *rowPainter) series(s series) (string, []string) {
-	var (
-		files, subjects []string
-		searches        int
-		agents          []*state.Agent
-	)
-	add := func(list []string, item string) []string {
-		if slices.Contains(list, item) {
-			return list
-		}
-		return append(list, item)
-	}
-	for at := s.first; at <= s.last; at++ {
-		row := p.rows.row(at)
-		call, ok := p.Run.Reader.At(row.Offset).Body.(*drivers.ToolCall)
-		if !ok {
-			continue
-		}
-		if agent := p.c.Agents[row.Agent]; !slices.Contains(agents, agent) {
-			agents = append(agents, agent)
-		}
-		action := cmp.Or(call.Lookup, &call.Action)
-		if subjects = add(subjects, cmp.Or(p.r.Subject(*action), text.Short(call.Name))); action.Kind == drivers.Search {
-			searches++
-			continue
-		}
-		for _, path := range action.Paths {
-			files = add(files, path)
-		}
-	}
-	who := p.who()
-	if len(agents) > 1 {
-		who = p.Theme.Accent.Paint(text.Count(len(agents), "agent")) + " "
-	}
-	glyph := p.Theme.Dim.Paint(p.Theme.Glyphs.Closed)
-	if s.open > 0 {
-		glyph = p.Glyph(journal.Running)
-	}
-	return glyph, []string{p.Spread(who+p.Theme.Dim.Paint(seriesWords(len(files), searches)+": "+strings.Join(subjects, ", ")), "", p.w)}
-}
-
-func seriesWords(files, searches int) string {
-	times := cmp.Or(map[int]string{1: "once", 2: "twice"}[searches], fmt.Sprint(searches, " times"))
-	switch {
-	case searches == 0:
-		return "Read " + text.Count(files, "file")
-	case files == 0:
-		return "Searched " + times
-	}
-	return "Read " + text.Count(files, "file") + ", searched " + times
 }

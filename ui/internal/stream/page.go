@@ -63,11 +63,11 @@ func (p page) lead(position int, row *paintedRow) []string {
 }
 
 func (p page) day(position int) time.Time {
-	year, month, day := describe.Moment(p.Run, p.rows.row(position).At).Date()
+	year, month, day := describe.Moment(p.Run, p.rows.At(position).At).Date()
 	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
 }
 
-// lines returns those of a part, and how many of them lead up to the row.
+// lines returns the lines of a part, and how many of them are the gap and the date above its row.
 func (p page) lines(at scrollPos) (lines []string, lead int) {
 	row := p.row(at.position)
 	if lines = row.lines(min(at.part, len(row.parts)-1), p.textWidth()); at.part > 0 {

@@ -41,7 +41,7 @@ type rowPainter struct {
 }
 
 func paint(vc *view.Context, rows *rowList, position int, version rowVersion, w int) *paintedRow {
-	c, index := rows.c, rows.index(position)
+	c, index := rows.Case, rows.Index(position)
 	p := rowPainter{Context: vc, r: vc.Renderer(c), rows: rows, c: c, index: index, agent: c.Agents[version.row.Agent], version: version, w: w}
 	if version.series != (series{}) {
 		return p.painted(p.series(version.series))

@@ -1,17 +1,14 @@
 // Package stream shows what the selected case or agent said and did. The talk is
-// shown whole and the bookkeeping is folded. A frame costs the same however
+// shown whole and the bookkeeping is collapsed. A frame costs the same however
 // long the run or its messages are, since only what is in sight is laid out.
 package stream
 
 import (
 	"cmp"
 	"slices"
-	"strings"
 
-	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/ui/internal/keys"
-	"github.com/fanloft/fanloft/ui/internal/text"
 	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
@@ -47,13 +44,13 @@ const (
 // page returns the rows of the selection. A new selection is shown from its tail.
 func (st *Stream) page(vc *view.Context) page {
 	n := vc.Selected
-	rows := &rowList{c: n.Case, a: n.Agent, filter: st.filter}
+	rows := &rowList{Rows: view.Rows{Case: n.Case, Agent: n.Agent}, filter: st.filter}
 	if n.ID != st.of || st.opened == nil {
 		st.of, st.paused, st.opened, st.sought = n.ID, false, map[int]bool{}, 0
 	}
 	rows.opened, rows.sought = st.opened, st.sought
-	if st.paused = st.paused && max(st.cursor, st.top.position) < rows.len() && rows.first() >= 0; st.paused {
-		// A row can be folded away while it is in sight.
+	if st.paused = st.paused && max(st.cursor, st.top.position) < rows.Len() && rows.first() >= 0; st.paused {
+		// A row can join a collapsed series while it is in sight.
 		if st.cursor = rows.nearest(st.cursor); rows.nearest(st.top.position) != st.top.position {
 			st.top = scrollPos{position: rows.nearest(st.top.position)}
 		}
@@ -67,7 +64,7 @@ func (st *Stream) Paused() bool { return st.paused }
 // Follow goes back to the tail.
 func (st *Stream) Follow() { st.paused = false }
 
-// ClearFilter shows every row again, with each series folded.
+// ClearFilter shows every row again, with each series collapsed.
 func (st *Stream) ClearFilter() {
 	st.filter, st.sought = everything, 0
 	clear(st.opened)
@@ -83,7 +80,7 @@ func (st *Stream) NextFailure(vc *view.Context, step int) view.Request {
 		from = c.Rows.Len()
 	}
 	for range cases + 1 {
-		if row := (&rowList{c: c, filter: onlyErrors}).next(from, step); row >= 0 {
+		if row := (&rowList{Rows: view.Rows{Case: c}, filter: onlyErrors}).next(from, step); row >= 0 {
 			return view.ShowRow{Case: vc.Run.ID(c, nil), Row: row}
 		}
 		if c, from = run.Case((c.Index+step+cases)%cases), -1; step < 0 {
@@ -103,7 +100,7 @@ func (st *Stream) NextFilter() {
 func (st *Stream) Current(vc *view.Context) (int, bool) {
 	rows := st.page(vc).rows
 	if position := st.current(rows); position >= 0 {
-		return rows.index(position), true
+		return rows.Index(position), true
 	}
 	return 0, false
 }
@@ -115,8 +112,8 @@ func (st *Stream) current(rows *rowList) int {
 	return rows.last()
 }
 
-// Fold lets an action open or close the series under the cursor, and reports whether it did.
-func (st *Stream) Fold(vc *view.Context, action keys.Action) bool {
+// ToggleSeries lets an action expand or collapse the series under the cursor, and reports whether it did.
+func (st *Stream) ToggleSeries(vc *view.Context, action keys.Action) bool {
 	return (action == keys.Open || action == keys.Right || action == keys.Left) && st.setOpen(vc, action != keys.Left)
 }
 
@@ -127,11 +124,11 @@ func (st *Stream) setOpen(vc *view.Context, open bool) bool {
 		return false
 	}
 	s, ok := p.rows.series(position)
-	if !ok || st.opened[p.rows.index(s.first)] == open {
+	if !ok || st.opened[p.rows.Index(s.first)] == open {
 		return false
 	}
 	st.pause(p)
-	st.opened[p.rows.index(s.first)], st.cursor, st.seek = open, s.first, theCursor
+	st.opened[p.rows.Index(s.first)], st.cursor, st.seek = open, s.first, theCursor
 	return true
 }
 
@@ -139,15 +136,15 @@ func (st *Stream) setOpen(vc *view.Context, open bool) bool {
 // whatever hides that row.
 func (st *Stream) GoTo(vc *view.Context, index int) {
 	rows := st.page(vc).rows
-	if call, paired := rows.c.Partner(index); paired && rows.c.Rows.At(index).Kind == state.PromptRow {
+	if call, paired := rows.Case.Partner(index); paired && rows.Case.Rows.At(index).Kind == state.PromptRow {
 		index = call
 	}
-	position, row := rows.position(index), rows.c.Rows.At(index)
+	position, row := rows.position(index), rows.Case.Rows.At(index)
 	if !st.filter.keeps(row) {
 		st.filter, rows.filter = everything, everything
 	}
 	if s, ok := rows.series(position); ok {
-		st.opened[rows.index(s.first)] = true
+		st.opened[rows.Index(s.first)] = true
 	}
 	st.paused, st.seek, st.sought, st.cursor = true, theHit, row.Offset, position
 	st.top = scrollPos{position: max(rows.next(position, -1), 0)}
@@ -214,7 +211,7 @@ func (st *Stream) Point(vc *view.Context, y, wheel int) {
 	case p.rows.first() < 0:
 	case wheel != 0:
 		st.scroll(p, wheel)
-	case line >= 0 && line < len(st.shown) && st.shown[line] < p.rows.len():
+	case line >= 0 && line < len(st.shown) && st.shown[line] < p.rows.Len():
 		st.pause(p)
 		st.cursor = st.shown[line]
 		st.setOpen(vc, true)
@@ -244,86 +241,4 @@ func (st *Stream) bringIntoSight(p page) {
 		st.top = high
 	}
 	st.seek = nothing
-}
-
-// Draw returns the stream in its box.
-func (st *Stream) Draw(vc *view.Context, w, h int, focused bool) []string {
-	c, a := vc.Selected.Case, vc.Selected.Agent
-	if c == nil {
-		return vc.PaneBox("", focused).Draw(vc, nil, w, h)
-	}
-	st.width = w - view.BoxMargin
-	now := statusLines(vc, c, a, h/4)
-	for i, line := range now {
-		now[i] = text.Cut(text.Spaces(stampWidth)+line, st.width, vc.Theme.Glyphs.Ellipsis)
-	}
-	gap := len(now) > 0 && h > roomyHeight
-	if gap {
-		now = slices.Insert(now, 0, "")
-	}
-	pinned := st.plan.lines(vc, c, a, st.width, (h-2)/5)
-	if len(pinned) > 0 && h > roomyHeight {
-		pinned = slices.Insert(pinned, 0, vc.Theme.Border.Paint(strings.Repeat(vc.Theme.Glyphs.Horizontal, max(st.width, 0))))
-	}
-	st.height = max(h-2-len(now)-len(pinned), 1)
-	p := st.page(vc)
-	body := st.visible(p, focused)
-	if len(body) == 0 {
-		body = []string{vc.Theme.Dim.Paint(st.whyEmpty(c))}
-	} else if gap && st.paused && st.top.before(p.tail()) {
-		now[0] = text.Spaces(stampWidth) + vc.Theme.Dim.Paint(vc.Theme.Glyphs.Gap) // the rows go on
-	}
-	return st.frame(vc, w, focused).Draw(vc, stack(append(body, now...), pinned, h-2), w, h)
-}
-
-// roomyHeight is that above which a line can be spent on a rule or a gap.
-const roomyHeight = 12
-
-func (st *Stream) frame(vc *view.Context, w int, focused bool) view.Box {
-	c, status := vc.Selected.Case, ""
-	if st.paused {
-		status = vc.Theme.Warning.Paint("paused") + vc.Theme.Dim.Paint(", "+vc.Keys.Key(keys.Bottom)+" follows")
-	} else if c.Status.Active() {
-		status = vc.Theme.Dim.Paint("following")
-	}
-	if st.filter != everything {
-		status = vc.Dots(vc.Theme.Warning.Paint("only "+string(st.filter)), status)
-	}
-	frame := vc.PaneBox(vc.SelectionTitle(w-text.Width(status)-8), focused)
-	frame.Status = status
-	if len(c.Log) > 0 {
-		frame.Note = vc.HintLine([]view.Hint{vc.Hint(keys.Log)}, w)
-	}
-	return frame
-}
-
-func (st *Stream) visible(p page, focused bool) (body []string) {
-	st.cache.nextFrame()
-	cursor := st.current(p.rows)
-	switch {
-	case cursor < 0:
-		st.shown = nil
-		return nil
-	case !st.paused:
-		st.top = p.tail()
-	case st.seek != nothing:
-		st.bringIntoSight(p)
-	default:
-		st.top = p.walk(st.top, 0) // its row may have shrunk
-	}
-	if !focused {
-		cursor = -1
-	}
-	body, st.shown = p.draw(st.top, cursor)
-	return body
-}
-
-func (st *Stream) whyEmpty(c *state.Case) string {
-	switch {
-	case st.filter != everything:
-		return "No " + string(st.filter) + " here."
-	case c.Status == journal.Queued:
-		return "Queued."
-	}
-	return "Nothing yet."
 }

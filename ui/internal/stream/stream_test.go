@@ -8,6 +8,7 @@ import (
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
 func TestAFilterThatLeapsFindsWhatOneThatWalksDoes(t *testing.T) {
@@ -30,14 +31,14 @@ func TestAFilterThatLeapsFindsWhatOneThatWalksDoes(t *testing.T) {
 	c := run.Case(1)
 	for _, a := range append([]*state.Agent{nil}, c.Agents...) {
 		for _, kept := range []filter{onlyErrors, onlyTools, onlyMessages} {
-			rows := rowList{c: c, a: a, filter: kept}
-			for from := -1; from <= rows.len(); from += 1 + random.IntN(40) {
+			rows := rowList{Rows: view.Rows{Case: c, Agent: a}, filter: kept}
+			for from := -1; from <= rows.Len(); from += 1 + random.IntN(40) {
 				for _, step := range []int{-1, 1} {
 					want := from + step
-					for want >= 0 && want < rows.len() && !kept.keeps(c.Rows.At(rows.index(want))) {
+					for want >= 0 && want < rows.Len() && !kept.keeps(c.Rows.At(rows.Index(want))) {
 						want += step
 					}
-					if want < 0 || want >= rows.len() {
+					if want < 0 || want >= rows.Len() {
 						want = -1
 					}
 					if got := rows.next(from, step); got != want {

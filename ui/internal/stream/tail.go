@@ -15,7 +15,7 @@ type Tail struct {
 func (t *Tail) Lines(vc *view.Context, c *state.Case, a *state.Agent, w, h int) []string {
 	status := statusLines(vc, c, a, 1)
 	pinned := t.plan.lines(vc, c, a, w, min(h/4, 1))
-	p := page{Context: vc, rows: &rowList{c: c, a: a}, cache: &t.cache, width: w, height: h - len(status) - len(pinned), compact: true}
+	p := page{Context: vc, rows: &rowList{Rows: view.Rows{Case: c, Agent: a}}, cache: &t.cache, width: w, height: h - len(status) - len(pinned), compact: true}
 	var body []string
 	if t.cache.nextFrame(); p.rows.last() >= 0 {
 		body, _ = p.draw(p.tail(), -1)

@@ -14,8 +14,8 @@ func Highlight(line, query, open, close string) string {
 	if query == "" {
 		return line
 	}
-	query = fold(query)
-	plain := fold(ansi.Strip(line))
+	query = foldCase(query)
+	plain := foldCase(ansi.Strip(line))
 	start := strings.Index(plain, query)
 	if start < 0 {
 		return line
@@ -36,7 +36,7 @@ func Highlight(line, query, open, close string) string {
 			}
 			continue
 		}
-		at = min(at+len(fold(piece)), len(plain))
+		at = min(at+len(foldCase(piece)), len(plain))
 		if !inHit && at > start {
 			out.WriteString(p.lift() + open)
 			inHit = true
@@ -53,8 +53,8 @@ func Highlight(line, query, open, close string) string {
 	return out.String()
 }
 
-// fold goes by way of upper case so that both small sigmas come out the same.
-func fold(s string) string {
+// foldCase goes by way of upper case so that both small sigmas come out the same.
+func foldCase(s string) string {
 	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, s)
 }
 

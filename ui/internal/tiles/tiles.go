@@ -85,9 +85,7 @@ func (t *tiles) Draw(vc *view.Context, w, h int) []string {
 				body := tails[a.Index].Lines(vc, c, a, width-view.BoxMargin, len(band)-2)
 				tile = t.frame(vc, children, i).Draw(vc, body, width, len(band))
 			}
-			for y := range band {
-				band[y] += tile[y]
-			}
+			band = view.Beside(band, tile)
 		}
 		lines = append(lines, band...)
 	}

@@ -14,7 +14,7 @@ func TestLongWaitsLeaveMostOfTheRoomToWork(t *testing.T) {
 			waits = append(waits, state.Wait{From: i*time.Hour + time.Minute, To: (i + 1) * time.Hour})
 		}
 		end, work := time.Duration(n)*time.Hour+time.Minute, time.Duration(n+1)*time.Minute
-		s := newSqueeze(waits, end, 80)
+		s := newTimeScale(waits, end, 80)
 		if shown := s.shown(end); shown <= work || shown > work*3/2 {
 			t.Errorf("with %d waits, %v of work shows in %v", n, work, shown)
 		}
@@ -27,7 +27,7 @@ func TestLongWaitsLeaveMostOfTheRoomToWork(t *testing.T) {
 }
 
 func TestAWaitThatTakesLittleRoomStays(t *testing.T) {
-	if s := newSqueeze([]state.Wait{{From: time.Minute, To: 2 * time.Minute}}, time.Hour, 80); len(s.cuts) > 0 {
+	if s := newTimeScale([]state.Wait{{From: time.Minute, To: 2 * time.Minute}}, time.Hour, 80); len(s.cuts) > 0 {
 		t.Errorf("a minute in an hour was shortened: %v", s)
 	}
 }

@@ -1,10 +1,9 @@
 // Package timeline draws a lane for each line of the tree, on one clock that
-// hurries through long waits.
+// shortens long waits.
 package timeline
 
 import (
 	"slices"
-	"sort"
 	"strings"
 	"time"
 
@@ -31,9 +30,9 @@ type timeline struct {
 	// at is the cursor, in the time of the run.
 	at time.Duration
 
-	// The scale of the last frame. from and cell are in the time that squeeze
+	// The scale of the last frame. from and cell are in the time that timeScale
 	// shows, and end is in that of the run.
-	squeeze         squeeze
+	timeScale       timeScale
 	from, cell, end time.Duration
 	left, cells     int
 	// cuts has, for each column, the length of the waits that are marked in it.
@@ -48,7 +47,7 @@ func (t *timeline) cursor() time.Duration {
 }
 
 func (t *timeline) wholeCell() time.Duration {
-	return t.squeeze.shown(t.end)/time.Duration(t.cells) + time.Millisecond
+	return t.timeScale.shown(t.end)/time.Duration(t.cells) + time.Millisecond
 }
 
 // scale fits the run, or the part around the cursor, into the cells.
@@ -57,12 +56,12 @@ func (t *timeline) scale() {
 		t.from, t.cell = 0, t.wholeCell()
 	} else {
 		t.cell = t.zoom
-		at := t.squeeze.shown(t.cursor()).Truncate(t.cell)
+		at := t.timeScale.shown(t.cursor()).Truncate(t.cell)
 		t.from = max(min(max(t.from, at-t.cell*time.Duration(t.cells-1)), at), 0).Truncate(t.cell)
 	}
 	t.cuts = make([]time.Duration, t.cells)
-	for _, c := range t.squeeze.cuts {
-		if from, to := max(c.start, t.from), min(c.start+t.squeeze.span, t.from+t.cell*time.Duration(t.cells)); from < to {
+	for _, c := range t.timeScale.cuts {
+		if from, to := max(c.start, t.from), min(c.start+t.timeScale.span, t.from+t.cell*time.Duration(t.cells)); from < to {
 			t.cuts[t.column((from+to)/2)] += c.To - c.From
 		}
 	}
@@ -71,7 +70,7 @@ func (t *timeline) scale() {
 // span returns the time of the run that a column covers.
 func (t *timeline) span(column int) (from, to time.Duration) {
 	start := t.from + t.cell*time.Duration(column)
-	return t.squeeze.real(start), t.squeeze.real(start + t.cell)
+	return t.timeScale.real(start), t.timeScale.real(start + t.cell)
 }
 
 // Draw implements [view.View].
@@ -80,7 +79,7 @@ func (t *timeline) Draw(vc *view.Context, w, h int) []string {
 	inner := w - view.BoxMargin
 	t.left = view.Clamp(inner/3, 10, 34)
 	t.end, t.cells = vc.Run.State.Elapsed(vc.Run.Now), max(inner-t.left-clockWidth, 1)
-	t.squeeze = newSqueeze(vc.Run.State.Waits(t.end), t.end, t.cells)
+	t.timeScale = newTimeScale(vc.Run.State.Waits(t.end), t.end, t.cells)
 	t.scale()
 	slowest := map[int]map[int32]bool{}
 
@@ -108,7 +107,7 @@ func (t *timeline) Draw(vc *view.Context, w, h int) []string {
 	}
 	frame.Status = vc.Dots(t.window.Hidden(vc), "at "+at, vc.Theme.Dim.Paint(text.Span(t.cell)+" a cell"))
 	waiting := " waiting for an answer"
-	if len(t.squeeze.cuts) > 0 {
+	if len(t.timeScale.cuts) > 0 {
 		waiting = " waiting  " + vc.Theme.Warning.Paint(g.Gap) + " wait shortened"
 	}
 	frame.Note = strings.Join([]string{
@@ -128,12 +127,12 @@ func slowestBranch(c *state.Case, now time.Duration) map[int32]bool {
 	return marked
 }
 
-// column returns that of a time as it is shown.
+// column returns the column of a time on the shortened clock.
 func (t *timeline) column(at time.Duration) int {
 	return view.Clamp(int((at-t.from)/t.cell), 0, t.cells-1)
 }
 
-func (t *timeline) cursorColumn() int { return t.column(t.squeeze.shown(t.cursor())) }
+func (t *timeline) cursorColumn() int { return t.column(t.timeScale.shown(t.cursor())) }
 
 // A fill is how one cell of a lane looks.
 type fill struct {
@@ -183,9 +182,9 @@ func (t *timeline) Act(vc *view.Context, action keys.Action) view.Request {
 	}
 	switch action {
 	case keys.Left:
-		t.at = t.squeeze.real(max(t.squeeze.shown(t.cursor())-t.cell, 0))
+		t.at = t.timeScale.real(max(t.timeScale.shown(t.cursor())-t.cell, 0))
 	case keys.Right:
-		if t.at = t.squeeze.real(t.squeeze.shown(t.cursor()) + t.cell); t.at >= t.end {
+		if t.at = t.timeScale.real(t.timeScale.shown(t.cursor()) + t.cell); t.at >= t.end {
 			t.at = atTheEnd
 		}
 	case keys.ZoomIn:
@@ -205,7 +204,7 @@ func (t *timeline) Act(vc *view.Context, action keys.Action) view.Request {
 
 // rezoom keeps the cursor in its column.
 func (t *timeline) rezoom(cell time.Duration) {
-	t.from = t.squeeze.shown(t.cursor()) - cell*time.Duration(t.cursorColumn())
+	t.from = t.timeScale.shown(t.cursor()) - cell*time.Duration(t.cursorColumn())
 	if t.zoom = cell; cell >= t.wholeCell() {
 		t.zoom = 0
 	}
@@ -236,19 +235,11 @@ func (t *timeline) selectLane() view.Request {
 
 // jump goes to what the selected agent was doing at the cursor.
 func (t *timeline) jump(vc *view.Context) view.Request {
-	n := vc.Selected
-	if n.Case == nil {
+	rows := view.Rows{Case: vc.Selected.Case, Agent: vc.Selected.Agent}
+	if rows.Len() == 0 {
 		return view.Handled
 	}
-	count, index := n.Case.Rows.Len(), func(i int) int { return i }
-	if n.Agent != nil {
-		count, index = len(n.Agent.Rows), func(i int) int { return int(n.Agent.Rows[i]) }
-	}
-	if count == 0 {
-		return view.Handled
-	}
-	after := sort.Search(count, func(i int) bool { return n.Case.Rows.At(index(i)).At > t.cursor() })
-	return view.ShowRow{Case: n.ID, Row: index(max(after-1, 0))}
+	return view.ShowRow{Case: vc.Selected.ID, Row: rows.Index(max(rows.Before(t.cursor()+1)-1, 0))}
 }
 
 // Point implements [view.Pointer].

@@ -1,32 +1,14 @@
 package tree
 
 import (
-	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/ui/internal/view"
 )
-
-// A fold says whether a run of an overview shows what is below it.
-type fold int
-
-const (
-	undecided fold = iota
-	closed
-	opened
-	// openWhileCurrent was opened by the tree, and not by the operator.
-	openWhileCurrent
-)
-
-// A live run starts expanded if it has at most smallRun lines, and fewer than
-// fewRuns are expanded already.
-const smallRun, fewRuns = 12, 8
 
 // findingTime is about how long it takes to find the live runs.
 const findingTime = time.Second
@@ -35,19 +17,6 @@ const findingTime = time.Second
 type shape struct {
 	state            *state.Run
 	version, ownRows int
-}
-
-// A heading is above the runs of one branch of a project, or above the earlier ones.
-type heading struct {
-	name, project, branch string
-	earlier               bool
-}
-
-func headingOf(run *view.Run) heading {
-	if run.Earlier {
-		return heading{earlier: true}
-	}
-	return heading{name: view.ProjectName(run.Summary), project: view.Project(run.Summary), branch: run.Summary.Branch}
 }
 
 // Arrange returns the nodes and the index of the selected one: the wanted node,
@@ -60,7 +29,7 @@ func (t *Tree) Arrange(vc *view.Context, version int) (nodes []view.Node, cursor
 	previous := t.current().ID
 	t.attempt = t.selectedAttempt()
 	t.settled = t.settled || vc.Overview && previous.Run != "" && !t.onEarlier && time.Since(t.made) > findingTime
-	maps.DeleteFunc(t.folds, func(id string, f fold) bool { return f == openWhileCurrent && vc.RunByID(id) == nil })
+	maps.DeleteFunc(t.expansions, func(id string, e expansion) bool { return e == autoExpanded && vc.RunByID(id) == nil })
 	t.nodes, t.lines, t.expanded = t.nodes[:0], t.lines[:0], nil
 	if vc.Overview {
 		t.addOverview(vc.Current(), vc.Runs[len(vc.Current()):], previous.Run)
@@ -68,7 +37,7 @@ func (t *Tree) Arrange(vc *view.Context, version int) (nodes []view.Node, cursor
 		t.addCases(vc.Runs[0], -1)
 		t.addOverview(vc.Runs[1:], nil, previous.Run)
 	}
-	t.place(previous)
+	t.restoreCursor(previous)
 	t.onEarlier = len(t.nodes) > 0 && t.current().Run.Earlier
 	t.version, t.shapes, t.stale = version, t.shapesNow(vc), false
 	return t.nodes, t.cursor
@@ -87,99 +56,6 @@ func (t *Tree) shapesNow(vc *view.Context) []shape {
 		shapes[i] = shape{run.State, run.State.Shape, run.State.Own.Rows.Len()}
 	}
 	return shapes
-}
-
-// addOverview puts the projects in the order of their names, so that none moves while its agents work.
-func (t *Tree) addOverview(current, earlier []*view.Run, selected string) {
-	current = slices.SortedStableFunc(slices.Values(current), func(a, b *view.Run) int {
-		x, y := headingOf(a), headingOf(b)
-		return cmp.Or(cmp.Compare(strings.ToLower(x.name), strings.ToLower(y.name)), cmp.Compare(x.project, y.project), cmp.Compare(x.branch, y.branch))
-	})
-	var last heading
-	for _, run := range append(current, earlier...) {
-		nodes, lines := len(t.nodes), len(t.lines)
-		t.addRun(run, t.isExpanded(run, run.Summary.ID == selected))
-		if above := headingOf(run); len(t.nodes) > nodes && above != last {
-			t.lines, last = slices.Insert(t.lines, lines, line{above, nodes}), above
-		}
-	}
-}
-
-// below counts the lines that a run has under its own, as far as its summary tells.
-func below(s *api.Summary) int {
-	if s.Cases > 1 {
-		return s.Cases
-	}
-	return s.Subagents
-}
-
-func (t *Tree) isExpanded(run *view.Run, selected bool) bool {
-	id := run.Summary.ID
-	switch f := t.folds[id]; {
-	case f == undecided && run.Live && !run.Earlier && run.Summary.Cases > 0:
-		if t.folds[id] = closed; below(run.Summary) <= smallRun && t.openedByItself() < fewRuns {
-			t.folds[id] = openWhileCurrent
-		}
-	case f == openWhileCurrent && (run.Earlier || !run.Live) && !selected:
-		delete(t.folds, id)
-	}
-	return t.folds[id] >= opened
-}
-
-func (t *Tree) openedByItself() (runs int) {
-	for _, f := range t.folds {
-		if f == openWhileCurrent {
-			runs++
-		}
-	}
-	return runs
-}
-
-// addRun gives a run a line of its own, which also stands for its case if it has only one.
-func (t *Tree) addRun(run *view.Run, expanded bool) {
-	summary, at := run.Summary, len(t.nodes)
-	n := view.Node{Run: run, Case: run.State.Own, Status: runStatus(summary), Parent: -1, WholeRun: true, Branches: below(summary) > 0}
-	single := summary.Cases == 1 && len(run.State.Cases) == 1
-	if single {
-		n.Case, n.Branches = run.State.Cases[0], n.Branches || branches(run.State.Cases[0]) || run.State.Own.Rows.Len() > 0
-	}
-	n.ID, n.Collapsed = run.ID(n.Case, nil), n.Branches && !expanded
-	if t.add(n); expanded {
-		if t.expanded = append(t.expanded, run); single {
-			t.addBelowCase(at, t.matching(run, n.Case))
-			t.addOwn(run, at)
-		} else {
-			t.addCases(run, at)
-		}
-	}
-	if hasLines := len(t.nodes) > at+1; hasLines {
-		t.nodes[at].WaitsBelow = n.Status == journal.Waiting
-	} else if t.filter != "" && !t.matches(runWords(summary), n.Status) {
-		t.nodes, t.lines = t.nodes[:at], t.lines[:len(t.lines)-1]
-	}
-}
-
-// runStatus is the state that matters most among a run's cases.
-func runStatus(s *api.Summary) journal.Status {
-	switch counts := s.Counts; {
-	case len(s.Prompts) > 0:
-		return journal.Waiting
-	case counts[journal.Running]+counts[journal.Waiting] > 0:
-		return journal.Running
-	case counts[journal.Queued] > 0, s.Cases == 0 && !s.Unreadable:
-		return journal.Queued
-	case s.Archived && counts[journal.Idle] > 0:
-		return journal.Stopped
-	case counts[journal.Idle] > 0, s.Live && len(s.Turns) > 0 && s.Passed == s.Cases:
-		return journal.Idle
-	case counts[journal.Interrupted] > 0:
-		return journal.Interrupted
-	case s.Unreadable, s.Passed+counts[journal.Stopped] < s.Cases:
-		return journal.Failed
-	case s.Passed < s.Cases:
-		return journal.Stopped
-	}
-	return journal.Done
 }
 
 func (t *Tree) add(n view.Node) {
@@ -295,39 +171,4 @@ func waitingIn(run *state.Run, c *state.Case) map[*state.Agent]bool {
 		}
 	}
 	return marked
-}
-
-func runWords(s *api.Summary) string {
-	return strings.Join([]string{s.Title, view.ProjectName(s), s.Branch, s.Agent, s.Model}, " ")
-}
-
-// matches reports whether each word of the filter is part of the names, or the start of the state.
-func (t *Tree) matches(names string, status journal.Status) bool {
-	names = strings.ToLower(names)
-	return !slices.ContainsFunc(strings.Fields(strings.ToLower(t.filter)), func(word string) bool {
-		return !strings.Contains(names, word) && !strings.HasPrefix(string(status), word)
-	})
-}
-
-// matching marks the agents that pass the filter, and their ancestors. Nil means all.
-func (t *Tree) matching(run *view.Run, c *state.Case) []bool {
-	if strings.TrimSpace(t.filter) == "" {
-		return nil
-	}
-	names, shown := c.ID+" "+c.Agent+" ", make([]bool, len(c.Agents))
-	if run.Summary.Conversation {
-		names = runWords(run.Summary) + " "
-	}
-	for _, a := range c.Agents {
-		status := a.Status()
-		if a.Parent == nil {
-			status = view.Verdict(c)
-		}
-		if t.matches(names+a.Name, status) {
-			for ; a != nil && !shown[a.Index]; a = a.Parent {
-				shown[a.Index] = true
-			}
-		}
-	}
-	return shown
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
-	"sort"
 	"strings"
 	"time"
 
@@ -137,18 +136,14 @@ func (p painter) marks(n view.Node) (marks string) {
 
 // graph shows how many rows the node has added to its stream lately. Each bar is twice the last.
 func (p painter) graph(n view.Node) string {
-	rows := &n.Case.Rows
-	count, index := rows.Len(), func(i int) int { return i }
-	if a := n.Agent; a != nil && !n.Collapsed {
-		count, index = len(a.Rows), func(i int) int { return int(a.Rows[i]) }
-	}
-	before := func(at time.Duration) int {
-		return sort.Search(count, func(i int) bool { return rows.At(index(i)).At >= at })
+	rows := view.Rows{Case: n.Case}
+	if !n.Collapsed {
+		rows.Agent = n.Agent
 	}
 	bars, spark := "", &p.Theme.Glyphs.Spark
 	for cell := range time.Duration(graphCells) {
 		from := n.Run.Now.Truncate(graphStep) - (graphCells-1-cell)*graphStep
-		bars += spark[min(bits.Len(uint(max(before(from+graphStep)-before(from), 0))), len(spark)-1)]
+		bars += spark[min(bits.Len(uint(max(rows.Before(from+graphStep)-rows.Before(from), 0))), len(spark)-1)]
 	}
 	return p.Theme.Running.Paint(bars)
 }

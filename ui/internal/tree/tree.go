@@ -22,21 +22,21 @@ type Tree struct {
 	window view.Window
 	// drawn has the index into lines of each line of the last frame.
 	drawn []int
-	// width is the most that the lines have needed since they were last folded or filtered.
+	// width is the most that the lines have needed since they were last collapsed or filtered.
 	width int
 
 	// wanted is what the operator last selected. It may be hidden, or not there yet.
 	wanted view.NodeID
-	// settled is set once the cursor keeps to its run. While the tree is newly made
-	// or has only earlier runs, it stays at the top, where those that matter arrive.
+	// Until the tree is settled, its cursor stays on the first line, so that it lands on
+	// the live runs as they are found. onEarlier is set while an earlier run is selected.
 	settled, onEarlier bool
 	made               time.Time
 
 	collapsed map[view.NodeID]bool
-	// folds has the runs of an overview that are not simply collapsed, by id.
-	folds    map[string]fold
-	expanded []*view.Run
-	filter   string
+	// expansions has the runs of an overview, by id. One that it lacks is collapsed.
+	expansions map[string]expansion
+	expanded   []*view.Run
+	filter     string
 
 	// version and shapes are those of the runs when nodes was made.
 	version int
@@ -54,7 +54,7 @@ type line struct {
 
 // New returns a tree with every case expanded.
 func New() *Tree {
-	return &Tree{collapsed: map[view.NodeID]bool{}, folds: map[string]fold{}, made: time.Now(), stale: true}
+	return &Tree{collapsed: map[view.NodeID]bool{}, expansions: map[string]expansion{}, made: time.Now(), stale: true}
 }
 
 // Await puts the cursor on a run once that is there.
@@ -96,8 +96,8 @@ func (t *Tree) nearest(id view.NodeID) int {
 	return best
 }
 
-// place puts the cursor back after the lines have changed, at the same height if they are scrolled.
-func (t *Tree) place(previous view.NodeID) {
+// restoreCursor puts the cursor back after the lines have changed, at the same height if they are scrolled.
+func (t *Tree) restoreCursor(previous view.NodeID) {
 	at := -1
 	if t.wanted.Run != "" {
 		at = t.nearest(t.wanted)
@@ -124,7 +124,7 @@ func (t *Tree) Select(vc *view.Context, id view.NodeID) {
 	t.wanted, t.stale = id, true
 	run, c, a := vc.Find(id)
 	if run != nil && (id.IsAgent && id.Agent != "" || id.Attempt > 0 || id.Case != "" && run.Summary.Cases > 1) {
-		t.folds[id.Run] = opened
+		t.expansions[id.Run] = runExpanded
 	}
 	if c == nil {
 		t.filter = ""
@@ -181,7 +181,7 @@ func (t *Tree) follow(upwards bool) {
 func (t *Tree) Collapse() {
 	switch n := t.current(); {
 	case n.Branches && !n.Collapsed && n.WholeRun:
-		t.folds[n.ID.Run] = closed
+		t.expansions[n.ID.Run] = runCollapsed
 	case n.Branches && !n.Collapsed:
 		t.collapsed[n.ID] = true
 	case n.Parent >= 0:
@@ -201,7 +201,7 @@ func (t *Tree) Expand() bool {
 }
 
 // ExpandRun shows the cases of the selected run.
-func (t *Tree) ExpandRun() { t.folds[t.current().ID.Run], t.stale = opened, true }
+func (t *Tree) ExpandRun() { t.expansions[t.current().ID.Run], t.stale = runExpanded, true }
 
 // CollapseAll collapses every case or, if anything is collapsed, expands all. In
 // an overview it collapses every run or, if all are, expands the current ones.
@@ -209,13 +209,13 @@ func (t *Tree) CollapseAll(vc *view.Context) {
 	t.stale, t.width = true, 0
 	switch {
 	case vc.Overview:
-		all := opened
+		all := runExpanded
 		if slices.ContainsFunc(t.nodes, func(n view.Node) bool { return n.Depth > 0 }) {
-			all = closed
+			all = runCollapsed
 		}
-		clear(t.folds)
+		clear(t.expansions)
 		for _, run := range vc.Current() {
-			t.folds[run.Summary.ID] = all
+			t.expansions[run.Summary.ID] = all
 		}
 	case len(t.collapsed) > 0:
 		clear(t.collapsed)
@@ -223,16 +223,5 @@ func (t *Tree) CollapseAll(vc *view.Context) {
 		for _, c := range vc.Run.State.Cases {
 			t.collapsed[vc.Run.ID(c, nil)] = true
 		}
-	}
-}
-
-// SetFilter keeps only the nodes that match, or all if filter is empty.
-func (t *Tree) SetFilter(filter string) { t.filter, t.stale, t.width = filter, true, 0 }
-
-// AskFilter returns the form that edits the filter.
-func (t *Tree) AskFilter() view.Request {
-	return &view.Form{
-		Title: "Filter the tree", Label: "Only", Verb: "keep", Start: t.filter, OneLine: true, Harmless: true,
-		Note: "Names, or states such as running, waiting, failed and done.", OnChange: t.SetFilter,
 	}
 }

@@ -21,18 +21,18 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/text"
 )
 
-// borrowers counts the programs that have the process's terminal. One that a
-// Ctrl+C has ended counts for signalLag more, until our copy of the signal is in.
-var borrowers atomic.Int32
+// programs counts the external programs that have the process's terminal. Each counts for
+// signalLag after its end, since a Ctrl+C that ended it reaches us a little later.
+var programs atomic.Int32
 
 const signalLag = 500 * time.Millisecond
 
-// Lent reports whether a pager or an editor has the terminal.
-func Lent() bool { return borrowers.Load() > 0 }
+// ProgramRunning reports whether a pager or an editor has the terminal.
+func ProgramRunning() bool { return programs.Load() > 0 }
 
-func lend() (giveBack func()) {
-	borrowers.Add(1)
-	return func() { time.AfterFunc(signalLag, func() { borrowers.Add(-1) }) }
+func countProgram() (done func()) {
+	programs.Add(1)
+	return func() { time.AfterFunc(signalLag, func() { programs.Add(-1) }) }
 }
 
 // Editor returns the shell line of the user's editor.
@@ -85,14 +85,14 @@ func atLine(editor, path string, line int) []string {
 	return []string{"+" + number, path}
 }
 
-// Foreground lends the terminal to run. If that fails, it waits for Enter, since
+// Foreground gives run the terminal. If that fails, it waits for Enter, since
 // the screen would hide what has been printed.
 func (t *Terminal) Foreground(
 	ctx context.Context, run func(context.Context, io.Reader, io.Writer, io.Writer) (string, error), done func(outcome string, err error) tea.Msg,
 ) tea.Cmd {
 	var outcome string
 	return t.release(func() (err error) {
-		defer lend()()
+		defer countProgram()()
 		if outcome, err = run(ctx, t.Keyboard.File, t.out, t.out); err != nil && ctx.Err() == nil {
 			fmt.Fprintf(t.out, "\n%s\nPress Enter to go back to fanloft. ", text.Sentence(text.Line(err.Error())))
 			t.Keyboard.awaitLine(ctx)
@@ -111,7 +111,7 @@ func (t *Terminal) run(ctx context.Context, program string, args ...string) erro
 	cmd := exec.CommandContext(ctx, "sh", append([]string{"-c", line + ` "$@"`, "sh"}, args...)...)
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(unix.SIGTERM) }, time.Second
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = t.Keyboard.File, t.out, os.Stderr
-	defer lend()()
+	defer countProgram()()
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("%s: %w", program, err)
 	}

@@ -77,7 +77,7 @@ func (t *Terminal) Leave() {
 	}
 }
 
-// Name returns that of the terminal's device as who(1) prints it, or "a screen".
+// Name returns the name of the terminal's device as who(1) prints it, or "a screen".
 func (t *Terminal) Name() string {
 	own, _ := t.out.Stat()
 	for _, pattern := range []string{"/dev/pts/[0-9]*", "/dev/ttys[0-9]*", "/dev/tty[0-9]*"} {
@@ -91,7 +91,7 @@ func (t *Terminal) Name() string {
 	return "a screen"
 }
 
-// Size returns that of the window, or zeros.
+// Size returns the size of the window, or zeros.
 func (t *Terminal) Size() tea.WindowSizeMsg {
 	width, height, _ := term.GetSize(t.out.Fd())
 	return tea.WindowSizeMsg{Width: width, Height: height}
@@ -112,7 +112,7 @@ func (t *Terminal) WatchSize(ctx context.Context, report func(tea.Msg)) {
 	}
 }
 
-// Lines returns those of the last frame.
+// Lines returns the lines of the last frame.
 func (t *Terminal) Lines() []string { return t.shown.Lines }
 
 // Invalidate makes the next frame a whole one, as after a resize.

@@ -4,13 +4,11 @@ package usage
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"sort"
 	"strings"
 	"time"
 
-	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/ui/internal/keys"
 	"github.com/fanloft/fanloft/ui/internal/text"
@@ -38,135 +36,6 @@ var usageTables = []struct {
 
 // The column of names is between these widths.
 const leastName, mostName = 16, 48
-
-// unknown stands for a figure that a row does not have, and sorts last.
-const unknown = -1
-
-type usageRow struct {
-	// A row is named by its node, unless it has a name.
-	name            string
-	node            view.NodeID
-	own, subtree    state.Tally
-	calls, failures int
-	firstAction     time.Duration
-	context         drivers.Context
-	history         []state.Sample
-}
-
-func caseUsage(vc *view.Context) []usageRow {
-	var rows []usageRow
-	for _, c := range vc.Run.State.Attempts() {
-		row := agentRow(vc.Run, c, c.Main(), c.Tally())
-		row.node, row.own, row.history = vc.Run.ID(c, nil), c.Tally(), c.History
-		for _, a := range c.Agents[1:] {
-			row.calls, row.failures = row.calls+a.Calls, row.failures+a.Failures
-		}
-		rows = append(append(rows, row), consulted(vc.PathOf(c, nil, mostName)+" ", c.Persona, c.Judge)...)
-	}
-	return rows
-}
-
-// consulted has the rows of the models that answered prompts and judged checks.
-// No other row counts what they spent.
-func consulted(prefix string, persona, judge state.Tally) (rows []usageRow) {
-	if persona.Known {
-		rows = append(rows, tallyRow(prefix+"(persona)", persona))
-	}
-	if judge.Known {
-		rows = append(rows, tallyRow(prefix+"(judge)", judge))
-	}
-	return rows
-}
-
-func agentUsage(vc *view.Context) []usageRow {
-	var rows []usageRow
-	for _, c := range vc.Run.State.Attempts() {
-		subtrees := c.SubtreeTallies()
-		for a := range c.Main().Subtree() {
-			rows = append(rows, agentRow(vc.Run, c, a, subtrees[a.Index]))
-		}
-		rows = append(rows, consulted(vc.PathOf(c, nil, mostName)+" ", c.Persona, c.Judge)...)
-	}
-	return rows
-}
-
-func modelUsage(vc *view.Context) []usageRow {
-	byModel := map[string]state.Tally{}
-	var persona, judge state.Tally
-	for _, c := range vc.Run.State.Attempts() {
-		persona, judge = persona.Plus(c.Persona), judge.Plus(c.Judge)
-		for model, tally := range c.ByModel {
-			byModel[model] = byModel[model].Plus(tally)
-		}
-	}
-	var rows []usageRow
-	for _, model := range slices.Sorted(maps.Keys(byModel)) {
-		rows = append(rows, tallyRow(cmp.Or(text.Short(model), "(not named)"), byModel[model]))
-	}
-	return append(rows, consulted("", persona, judge)...)
-}
-
-func agentRow(run *view.Run, c *state.Case, a *state.Agent, subtree state.Tally) usageRow {
-	row := usageRow{
-		node: run.ID(c, a), own: a.Tally, subtree: subtree,
-		calls: a.Calls, failures: a.Failures, firstAction: a.FirstAction, context: a.Context, history: a.History,
-	}
-	if a.Calls == 0 {
-		row.firstAction = unknown
-	}
-	return row
-}
-
-func tallyRow(name string, tally state.Tally) usageRow {
-	return usageRow{name: name, own: tally, subtree: tally, calls: tally.Calls, failures: unknown, firstAction: unknown}
-}
-
-// A usageColumn reads a figure off a row, and writes one that is known.
-type usageColumn struct {
-	title string
-	width int
-	value func(usageRow) float64
-	write func(usageRow, float64) string
-}
-
-func knownIf(known bool, value float64) float64 {
-	if known {
-		return value
-	}
-	return unknown
-}
-
-func tokenColumn(title string, count func(drivers.Usage) int64) usageColumn {
-	return usageColumn{title, max(len(title)+1, 5),
-		func(r usageRow) float64 { return knownIf(r.own.Known, float64(count(r.own.Usage))) },
-		func(_ usageRow, n float64) string { return text.Tokens(int64(n)) }}
-}
-
-func percent(_ usageRow, share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
-func whole(_ usageRow, n float64) string       { return fmt.Sprint(int64(n)) }
-
-var usageColumns = []usageColumn{
-	{}, // the name
-	tokenColumn("in", func(u drivers.Usage) int64 { return u.Input }),
-	tokenColumn("out", func(u drivers.Usage) int64 { return u.Output }),
-	tokenColumn("read", func(u drivers.Usage) int64 { return u.CacheRead }),
-	tokenColumn("write", func(u drivers.Usage) int64 { return u.CacheCreation }),
-	{"hit", 5, func(r usageRow) float64 {
-		sent := r.own.Usage.Total() - r.own.Usage.Output
-		return knownIf(sent > 0, float64(r.own.Usage.CacheRead)/float64(sent))
-	}, percent},
-	{"tree", 6, func(r usageRow) float64 { return knownIf(r.subtree.Known, float64(r.subtree.Usage.Total())) },
-		func(r usageRow, _ float64) string { return report.Tokens(r.subtree, "") }},
-	{"cost", 8, func(r usageRow) float64 { return knownIf(r.own.Shown().Priced, r.own.Shown().USD) },
-		func(r usageRow, _ float64) string { return report.Cost(r.own, "") }},
-	{"calls", 6, func(r usageRow) float64 { return float64(r.calls) }, whole},
-	{"fail", 5, func(r usageRow) float64 { return float64(r.failures) }, whole},
-	{"first", 6, func(r usageRow) float64 { return float64(r.firstAction) },
-		func(r usageRow, _ float64) string { return text.Span(r.firstAction) }},
-	{"context", 8, func(r usageRow) float64 {
-		return knownIf(r.context.Size > 0 && r.context.Used > 0, float64(r.context.Used)/float64(r.context.Size))
-	}, percent},
-}
 
 func (v *usage) rows(vc *view.Context) []usageRow {
 	rows := usageTables[v.table].rows(vc)

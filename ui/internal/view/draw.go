@@ -1,14 +1,11 @@
 package view
 
 import (
-	"fmt"
 	"strings"
-	"unicode"
 
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/theme"
-	"github.com/fanloft/fanloft/ui/internal/keys"
 	"github.com/fanloft/fanloft/ui/internal/render"
 	"github.com/fanloft/fanloft/ui/internal/text"
 )
@@ -61,6 +58,35 @@ func (vc *Context) Spread(left, right string, w int) string {
 		return text.Cut(left, w, vc.Theme.Glyphs.Ellipsis)
 	}
 	return text.Fit(text.Cut(left, room-1, vc.Theme.Glyphs.Ellipsis), room) + right
+}
+
+// Beside adds the lines of right to the ends of those of left, which has as many.
+func Beside(left, right []string) []string {
+	for i, line := range right {
+		left[i] += line
+	}
+	return left
+}
+
+// Choice paints raw text as one of several to choose from.
+func (vc *Context) Choice(label string, chosen bool) string {
+	if chosen {
+		return vc.Theme.Strong.Paint(vc.Theme.Glyphs.RadioOn + " " + text.Short(label))
+	}
+	return vc.Theme.Dim.Paint(vc.Theme.Glyphs.RadioOff + " " + text.Short(label))
+}
+
+// ChoiceLine puts choices in w cells, and starts late enough for the chosen one to show.
+func (vc *Context) ChoiceLine(labels []string, chosen, w int) string {
+	parts := make([]string, len(labels))
+	for i, label := range labels {
+		parts[i] = vc.Choice(label, i == chosen)
+	}
+	from := 0
+	for from < chosen && text.Width(strings.Join(parts[from:chosen+1], "  ")) >= w {
+		from++
+	}
+	return text.Cut(strings.Join(parts[from:], "  "), w, vc.Theme.Glyphs.Ellipsis)
 }
 
 // Dots joins the parts that are there.
@@ -124,66 +150,6 @@ func (vc *Context) Glyph(status journal.Status) string {
 	return style.Paint(glyph)
 }
 
-// A Hint is a key and what it does.
-type Hint struct{ Key, Does string }
-
-// Hint returns the hint of an action, in other words if any are given.
-func (vc *Context) Hint(action keys.Action, words ...any) Hint {
-	h := Hint{vc.Keys.Key(action), vc.Keys.Hint(action)}
-	if len(words) > 0 {
-		h.Does = fmt.Sprint(words...)
-	}
-	return h
-}
-
-// NewHint says what the key for something new starts on this screen.
-func (vc *Context) NewHint() Hint {
-	if vc.StartsConversations() {
-		return vc.Hint(keys.NewCase, "new conversation")
-	}
-	return vc.Hint(keys.NewCase)
-}
-
-// Pair is one hint for two opposite actions.
-func (vc *Context) Pair(first, second keys.Action, does string) Hint {
-	g := &vc.Theme.Glyphs
-	arrows := strings.NewReplacer("up", g.Up, "down", g.Down, "left", g.Left, "right", g.Right)
-	a, b := vc.Keys.Key(first), vc.Keys.Key(second)
-	if a == "" || b == "" {
-		return Hint{a + b, does}
-	}
-	if both := arrows.Replace(a + b); text.Width(both) == 2 && !strings.ContainsFunc(both, unicode.IsLetter) {
-		return Hint{both, does}
-	}
-	return Hint{a + "/" + b, does}
-}
-
-// HintLines lays hints out in as many lines as they need.
-func (vc *Context) HintLines(hints []Hint, w int) []string {
-	const gap = "  "
-	lines, used := []string{""}, 0
-	for _, h := range hints {
-		if h.Key == "" {
-			continue
-		}
-		label := text.Cut(vc.Theme.Accent.Paint(h.Key)+" "+vc.Theme.Dim.Paint(h.Does), w, vc.Theme.Glyphs.Ellipsis)
-		width := text.Width(label)
-		switch {
-		case used == 0:
-			lines[0], used = label, width
-		case used+len(gap)+width > w:
-			lines, used = append(lines, label), width
-		default:
-			lines[len(lines)-1] += gap + label
-			used += len(gap) + width
-		}
-	}
-	return lines
-}
-
-// HintLine is as many of the hints as fit on one line.
-func (vc *Context) HintLine(hints []Hint, w int) string { return vc.HintLines(hints, w)[0] }
-
 // PaneBox returns the frame of a pane.
 func (vc *Context) PaneBox(title string, focused bool) Box {
 	if focused {
@@ -217,7 +183,7 @@ var Statuses = []journal.Status{
 	journal.Running, journal.Waiting, journal.Idle, journal.Done, journal.Failed, journal.Stopped, journal.Interrupted, journal.Queued,
 }
 
-// Renderer returns one that shortens the paths in a case's workspace.
+// Renderer returns a renderer that shortens the paths in a case's workspace.
 func (vc *Context) Renderer(c *state.Case) render.Renderer {
 	return render.Renderer{Theme: vc.Theme, Workspace: c.Workspace.Dir}
 }

@@ -19,11 +19,19 @@ func Project(s *api.Summary) string { return cmp.Or(s.Repo, s.Folder) }
 // ProjectName is the last part of [Project], as raw text.
 func ProjectName(s *api.Summary) string { return filepath.Base(cmp.Or(Project(s), "unknown folder")) }
 
+// CaseName is what the operator knows a case by, as raw text: its id, or a conversation's title.
+func (r *Run) CaseName(id string) string {
+	if r.Summary.Conversation {
+		return r.Summary.Title
+	}
+	return id
+}
+
 // PathOf names a case of the selected run, or an agent by the way to it, within w cells.
 func (vc *Context) PathOf(c *state.Case, a *state.Agent, w int) string {
 	name := c.ID
-	if vc.Run.Summary.Conversation && c.Index != 0 {
-		name = vc.Run.Summary.Title
+	if c.Index != 0 {
+		name = vc.Run.CaseName(c.ID)
 	}
 	if c.Replaced > 0 {
 		name += fmt.Sprintf(" (attempt %d)", c.Replaced)

@@ -1,8 +1,10 @@
-package ui
+// Package runlist is the screen's only way to the client. It gives the views a
+// read-only picture of the runs, decides whose journals are read, moves their
+// players and sends the commands. A live run is a replay that is at its end.
+package runlist
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -22,21 +24,28 @@ const commandGrace = 2 * time.Second
 // spareJournals is how many runs stay loaded after they were last looked into.
 const spareJournals = 3
 
-// runs is the screen's only way to the client. It gives the views a read-only
-// picture of the runs, decides which are read-only, and sends the commands.
-type runs struct {
+// Options say which of a client's runs are on the screen.
+type Options struct {
+	// Run is the id of the one to show, with those of Beside below it. Without it, all show.
+	Run    string
+	Beside []string
+	// Replay makes them read-only. CanWiden lets a screen on one run turn into one on all.
+	Replay, CanWiden bool
+}
+
+// A List is the runs on a screen.
+type List struct {
 	client  *client.Client
 	options Options
-	// shown and byID are those on the screen at the client's version. earlier is the end of shown.
+	// shown and byID are the runs on the screen, as of the client's version. earlier is the end of shown.
 	shown, earlier []*view.Run
 	byID           map[string]*view.Run
 	version        int
-	// revision changes with the version, and when a run's state is let go.
-	revision int
+	revision       int
 	// loaded are those whose journals are read, the most recently wanted last.
 	loaded []*view.Run
-	// none stands in while there is no run.
-	none *view.Run
+	// None stands in while there is no run.
+	None *view.Run
 	// answering has the keys of the prompts whose answer is pending or on its way.
 	answering map[string]bool
 
@@ -47,24 +56,26 @@ type runs struct {
 	sending  sync.WaitGroup
 }
 
-func newRuns(c *client.Client, o Options) *runs {
-	r := &runs{
+// New returns a list of the runs of a client, which nothing else may use.
+func New(c *client.Client, o Options) *List {
+	r := &List{
 		client: c, options: o, version: -1, byID: map[string]*view.Run{}, answering: map[string]bool{}, lastSent: map[string]chan struct{}{},
-		none: &view.Run{Summary: &api.Summary{}, State: state.New(), ReadOnly: "There is no run."},
+		None: &view.Run{Summary: &api.Summary{}, State: state.New(), ReadOnly: "There is no run."},
 	}
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	return r
 }
 
-func (r *runs) close() {
+// Close waits for the commands that are under way.
+func (r *List) Close() {
 	defer r.cancel()
 	defer time.AfterFunc(commandGrace, r.cancel).Stop()
 	r.sending.Wait()
 }
 
-// describe tells the views of the runs on the screen as they are now. What it
+// Describe tells the views of the runs on the screen as they are now. What it
 // costs does not depend on the earlier ones, unless a summary has changed.
-func (r *runs) describe(vc *view.Context) {
+func (r *List) Describe(vc *view.Context) {
 	if r.version != r.client.Version() {
 		r.collect()
 	}
@@ -84,13 +95,13 @@ func (r *runs) describe(vc *view.Context) {
 }
 
 // shows reports whether a run of the client's belongs on this screen.
-func (r *runs) shows(id string) bool {
+func (r *List) shows(id string) bool {
 	return r.options.Run == "" || r.options.Run == id || slices.Contains(r.options.Beside, id)
 }
 
-// include widens a screen on one run to all, if that is what it takes to show another.
-func (r *runs) include(id string) {
-	if r.options.Run != id && r.options.Starter != nil {
+// Include widens a screen on one run to all, if that is what it takes to show another.
+func (r *List) Include(id string) {
+	if r.options.Run != id && r.options.CanWiden {
 		r.options.Run, r.version = "", -1
 	}
 }
@@ -102,7 +113,7 @@ func isEarlier(s *api.Summary) bool {
 	return len(s.Prompts) == 0 && !awaitsMessage && (!s.Live || s.Ended && !s.Owned)
 }
 
-func (r *runs) collect() {
+func (r *List) collect() {
 	r.revision++
 	gone := func(shown *view.Run) bool { return r.client.Run(shown.Summary.ID) == nil }
 	maps.DeleteFunc(r.byID, func(_ string, shown *view.Run) bool { return gone(shown) })
@@ -133,9 +144,9 @@ func (r *runs) collect() {
 	})
 }
 
-func (r *runs) update(shown *view.Run, run *client.Run) {
+func (r *List) update(shown *view.Run, run *client.Run) {
 	summary := run.Summary
-	*shown = view.Run{Summary: summary, State: r.none.State, Reader: run.Reader, Loading: run.Loading, Err: run.Err, Live: summary.Live, Now: summary.Took()}
+	*shown = view.Run{Summary: summary, State: r.None.State, Reader: run.Reader, Loading: run.Loading, Err: run.Err, Live: summary.Live, Now: summary.Took()}
 	shown.Earlier = r.options.Run == "" && isEarlier(summary)
 	if summary.Live {
 		shown.Now = max(shown.Now, time.Since(summary.Started))
@@ -153,8 +164,8 @@ func (r *runs) update(shown *view.Run, run *client.Run) {
 	}
 }
 
-// load starts to read the journal of a run that is being looked into.
-func (r *runs) load(shown *view.Run) {
+// Load starts to read the journal of a run that is being looked into.
+func (r *List) Load(shown *view.Run) {
 	if run := r.client.Run(shown.Summary.ID); run != nil {
 		run.Load()
 		shown.Loading = run.Loading
@@ -162,11 +173,11 @@ func (r *runs) load(shown *view.Run) {
 	}
 }
 
-// keepLoaded loads the wanted runs, and lets go of all but the latest few others.
+// KeepLoaded loads the wanted runs, and lets go of all but the latest few others.
 // It reports whether it has let any go.
-func (r *runs) keepLoaded(wanted []*view.Run) (unloaded bool) {
+func (r *List) KeepLoaded(wanted []*view.Run) (unloaded bool) {
 	for _, shown := range wanted {
-		r.load(shown)
+		r.Load(shown)
 	}
 	for len(r.loaded) > len(wanted)+spareJournals {
 		shown, run := r.loaded[0], r.client.Run(r.loaded[0].Summary.ID)
@@ -177,16 +188,16 @@ func (r *runs) keepLoaded(wanted []*view.Run) (unloaded bool) {
 	return unloaded
 }
 
-// player returns that of a run, once its journal is open.
-func (r *runs) player(shown *view.Run) *replay.Player {
+// player returns the player of a run, once its journal is open.
+func (r *List) player(shown *view.Run) *replay.Player {
 	if run := r.client.Run(shown.Summary.ID); run != nil {
 		return run.Player
 	}
 	return nil
 }
 
-// play moves the players that are playing, and says when to call it again.
-func (r *runs) play() (next time.Duration, playing bool) {
+// Play moves the players that are playing, and says when to call it again.
+func (r *List) Play() (next time.Duration, playing bool) {
 	for _, shown := range r.loaded {
 		if p := r.player(shown); p != nil {
 			if wait, ok := p.Tick(); ok && (!playing || wait < next) {
@@ -197,47 +208,28 @@ func (r *runs) play() (next time.Duration, playing bool) {
 	return next, playing
 }
 
-// takeAlerts returns the new alerts of the runs that can be acted on from here.
-func (r *runs) takeAlerts() (texts []string) {
+// Changed wakes when there is news for [List.Advance].
+func (r *List) Changed() <-chan struct{} { return r.client.Changed() }
+
+// SetInUse tells the sources whether someone is at the screen.
+func (r *List) SetInUse(inUse bool) { r.client.SetInUse(inUse) }
+
+// Revision changes when a summary does, and when a run's state is let go.
+func (r *List) Revision() int { return r.revision }
+
+// SetAnswering takes a prompt out of the inbox while its answer is pending or on its way, or puts it back.
+func (r *List) SetAnswering(key string, answering bool) { r.answering[key] = answering }
+
+// Answering reports whether a prompt has been taken out so.
+func (r *List) Answering(key string) bool { return r.answering[key] }
+
+// Advance takes in the news, and returns the new alerts of the runs that can be acted on from here.
+func (r *List) Advance() (texts []string) {
+	r.client.Advance()
 	for _, alert := range r.client.TakeAlerts() {
 		if !r.options.Replay && r.shows(alert.Run.ID) {
 			texts = append(texts, alert.Text)
 		}
 	}
 	return texts
-}
-
-// An outcome is what came of a command.
-type outcome struct {
-	api.Result
-	err error
-}
-
-// send carries a command out in the background, after those sent to the same
-// run before. Work on the user's files holds up no later command, and is not cut
-// short by quitting. It needs no engine, so a replay of a run that is over may ask for it.
-func (r *runs) send(id string, command api.Command) <-chan outcome {
-	result := make(chan outcome, 1)
-	_, onFiles := command.(interface{ OnWorkspace() })
-	run, shown := r.client.Run(id), r.byID[id]
-	if run == nil || shown == nil {
-		result <- outcome{err: errors.New("that run is no longer there")}
-		return result
-	} else if shown.ReadOnly != "" && (!onFiles || shown.Live) {
-		result <- outcome{err: errors.New(shown.ReadOnly)}
-		return result
-	}
-	ctx, previous, sent := context.Background(), r.lastSent[id], make(chan struct{})
-	if !onFiles {
-		ctx, r.lastSent[id] = r.ctx, sent
-	}
-	r.sending.Go(func() {
-		defer close(sent)
-		if previous != nil {
-			<-previous
-		}
-		done, err := run.Do(ctx, command)
-		result <- outcome{done, err}
-	})
-	return result
 }

@@ -28,8 +28,8 @@ var labels = [rowCount]string{"Folder", "Agent", "Model", "Effort", "Workspace",
 
 const labelWidth = len("Workspace")
 
-// A sheet is the form's rows. On a row of choices, the field holds the prompt.
-type sheet struct {
+// A fieldset is the form's rows. On a row of choices, the field holds the prompt.
+type fieldset struct {
 	starter api.Starter
 	wanted  api.Conversation
 	focus   row
@@ -45,7 +45,7 @@ type sheet struct {
 	models  map[string][]string
 }
 
-func (s *sheet) value(r row) *string {
+func (s *fieldset) value(r row) *string {
 	w := &s.wanted
 	return [rowCount]*string{&w.Folder, &w.Agent, &w.Model, &w.Effort, &w.Workspace, &w.Prompt}[r]
 }
@@ -53,7 +53,7 @@ func (s *sheet) value(r row) *string {
 func (r row) isText() bool { return r == folderRow || r == modelRow || r == promptRow }
 
 // typed returns the value that the field holds.
-func (s *sheet) typed() *string {
+func (s *fieldset) typed() *string {
 	if s.focus.isText() {
 		return s.value(s.focus)
 	}
@@ -61,7 +61,7 @@ func (s *sheet) typed() *string {
 }
 
 // options lists the choices of a row, or the suggestions for its text. The default is "".
-func (s *sheet) options(r row) []string {
+func (s *fieldset) options(r row) []string {
 	switch efforts := s.offer.Efforts[s.wanted.Agent]; {
 	case r == folderRow:
 		return s.folders
@@ -77,10 +77,10 @@ func (s *sheet) options(r row) []string {
 	return nil
 }
 
-func (s *sheet) shows(r row) bool { return r != effortRow || len(s.options(r)) > 0 }
+func (s *fieldset) shows(r row) bool { return r != effortRow || len(s.options(r)) > 0 }
 
-// Key implements [view.Sheet].
-func (s *sheet) Key(_ *view.Context, key, value string) (string, view.Request) {
+// Key implements [view.Fieldset].
+func (s *fieldset) Key(_ *view.Context, key, value string) (string, view.Request) {
 	*s.typed() = value
 	request := view.Handled
 	switch onChoice := !s.focus.isText(); {
@@ -102,7 +102,7 @@ func (s *sheet) Key(_ *view.Context, key, value string) (string, view.Request) {
 	return *s.typed(), request
 }
 
-func (s *sheet) next(step row) row {
+func (s *fieldset) next(step row) row {
 	r := (s.focus + step) % rowCount
 	if !s.shows(r) {
 		r = (r + step) % rowCount
@@ -110,7 +110,7 @@ func (s *sheet) next(step row) row {
 	return r
 }
 
-func (s *sheet) moveTo(r row) view.Request {
+func (s *fieldset) moveTo(r row) view.Request {
 	left := s.focus
 	s.focus, s.wanted.Folder, s.wanted.Model = r, strings.TrimSpace(s.wanted.Folder), strings.TrimSpace(s.wanted.Model)
 	if left == folderRow {
@@ -119,7 +119,7 @@ func (s *sheet) moveTo(r row) view.Request {
 	return view.Handled
 }
 
-func (s *sheet) choose(step int) {
+func (s *fieldset) choose(step int) {
 	options, value := s.options(s.focus), s.value(s.focus)
 	if len(options) == 0 {
 		return
@@ -133,8 +133,8 @@ func (s *sheet) choose(step int) {
 	}
 }
 
-// Lines implements [view.Sheet]. Where lines are short, the rows furthest from the focus go.
-func (s *sheet) Lines(vc *view.Context, field func(w, most int) []string, problem string, w, most int) []string {
+// Lines implements [view.Fieldset]. Where lines are short, the rows furthest from the focus go.
+func (s *fieldset) Lines(vc *view.Context, field func(w, most int) []string, problem string, w, most int) []string {
 	th, room := vc.Theme, w-labelWidth-3
 	foot := []string{vc.HintLine(s.hints(vc), w)}
 	if s.problem != nil {
@@ -162,8 +162,8 @@ func (s *sheet) Lines(vc *view.Context, field func(w, most int) []string, proble
 	return lines[:min(len(lines), most)]
 }
 
-// describe shows a row's value, or its choices from late enough for the chosen one to show.
-func (s *sheet) describe(vc *view.Context, r row, w int) string {
+// describe shows a row's value, or its choices.
+func (s *fieldset) describe(vc *view.Context, r row, w int) string {
 	th, value, options := vc.Theme, *s.value(r), s.options(r)
 	switch home, _ := os.UserHomeDir(); {
 	case r == modelRow && value == "":
@@ -176,21 +176,14 @@ func (s *sheet) describe(vc *view.Context, r row, w int) string {
 	case r.isText():
 		return text.Cut(text.Short(value), w, th.Glyphs.Ellipsis)
 	}
-	chosen, parts := max(slices.Index(options, value), 0), make([]string, len(options))
+	names := make([]string, len(options))
 	for i, option := range options {
-		name := text.Short(cmp.Or(option, "default"))
-		if parts[i] = th.Dim.Paint(th.Glyphs.RadioOff + " " + name); i == chosen {
-			parts[i] = th.Strong.Paint(th.Glyphs.RadioOn + " " + name)
-		}
+		names[i] = cmp.Or(option, "default")
 	}
-	from := 0
-	for from < chosen && text.Width(strings.Join(parts[from:chosen+1], "  ")) >= w {
-		from++
-	}
-	return text.Cut(strings.Join(parts[from:], "  "), w, th.Glyphs.Ellipsis)
+	return vc.ChoiceLine(names, max(slices.Index(options, value), 0), w)
 }
 
-func (s *sheet) hints(vc *view.Context) []view.Hint {
+func (s *fieldset) hints(vc *view.Context) []view.Hint {
 	g, cancel := &vc.Theme.Glyphs, view.Hint{Key: "esc", Does: "cancel"}
 	switch {
 	case s.focus == promptRow:

@@ -1,4 +1,4 @@
-package ui
+package runlist
 
 import (
 	"math"
@@ -9,10 +9,10 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
-// transport moves a replay through time.
-func (m *model) transport(vc *view.Context, action keys.Action) view.Request {
+// Act takes the keys that move a replay through time.
+func (r *List) Act(vc *view.Context, action keys.Action) view.Request {
 	const seekParts = 20
-	p, at := m.runs.player(vc.Run), vc.Run.Position
+	p, at := r.player(vc.Run), vc.Run.Position
 	if !vc.Replay || p == nil {
 		return nil
 	}
@@ -32,9 +32,9 @@ func (m *model) transport(vc *view.Context, action keys.Action) view.Request {
 	case keys.SeekBack:
 		p.Seek(at.At - at.Length/seekParts - 1)
 	case keys.NextPrompt, keys.PreviousPrompt:
-		return m.jump(p, p.JumpToPrompt, action == keys.NextPrompt, "No agent asked anything in this run.")
+		return jump(p, p.JumpToPrompt, action == keys.NextPrompt, "No agent asked anything in this run.")
 	case keys.NextFailure, keys.PreviousFailure:
-		return m.jump(p, p.JumpToError, action == keys.NextFailure, "Nothing failed in this run.")
+		return jump(p, p.JumpToError, action == keys.NextFailure, "Nothing failed in this run.")
 	default:
 		return nil
 	}
@@ -50,7 +50,7 @@ func step(p *replay.Player, by int) {
 }
 
 // jump goes to the next or the previous marker, round the ends, and selects it.
-func (m *model) jump(p *replay.Player, to func(forward bool) (caseIndex int, ok bool), forward bool, none view.Tell) view.Request {
+func jump(p *replay.Player, to func(forward bool) (caseIndex int, ok bool), forward bool, none view.Tell) view.Request {
 	index, ok := to(forward)
 	if before := p.Position(); !ok {
 		if forward {
@@ -63,22 +63,24 @@ func (m *model) jump(p *replay.Player, to func(forward bool) (caseIndex int, ok 
 			return none
 		}
 	}
-	m.refresh()
-	c := p.State().Case(index)
+	// The context has the state of the new moment only once a request has been carried out.
+	return view.All{view.Handled, view.Step(func(vc *view.Context) view.Request { return showLatest(vc, p.State().Case(index)) })}
+}
+
+// showLatest goes to the row that a case opened or closed last, and puts its prompt on the card.
+func showLatest(vc *view.Context, c *state.Case) view.Request {
 	row, ok := latestChange(c)
 	if !ok {
-		return view.Handled
+		return nil
 	}
-	id := m.vc.Run.ID(c, nil)
-	if m.showRow(view.ShowRow{Case: id, Row: row}); row == c.Rows.Len()-1 {
-		m.panes.stream.Follow()
-	}
-	for _, prompt := range m.vc.Inbox {
+	id := vc.Run.ID(c, nil)
+	show := view.ShowRow{Case: id, Row: row, Follow: row == c.Rows.Len()-1}
+	for _, prompt := range vc.Inbox {
 		if prompt.Run == id.Run && prompt.Case == id.Case && prompt.Row == row {
-			return view.ShowPrompt{Prompt: prompt}
+			return view.All{show, view.ShowPrompt{Prompt: prompt}}
 		}
 	}
-	return view.Handled
+	return show
 }
 
 // latestChange returns the row that a case opened or closed last.
@@ -92,7 +94,8 @@ func latestChange(c *state.Case) (latest int, ok bool) {
 	return latest, offset > 0
 }
 
-func transportHints(vc *view.Context) []view.Hint {
+// Hints lists the keys of a replay.
+func Hints(vc *view.Context) []view.Hint {
 	if !vc.Replay {
 		return nil
 	}

@@ -7,9 +7,9 @@ import (
 	"github.com/fanloft/fanloft/runner/state"
 )
 
-// A squeeze maps the time of a run to that of the timeline, on which each long
+// A timeScale maps the time of a run to that of the timeline, on which each long
 // wait takes the same short span.
-type squeeze struct {
+type timeScale struct {
 	cuts []cut
 	span time.Duration
 }
@@ -20,15 +20,15 @@ type cut struct {
 	start time.Duration
 }
 
-// newSqueeze gives a wait about waitCells of so many cells, and all waits
+// newTimeScale gives a wait about waitCells of so many cells, and all waits
 // together no more than half the room of the work.
-func newSqueeze(waits []state.Wait, end time.Duration, cells int) squeeze {
+func newTimeScale(waits []state.Wait, end time.Duration, cells int) timeScale {
 	const waitCells = 4
 	work := end
 	for _, wait := range waits {
 		work -= wait.To - wait.From
 	}
-	s := squeeze{span: max(work*waitCells/time.Duration(max(cells, 2*waitCells*len(waits))), time.Millisecond)}
+	s := timeScale{span: max(work*waitCells/time.Duration(max(cells, 2*waitCells*len(waits))), time.Millisecond)}
 	var saved time.Duration
 	for _, wait := range waits {
 		if length := wait.To - wait.From; length > 2*s.span {
@@ -39,7 +39,7 @@ func newSqueeze(waits []state.Wait, end time.Duration, cells int) squeeze {
 }
 
 // shown returns where a time of the run lies on the timeline.
-func (s squeeze) shown(at time.Duration) time.Duration {
+func (s timeScale) shown(at time.Duration) time.Duration {
 	i := sort.Search(len(s.cuts), func(i int) bool { return s.cuts[i].From > at })
 	if i == 0 {
 		return at
@@ -52,7 +52,7 @@ func (s squeeze) shown(at time.Duration) time.Duration {
 }
 
 // real is the reverse of shown.
-func (s squeeze) real(at time.Duration) time.Duration {
+func (s timeScale) real(at time.Duration) time.Duration {
 	i := sort.Search(len(s.cuts), func(i int) bool { return s.cuts[i].start > at })
 	if i == 0 {
 		return at

@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fanloft/fanloft/runner/api"
+)
+
+func (a *app) sendCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use: "send RUN TEXT", Short: "Give an agent a message, also in a run that has ended", Args: operands(2, 2),
+		Long: "It returns at once. fanloft wait then waits for the turn that takes the message.", ValidArgsFunction: firstOperand(a.runNames),
+	}
+	id := declareCase(c)
+	a.runs.declare(c.Flags())
+	c.RunE = action(func(operands []string) error {
+		if strings.TrimSpace(operands[0]) == "" || strings.TrimSpace(operands[1]) == "" {
+			return usageErrorf("neither the run's name nor the message can be empty")
+		}
+		run, done, err := a.open(operands[0])
+		if err != nil {
+			return err
+		}
+		defer done()
+		if cases := run.Summary().Cases; *id == "" && cases > 1 {
+			return usageErrorf("the run has %d cases; name one with --case", cases)
+		}
+		_, err = run.Do(context.Background(), api.Send{Case: *id, Text: operands[1]})
+		return err
+	})
+	return c
+}
+
+func declareCase(c *cobra.Command) *string {
+	return c.Flags().String("case", "", "the `ID` of the case, where the run has several")
+}

@@ -178,6 +178,7 @@ func TestAnAnswerGoesToTheRunThatAsked(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := startStage(t, 1)
 		r := rigOn(t, client.New(s.run), Options{})
+		r.wait(2 * time.Second) // for the cursor to settle on it
 		asked := &api.Prompt{Prompt: askToRun("1", "make there"), Run: "other", N: 1, Case: "fix"}
 		other := &summaryOnly{summary: api.Summary{RunStarted: journal.RunStarted{ID: "other"}, Title: "elsewhere", Live: true, Prompts: []*api.Prompt{asked}}}
 		r.client.Add(other)

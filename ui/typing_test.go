@@ -50,6 +50,7 @@ func (r *rig) typeStrayLines(run *spy, open func()) {
 	random, comments := rand.New(rand.NewPCG(1, 2)), r.reviews.Unsent()
 	reset := func() {
 		r.form, r.confirmation, r.views, r.card = nil, nil, nil, card.New()
+		r.panes.reset() // a filter would leave the next line no case to act on
 		open()
 		r.send(nil)
 	}

@@ -84,14 +84,14 @@ func startedByAgent(agents []native.Agent, pid int) bool {
 	return slices.ContainsFunc(agents, func(agent native.Agent) bool { return agent.Started(pid) })
 }
 
-// ErrAgent refuses a process that would let an agent approve itself.
-var ErrAgent = errors.New("this command was started by an agent, and agents may not answer for you; use a terminal of your own, or set agents_may_answer in the settings")
+// errAgent refuses a process that would let an agent approve itself.
+var errAgent = errors.New("this command was started by an agent, and agents may not answer for you; use a terminal of your own, or set agents_may_answer in the settings")
 
-// Vet returns [ErrAgent] for a descendant of any agent that fanloft runs or can
+// Vet returns errAgent for a descendant of any agent that fanloft runs or can
 // watch, unless the settings allow those to answer.
 func (c Config) Vet(pid int) error {
 	if !c.Settings.AgentsMayAnswer && (proc.StartedByAgent(pid) || startedByAgent(c.Agents, pid)) {
-		return ErrAgent
+		return errAgent
 	}
 	return nil
 }

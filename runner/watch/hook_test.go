@@ -232,7 +232,7 @@ func TestTheHookRefusesAnAgent(t *testing.T) {
 	s.Append(m.home+"/sessions/parent.json", fmt.Sprintf(`{"pid":%d,"sessionId":"parent"}`, os.Getpid()))
 	live := m.watcher.Live(t.Context())
 	request := live[slices.IndexFunc(live, func(s *Session) bool { return s.id == "s" })].view.Load().requests[0]
-	if err := request.offer.Answer(t.Context(), &approved); err == nil || err.Error() != ErrAgent.Error() {
+	if err := request.offer.Answer(t.Context(), &approved); err == nil || err.Error() != errAgent.Error() {
 		t.Errorf("the answer got %v", err)
 	}
 	if s.Kill(); output() != "" {

@@ -47,8 +47,8 @@ func (c *Command) Run(ctx context.Context, stdin io.Reader, stdout, stderr io.Wr
 	return c.outcome(context.WithoutCancel(ctx), err)
 }
 
-// ErrNothingToCommit reports that the worktree's branch has all of the case's work.
-var ErrNothingToCommit = errors.New("there is nothing to commit")
+// errNothingToCommit reports that the worktree's branch has all of the case's work.
+var errNothingToCommit = errors.New("there is nothing to commit")
 
 // Commit stages the case's work in its worktree, and returns the command that
 // commits it. With no message, that opens the user's editor. Files that only
@@ -59,7 +59,7 @@ func (i Info) Commit(ctx context.Context, message string) (*Command, error) {
 		return nil, err
 	}
 	if len(work) == 0 {
-		return nil, ErrNothingToCommit
+		return nil, errNothingToCommit
 	}
 	if operation := operationIn(i.GitDir); operation != "" {
 		return nil, fmt.Errorf("the worktree is in the middle of a %s", operation)

@@ -9,8 +9,8 @@ import (
 	"slices"
 )
 
-// ErrNothingToMerge reports that the user's branch has the worktree's commits.
-var ErrNothingToMerge = errors.New("there is nothing to merge")
+// errNothingToMerge reports that the user's branch has the worktree's commits.
+var errNothingToMerge = errors.New("there is nothing to merge")
 
 // Merge returns the command that merges the worktree's commits into the branch
 // that the user has checked out. It refuses a merge that would conflict, and the
@@ -38,9 +38,9 @@ func (i Info) Merge(ctx context.Context) (*Command, error) {
 	}
 	switch {
 	case (tip == i.Start || merged(ctx)) && len(uncommitted) > 0:
-		return nil, fmt.Errorf("%w: commit the case's work first", ErrNothingToMerge)
+		return nil, fmt.Errorf("%w: commit the case's work first", errNothingToMerge)
 	case tip == i.Start || merged(ctx):
-		return nil, fmt.Errorf("%w: %s has all of the case's commits", ErrNothingToMerge, into)
+		return nil, fmt.Errorf("%w: %s has all of the case's commits", errNothingToMerge, into)
 	}
 	if err := i.checkMerge(ctx, head, tip); err != nil {
 		return nil, fmt.Errorf("nothing was merged, and your checkout is as it was: %w", err)

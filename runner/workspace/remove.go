@@ -24,9 +24,9 @@ type Losses struct {
 // None reports whether the workspace can go without a confirmation.
 func (l Losses) None() bool { return len(l.Commits) == 0 && len(l.Files) == 0 }
 
-// ErrWouldLose reports that a workspace was kept, since it holds more than
+// errWouldLose reports that a workspace was kept, since it holds more than
 // the operator agreed to lose.
-var ErrWouldLose = errors.New("the workspace holds work that would be lost")
+var errWouldLose = errors.New("the workspace holds work that would be lost")
 
 // Losses names what [Info.Remove] would destroy, ignored files included.
 func (i Info) Losses(ctx context.Context) (Losses, error) {
@@ -61,7 +61,7 @@ func (i Info) Remove(ctx context.Context, agreed Losses) error {
 	}
 	more := slices.DeleteFunc(slices.Concat(now.Commits, now.Files), func(name string) bool { return accepted[name] })
 	if len(more) > 0 {
-		return fmt.Errorf("%w: %d in all, such as %q", ErrWouldLose, len(more), more[0])
+		return fmt.Errorf("%w: %d in all, such as %q", errWouldLose, len(more), more[0])
 	}
 	return i.discard(ctx)
 }

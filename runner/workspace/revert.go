@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// ErrChanged reports that a file is no longer as the diff showed it.
-var ErrChanged = errors.New("has changed since this diff was made, so nothing was reverted")
+// errChanged reports that a file is no longer as the diff showed it.
+var errChanged = errors.New("has changed since this diff was made, so nothing was reverted")
 
 var objectName = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
 
@@ -44,7 +44,7 @@ func (i Info) revert(ctx context.Context, ref HunkRef) (string, error) {
 	case err != nil:
 		return "", err
 	case changed[c.path] || changed[c.oldPath]:
-		return "", fmt.Errorf("%s %w", name, ErrChanged)
+		return "", fmt.Errorf("%s %w", name, errChanged)
 	case c.submodule():
 		return "", fmt.Errorf("%s is a submodule, which only git can take back", name)
 	case file.Diff == noContents:

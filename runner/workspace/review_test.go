@@ -78,7 +78,7 @@ func TestRevertOneOfTwoTwins(t *testing.T) {
 		runtest.Equal(t, "code", sh(t, info.Dir, "grep -n retry code; perm code"), "16:retry 5\r\n26:retry 3\r\n-rw-------")
 		runtest.Equal(t, "hunks left", len(diffOf(t, info, WholeCase).Files[0].Hunks), 1)
 		_, err := info.Revert(t.Context(), hunks[0].Ref)
-		wantError(t, err, ErrChanged, "code")
+		wantError(t, err, errChanged, "code")
 		if info.Kind != Here {
 			apply(t, info)
 			runtest.Equal(t, "applied", contents(t, info.Source)["/code"], contents(t, info.Root)["/code"])
@@ -104,7 +104,7 @@ func TestAnEditByHand(t *testing.T) {
 		file := diffOf(t, info, WholeCase).Files[0]
 		sh(t, info.Dir, "echo mine >>a")
 		_, err := info.Revert(t.Context(), file.Hunks[0].Ref)
-		wantError(t, err, ErrChanged, "a")
+		wantError(t, err, errChanged, "a")
 		_, err = info.Revert(t.Context(), HunkRef{From: "--output=x", To: file.Ref.To, Path: "a"})
 		wantError(t, err, nil, "no such hunk")
 		runtest.Equal(t, "amending", info.Amend(t.Context(), file.Ref), nil)
@@ -148,12 +148,12 @@ ssh-keygen -q -t ed25519 -N '' -f ../key; git config gpg.format ssh; git config 
 	t.Setenv("GIT_EDITOR", "echo Typed >")
 	info := prepare(t, m, Worktree, dir)
 	_, err := info.Commit(t.Context(), "")
-	wantError(t, err, ErrNothingToCommit, "")
+	wantError(t, err, errNothingToCommit, "")
 	sh(t, info.Dir, "echo 21 >>a; echo new >made; git add -A")
 	info = m.Finish(t.Context(), info)
 	sh(t, info.Dir, "echo teardown | tee coverage >>made")
 	_, err = info.Merge(t.Context())
-	wantError(t, err, ErrNothingToMerge, "commit the case's work first")
+	wantError(t, err, errNothingToMerge, "commit the case's work first")
 
 	_, err = foreground(info.Commit(t.Context(), ""))
 	runtest.Equal(t, "committing", err, nil)
@@ -165,7 +165,7 @@ ssh-keygen -q -t ed25519 -N '' -f ../key; git config gpg.format ssh; git config 
 	runtest.Equal(t, "merging", []any{text, err}, []any{"Merged " + info.Branch + " into main.", nil})
 	runtest.Equal(t, "the merge", sh(t, dir, "git log -1 --format=%an; git cat-file commit HEAD | grep -c -e gpgsig -e Hooked; git status --porcelain"), "User\n2\n M sub/c\n?? untracked")
 	_, err = info.Merge(t.Context())
-	wantError(t, err, ErrNothingToMerge, "main has all")
+	wantError(t, err, errNothingToMerge, "main has all")
 	sh(t, dir, `rm -rf "$HOME/the: runs"; git worktree prune; git fsck`)
 }
 

@@ -357,7 +357,7 @@ echo x >>a; echo x >notes; echo x >y.log; git init -q nested; mkdir -p ro/in; ch
 		}
 		sh(t, info.Dir, "echo x >later")
 		for _, agreed := range []Losses{{}, l} {
-			if err := info.Remove(t.Context(), agreed); !errors.Is(err, ErrWouldLose) || !exists(info.Dir+"/notes") {
+			if err := info.Remove(t.Context(), agreed); !errors.Is(err, errWouldLose) || !exists(info.Dir+"/notes") {
 				t.Fatalf("removed more than was agreed: %v", err)
 			}
 		}
@@ -382,7 +382,7 @@ func TestABranchOutlivesItsDeletedFolder(t *testing.T) {
 	dir, m := project(t, dirty)
 	info := prepare(t, m, Worktree, dir)
 	sh(t, info.Dir, `git commit -qam work; rm -rf "$PWD"`)
-	if err := info.Remove(t.Context(), Losses{}); !errors.Is(err, ErrWouldLose) {
+	if err := info.Remove(t.Context(), Losses{}); !errors.Is(err, errWouldLose) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -22,10 +22,10 @@ const (
 	maxChanges = 100
 )
 
-// AddContext fills in Line and InFile, and the Old of a whole file. read returns
+// addContext fills in Line and InFile, and the Old of a whole file. read returns
 // a file's content, or "". Unless the call waits for approval, the agent may
 // have made the change already. A change that does not fit stays as it is.
-func AddContext(changes []drivers.Change, read func(path string) string, waits bool) {
+func addContext(changes []drivers.Change, read func(path string) string, waits bool) {
 	// files holds what the changes so far leave of each file, or "" if unknown.
 	files := map[string]string{}
 	for i := range changes[:min(len(changes), maxChanges)] {

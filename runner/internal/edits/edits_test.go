@@ -33,7 +33,7 @@ func TestAChangeGetsWholeLinesAndThreeOfContext(t *testing.T) {
 		"ambiguous":         {"1 1\n", true, []drivers.Change{fragment}, ""},
 		"everywhere":        {"1\n1\n", true, []drivers.Change{{Fragment: true, Old: "1", New: "2", Everywhere: true}}, "@@ -1,2 +1,2 @@\n-1\n-1\n+2\n+2\n"},
 	} {
-		AddContext(c.changes, func(string) string { return c.file }, c.waits)
+		addContext(c.changes, func(string) string { return c.file }, c.waits)
 		if got := c.changes[len(c.changes)-1].InFile; got != c.want {
 			t.Errorf("%s: got\n%s\nwant\n%s", name, got, c.want)
 		}

@@ -11,7 +11,7 @@ import (
 // maxReadBytes is the largest file that is read to show an edit in.
 const maxReadBytes = 1 << 20
 
-// InWorkspace returns the call with the context of its changes, as [AddContext]
+// InWorkspace returns the call with the context of its changes, as addContext
 // finds it. It reads nothing outside dir.
 func InWorkspace(call *drivers.ToolCall, dir string, waits bool) *drivers.ToolCall {
 	if call == nil || len(call.Action.Changes) == 0 {
@@ -19,7 +19,7 @@ func InWorkspace(call *drivers.ToolCall, dir string, waits bool) *drivers.ToolCa
 	}
 	copied := *call
 	copied.Action.Changes = slices.Clone(call.Action.Changes)
-	AddContext(copied.Action.Changes, func(path string) string { return contentOf(dir, path) }, waits)
+	addContext(copied.Action.Changes, func(path string) string { return contentOf(dir, path) }, waits)
 	return &copied
 }
 

@@ -11,6 +11,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/ui/internal/keys"
 	"github.com/fanloft/fanloft/ui/internal/tty"
 )
 
@@ -210,6 +212,20 @@ func TestReadingTimeCountsFromTheTerminalsReceipt(t *testing.T) {
 			if r.play(0, []stroke{{step.wait, "y"}}); len(s.approved()) != step.approved {
 				t.Fatalf("step %d approved %v:\n%s", i, s.approved(), r.frame)
 			}
+		}
+	})
+}
+
+func TestAQuitKeyOfDLeavesAWayToDetach(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		run := spyOn(startStage(t, 1))
+		r := newRig(t, run, false)
+		r.vc.Keys = must(keys.New(map[keys.Action][]string{keys.Quit: {"d"}, keys.Changes: {"f5"}}))
+		r.wait(time.Second)
+		r.tap("d")
+		r.see("enter or d stop and quit", "l leave it running")
+		if r.tap("l"); len(run.commands) != 1 || <-run.commands != (api.Detach{}) {
+			t.Errorf("it did not detach:\n%s", r.frame)
 		}
 	})
 }

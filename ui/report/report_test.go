@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"encoding/xml"
+	"errors"
 	"flag"
 	"io"
 	"os"
@@ -18,10 +19,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/compare"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/runner/store"
+	"github.com/fanloft/fanloft/runner/watch"
 )
 
 var update = flag.Bool("update", false, "rewrite the files in testdata")
@@ -324,5 +327,29 @@ func TestSubagentsStandUnderTheirCalls(t *testing.T) {
 		"main called second", "> b started.", "> > c started.", "> b notice: late", "main notice: meanwhile",
 	}; !slices.Equal(got, want) {
 		t.Errorf("the transcript is\n%s", &out)
+	}
+}
+
+func TestTextStaysTextInTheListsOfAllRuns(t *testing.T) {
+	const odd = "a\x1b[2J\x1b]0;b\a\u009b\rc"
+	summary := &api.Summary{
+		RunStarted: journal.RunStarted{ID: odd, File: odd, Folder: odd, Repo: odd, Branch: odd, Conversation: true, Source: odd}, Title: odd, Problem: odd,
+	}
+	runs, rows := []*api.Summary{summary, {Unreadable: true, Problem: odd}}, []watch.UsageRow{{Key: odd, Title: odd}}
+	call := &drivers.ToolCall{Name: odd, Action: drivers.Action{Command: odd, Dir: odd}}
+	prompts := []*api.Prompt{{Prompt: &drivers.Prompt{Text: odd, Call: call, Extra: []string{odd}}, Run: odd, Case: odd, Path: []string{odd}, ReadOnly: odd}}
+	waiting := Waiting{Prompts: prompts, Turns: []api.Turn{{Run: odd, Case: odd, Text: odd}}, Runs: map[string]*api.Summary{odd: summary}}
+	session := state.New()
+	session.RunStarted, session.Title = summary.RunStarted, odd
+
+	var out strings.Builder
+	lines := slices.Concat(List(runs), Inbox(waiting), Usage(watch.BySession, rows), []string{Gist(prompts[0].Prompt)})
+	if err := errors.Join(writeLines(&out, lines), ListJSON(&out, runs), InboxJSON(&out, prompts), UsageJSON(&out, rows), Details(&out, session, odd)); err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.SplitSeq(out.String(), "\n") {
+		if strings.ContainsFunc(line, unicode.IsControl) {
+			t.Errorf("this is not only text: %q", line)
+		}
 	}
 }

@@ -59,7 +59,7 @@ func Details(w io.Writer, run *state.Run, dir string) error {
 	if run.Source == "" {
 		lines = append(lines, "Stored in: "+text.Line(dir), "")
 	} else {
-		lines = append(lines, "Title: "+text.Line(run.Title), fmt.Sprintf("Started elsewhere: %s, in %s", run.Source, text.Line(run.Folder)), "")
+		lines = append(lines, "Title: "+text.Line(run.Title), fmt.Sprintf("Started elsewhere: %s, in %s", text.Line(run.Source), text.Line(run.Folder)), "")
 	}
 	return writeLines(w, append(lines, everyAttempt(run, facts)...))
 }

@@ -34,13 +34,13 @@ type fieldset struct {
 	wanted  api.Conversation
 	focus   row
 
-	// offer is that of the folder, or problem says why there is none. asked counts
+	// offer has the choices for the folder, or problem says why not. asked counts
 	// the requests for one, and offered is set once one has come.
 	offer   api.Offer
 	problem error
 	asked   int
 	offered bool
-	// folders and, by agent, models are those of recent runs, the latest first.
+	// folders and models, by agent, come from recent runs, the latest first.
 	folders []string
 	models  map[string][]string
 }

@@ -23,8 +23,8 @@ func Draw(vc *view.Context, c *view.Confirm, window *view.Window, w, maxHeight i
 		}
 	}
 	hints := []view.Hint{{Key: "enter", Does: c.Verb}}
-	if !c.Grants {
-		hints[0].Key += " or " + vc.Keys.Key(c.Action)
+	if key := vc.Keys.Key(c.Action); key != "" && !c.Grants {
+		hints[0].Key += " or " + key
 	}
 	if c.Or != nil {
 		hints = append(hints, view.Hint{Key: c.Or.Key, Does: c.Or.Verb})

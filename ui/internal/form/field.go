@@ -67,7 +67,7 @@ func (f *field) insert(s string) error {
 
 func (f *field) edit(msg tea.KeyMsg) { f.area, _ = f.area.Update(msg) }
 
-// lines shows at most so many lines, that of the cursor among them.
+// lines shows at most so many lines, always with the cursor's.
 func (f *field) lines(vc *view.Context, w, most int, secret bool) (lines []string, hidden int) {
 	safe := func(raw []rune) string {
 		if secret {

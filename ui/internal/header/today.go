@@ -21,8 +21,8 @@ const leastPause, pauseFactor = 5 * time.Second, 100
 // that in its summary. Only for one that started before must the files be read.
 type today struct {
 	spentSince SpentSince
-	// overnight is the last reading, by run. It counts from midnight, and holds as long
-	// as the total of those runs is still covered tokens.
+	// overnight is the last reading, by run, and counts from midnight. covered is all
+	// that those runs had spent by then: while it is the same, so is the reading.
 	overnight map[string]state.Tally
 	midnight  time.Time
 	covered   int64

@@ -4,6 +4,7 @@
 package keys
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -132,6 +133,11 @@ func (m *Map) Key(action Action) string {
 		return e.Keys[0]
 	}
 	return ""
+}
+
+// Mention is [Map.Key] for a sentence. An action with no key can still be run from the help.
+func (m *Map) Mention(action Action) string {
+	return cmp.Or(m.Key(action), fmt.Sprintf("%q in the help", action))
 }
 
 // Hint returns the word for an action in the footer.

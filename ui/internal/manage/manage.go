@@ -104,9 +104,13 @@ func quit(vc *view.Context) view.Request {
 		return view.Quit{}
 	}
 	detach := view.Do{Run: summary.ID, Command: api.Detach{}, Then: func(*view.Context, api.Result) view.Request { return view.Quit{AfterDetach: true} }}
+	detachKey := "d"
+	if vc.Keys.Action(detachKey) == keys.Quit { // a second tap of that confirms
+		detachKey = "l"
+	}
 	return view.Confirm{
 		Action: keys.Quit, Verb: "stop and quit", Lines: []string{"Quit, and stop " + text.Count(summary.Unfinished(), "unfinished case") + "?"},
 		Then: view.All{view.Do{Run: summary.ID, Command: api.Shutdown{Reason: "the operator quit"}}, view.Quit{AfterRuns: true}},
-		Or:   &view.Alternative{Key: "d", Verb: "leave it running", Then: detach},
+		Or:   &view.Alternative{Key: detachKey, Verb: "leave it running", Then: detach},
 	}
 }

@@ -72,7 +72,7 @@ func (r *review) comment(vc *view.Context) view.Request {
 	}
 	c, note := r.reader.current().comment, "To drop it, leave the field empty."
 	if c == nil {
-		c, note = &comment{id: rand.Text()}, "It is kept until "+vc.Keys.Key(keys.SendComments)+" sends all of your comments."
+		c, note = &comment{id: rand.Text()}, "It is kept until "+vc.Keys.Mention(keys.SendComments)+" sends all of your comments."
 		c.attach(r.reader.rows, r.reader.cursor)
 	}
 	return &view.Form{

@@ -31,8 +31,8 @@ func (rd *reader) current() row {
 	return rd.rows[rd.cursor]
 }
 
-// replace shows other rows. The cursor stays on its line of the diff, and that
-// where it is on the screen. If its file has gone, it goes to the next.
+// replace shows other rows. The cursor stays on its line of the diff, at the same
+// height on the screen. If its file has gone, it goes to the next.
 func (rd *reader) replace(rows []row) {
 	at := 0
 	if current := rd.current(); current.file != nil {

@@ -34,7 +34,7 @@ const (
 
 func (r row) changed() bool { return r.kind == lineRow && (r.text[0] == '+' || r.text[0] == '-') }
 
-// path is that of the row's file, as the agent would name it.
+// path names the row's file as the agent would.
 func (r row) path() string {
 	if r.file == nil {
 		return ""
@@ -94,7 +94,7 @@ type anchor struct {
 	kind rowKind
 	path string
 	line int
-	// texts has that of the row in the middle of those around it.
+	// texts has the text of the row in the middle, and its neighbours' on each side.
 	texts [2*neighbours + 1]string
 }
 

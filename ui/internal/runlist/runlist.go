@@ -26,7 +26,7 @@ const spareJournals = 3
 
 // Options say which of a client's runs are on the screen.
 type Options struct {
-	// Run is the id of the one to show, with those of Beside below it. Without it, all show.
+	// Run is the id of the one run to show, and Beside has others to show below it. Without Run, all show.
 	Run    string
 	Beside []string
 	// Replay makes them read-only. CanWiden lets a screen on one run turn into one on all.
@@ -220,7 +220,7 @@ func (r *List) Revision() int { return r.revision }
 // SetAnswering takes a prompt out of the inbox while its answer is pending or on its way, or puts it back.
 func (r *List) SetAnswering(key string, answering bool) { r.answering[key] = answering }
 
-// Answering reports whether a prompt has been taken out so.
+// Answering reports whether a prompt's answer is pending or on its way.
 func (r *List) Answering(key string) bool { return r.answering[key] }
 
 // Advance takes in the news, and returns the new alerts of the runs that can be acted on from here.

@@ -29,7 +29,7 @@ func (ch *Chooser) Act(vc *view.Context, action keys.Action) view.Request {
 		return ch.mark(vc, numbered(vc, selected))
 	}
 	if _, ok := previous(vc, selected); !ok {
-		return view.Tell("There is no attempt before this one. " + vc.Keys.Key(keys.MarkAttempt) + " marks it, to compare it with any other.")
+		return view.Tell("There is no attempt before this one. " + vc.Keys.Mention(keys.MarkAttempt) + " marks it, to compare it with any other.")
 	}
 	// After a rerun, the view moves on to the latest two.
 	return view.Push{View: newView(action, func(vc *view.Context) [2]view.NodeID {

@@ -17,7 +17,7 @@ const (
 	margin = 3
 )
 
-// An explanation is that of one row, as drawn for a theme and a width.
+// An explanation says how the sides of one row differ, as drawn for a theme and a width.
 type explanation struct {
 	row, width int
 	theme      *theme.Theme

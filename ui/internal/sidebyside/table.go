@@ -29,7 +29,7 @@ type row struct {
 	words      string
 	cells      [2]cell
 	difference compare.Difference
-	// index is that of a line or a file of the alignment, as kind says.
+	// index is into the alignment's lines or its files, as kind says.
 	index, depth int
 	// divergence counts from 1, on the row where one begins.
 	divergence int

@@ -17,7 +17,7 @@ type rowCache struct {
 type rowLayout struct {
 	run string
 	th  *theme.Theme
-	// width is that of the text, beside the glyphs.
+	// width leaves out the times and the glyphs.
 	width int
 	query string
 	mixed bool

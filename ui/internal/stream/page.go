@@ -118,7 +118,7 @@ func (p page) walk(at scrollPos, lines int) scrollPos {
 	return at
 }
 
-// ending returns the top of a window whose last line is that of a row.
+// ending returns the top of a window that ends with a row.
 func (p page) ending(position int) scrollPos {
 	last := scrollPos{position: position, part: len(p.row(position).parts) - 1}
 	return p.walk(last, p.size(last)-max(p.height, 1))

@@ -33,7 +33,7 @@ type tiles struct {
 	parent view.NodeID
 	cursor int
 	chosen bool
-	// tails are those of the last frame, by agent index.
+	// tails are kept from the last frame, by agent index.
 	tails map[int32]*stream.Tail
 
 	grid          grid

@@ -131,8 +131,8 @@ func (t *Tree) selectedAttempt() view.NodeID {
 	return t.wanted.WholeCase()
 }
 
-// addAgents adds those of the case on a line, if it has more than one. It does
-// without recursion, since an agent decides how deep its tree is.
+// addAgents adds the agents of the case on a line, if it has more than one. It does
+// not recurse, since an agent decides how deep its tree is.
 func (t *Tree) addAgents(caseLine int, shown []bool) {
 	run, c := t.nodes[caseLine].Run, t.nodes[caseLine].Case
 	if len(c.Agents) == 1 || shown != nil && !shown[0] {

@@ -10,9 +10,9 @@ import (
 const (
 	// From wideEnough on, a row has everything on one line.
 	wideEnough = 70
-	// leastWidth is that of the box, and activityWidth what it allows for a passing activity.
+	// The box is at least leastWidth wide, and allows activityWidth for what an agent is doing.
 	leastWidth, activityWidth = 28, 14
-	// leastName is how much of a name is kept at the cost of something that matters.
+	// leastName is how much of a name is kept when a warning needs its room.
 	leastName = 16
 )
 

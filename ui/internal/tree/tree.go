@@ -38,11 +38,11 @@ type Tree struct {
 	expanded   []*view.Run
 	filter     string
 
-	// version and shapes are those of the runs when nodes was made.
+	// version and shapes are as they were when nodes was last built.
 	version int
 	shapes  []shape
 	stale   bool
-	// attempt is the earlier one that was selected then.
+	// attempt is the earlier attempt that was selected then.
 	attempt view.NodeID
 }
 
@@ -66,7 +66,7 @@ func (t *Tree) Settle() { t.settled = true }
 // Expanded lists the runs whose lines need their journals.
 func (t *Tree) Expanded() []*view.Run { return slices.Clip(t.expanded) }
 
-// Height is that of a box which holds the lines. The earlier runs count only
+// Height returns what the box needs for its lines. The earlier runs count only
 // while one of them is selected, since there is no end to them.
 func (t *Tree) Height() int {
 	if i := slices.IndexFunc(t.lines, func(l line) bool { return l.heading.earlier }); i > t.window.Cursor {

@@ -67,12 +67,17 @@ func (k *Keyboard) Read(buffer []byte) (int, error) {
 	return copy(buffer, input), err
 }
 
-// awaitReceipts reads those that are on their way, which the shell would print.
+func (k *Keyboard) hasInput(within time.Duration) bool {
+	ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(k.Fd()), Events: unix.POLLIN}}, int(within.Milliseconds()))
+	return ready > 0
+}
+
+// awaitReceipts reads the receipts that are on their way, which the shell would print.
 func (k *Keyboard) awaitReceipts() {
-	const patience = 500 * time.Millisecond
-	owed, deadline := int(k.owed.Swap(0)), time.Now().Add(patience)
+	const longestWait = 500 * time.Millisecond
+	owed, deadline := int(k.owed.Swap(0)), time.Now().Add(longestWait)
 	for buffer := make([]byte, 256); owed > 0 && k.answers.Load() && time.Now().Before(deadline); {
-		if ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(k.Fd()), Events: unix.POLLIN}}, int(patience.Milliseconds())); ready > 0 {
+		if k.hasInput(longestWait) {
 			n, err := k.File.Read(buffer)
 			if err != nil {
 				return
@@ -84,9 +89,8 @@ func (k *Keyboard) awaitReceipts() {
 
 // awaitLine reads a line from a terminal that has been given back.
 func (k *Keyboard) awaitLine(ctx context.Context) {
-	const pollMs = 200
 	for ctx.Err() == nil {
-		if ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(k.Fd()), Events: unix.POLLIN}}, pollMs); ready > 0 {
+		if k.hasInput(200 * time.Millisecond) {
 			_, _ = k.File.Read(make([]byte, 4096)) // the end of the input will do as well
 			return
 		}

@@ -48,7 +48,7 @@ func (v *usage) rows(vc *view.Context) []usageRow {
 	return rows
 }
 
-// columns returns those that fit, from the left unless the sorted one needs the room.
+// columns returns the range of columns that fit, from the left unless the sorted one needs the room.
 func (v *usage) columns(room int) (from, to, width int) {
 	for from, to = 1, 1; to < len(usageColumns) && (to <= v.sorted || width+usageColumns[to].width <= room); to++ {
 		for width += usageColumns[to].width; width > room && from < to; from++ {

@@ -60,7 +60,7 @@ func (vc *Context) Spread(left, right string, w int) string {
 	return text.Fit(text.Cut(left, room-1, vc.Theme.Glyphs.Ellipsis), room) + right
 }
 
-// Beside adds the lines of right to the ends of those of left, which has as many.
+// Beside joins two blocks of the same height, line by line. It reuses left.
 func Beside(left, right []string) []string {
 	for i, line := range right {
 		left[i] += line

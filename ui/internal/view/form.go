@@ -18,7 +18,7 @@ type Form struct {
 	// Start is the text at first, unless there is a draft.
 	Start string
 	// Draft is the name under which the text is kept if the form is left, or if
-	// its command is refused. History is that of the list which Up goes through.
+	// its command is refused. History names the list that Up goes through.
 	Draft, History string
 	// Earlier, oldest first, comes before that list.
 	Earlier    []string

@@ -63,8 +63,8 @@ type Context struct {
 	// Terminal names this screen in the answers that it gives.
 	Terminal string
 
-	// Runs are those on the screen, the Earlier ones last. Run is that of the
-	// selection, or an empty one. It is never nil.
+	// Runs are those on the screen, the Earlier ones last. Run is the selected
+	// one, or an empty one. It is never nil.
 	Runs []*Run
 	Run  *Run
 	// Nodes are the lines of the tree. Selected has no Case if there are none.
@@ -83,7 +83,7 @@ type Context struct {
 
 // A Run is one run as it shows now.
 type Run struct {
-	// Summary is the latest or, if a replay has gone back, that of its moment.
+	// Summary describes the run as it is now or, in a replay, at the moment on show.
 	Summary *api.Summary
 	// State is empty unless the run is selected or expanded, and then catches up
 	// while Loading is set. It can be a few records behind Summary.

@@ -15,6 +15,11 @@ type account struct {
 	Cost  *native.Cost
 }
 
+// covers reports whether the agent's own figure includes a call.
+func (a account) covers(call native.Call) bool {
+	return a.Cost != nil && call.At <= a.Cost.Until.UnixMilli()
+}
+
 // A pricer remembers the price of each model. It is not safe for concurrent use.
 type pricer struct {
 	table prices.Table
@@ -44,10 +49,9 @@ func (p *pricer) estimate(call native.Call) state.Tally {
 // tallies yields each call with its cost. The agent's own figure is shared among
 // the calls that it covers, by their estimates, or by their tokens if some have none.
 func (p *pricer) tallies(a account) iter.Seq2[native.Call, state.Tally] {
-	covers := func(call native.Call) bool { return a.Cost != nil && call.At <= a.Cost.Until.UnixMilli() }
 	var covered state.Tally
 	for _, call := range a.Calls {
-		if covers(call) {
+		if a.covers(call) {
 			covered = covered.Plus(p.estimate(call))
 		}
 	}
@@ -56,7 +60,7 @@ func (p *pricer) tallies(a account) iter.Seq2[native.Call, state.Tally] {
 	return func(yield func(native.Call, state.Tally) bool) {
 		for _, call := range a.Calls {
 			tally := p.estimate(call)
-			if trusted && covers(call) {
+			if trusted && a.covers(call) {
 				share := float64(call.Usage.Total()) / float64(tokens)
 				if covered.Unpriced == 0 && covered.USD > 0 {
 					share = tally.USD / covered.USD

@@ -18,8 +18,9 @@ import (
 	"github.com/fanloft/fanloft/drivers/native"
 )
 
-// indexVersion must change whenever a scanner would make another digest of the same file.
-const indexVersion = 3
+// indexVersion must change whenever the same file would get another digest, or the
+// same run another [runSpending].
+const indexVersion = 4
 
 // An entry is what the index knows of one file.
 type entry struct {

@@ -43,11 +43,11 @@ func (w *Watcher) Usage(ctx context.Context, by Grouping, since time.Time) ([]Us
 	sum := adder{by: by, since: since.UnixMilli(), pricer: newPricer(w.config.Settings.Prices), rows: map[string]*UsageRow{}, days: map[int64]string{}}
 	w.wantHistory()
 	runs, err := w.runAccounts()
-	ours := map[string]time.Time{}
+	ours := map[string]*runSpending{}
 	for _, run := range runs {
 		for _, id := range run.Sessions {
-			if !ours[id].After(run.Until) {
-				ours[id] = run.Until
+			if ours[id] == nil || !ours[id].Until.After(run.Until) {
+				ours[id] = run
 			}
 		}
 		for _, a := range run.Accounts {
@@ -68,15 +68,15 @@ func (w *Watcher) Usage(ctx context.Context, by Grouping, since time.Time) ([]Us
 	return rows, cmp.Or(err, ctx.Err())
 }
 
-// addUp adds what is in no run of ours, which have some sessions up to a time. An
+// addUp adds what is in no run of ours, which are given by their sessions. An
 // original comes before its copies, and so claims the calls that they share.
-func (s *source) addUp(sum *adder, ours map[string]time.Time) {
+func (s *source) addUp(sum *adder, ours map[string]*runSpending) {
 	// One that has a summary has made its claims already.
 	for _, root := range s.roots(func(t *thread) bool { return t.session == nil || t.activeSince(sum.since) }) {
 		own, _ := s.account(root)
 		run, title := s.identify(root, native.Open{})
-		if until, ok := ours[root.id]; ok { // the user may have resumed it since
-			own = account{Calls: slices.DeleteFunc(own.Calls, func(call native.Call) bool { return call.At <= until.UnixMilli() })}
+		if stored := ours[root.id]; stored != nil {
+			own = account{Calls: slices.DeleteFunc(own.Calls, func(call native.Call) bool { return stored.has(root.id, call) })}
 		}
 		spawned := root.session != nil && root.session.spawned
 		if !spawned && !s.project(run.Folder).ignored {
@@ -142,6 +142,22 @@ type runSpending struct {
 	// Sessions are those of its agents, and Until is the time of its last record.
 	Sessions []string
 	Until    time.Time
+	Pauses   []pause
+}
+
+// A pause lasts from the end of a session's case until a message continued that.
+type pause struct {
+	Session  string
+	From, To time.Time
+}
+
+// has reports whether a call of one of the run's sessions is in its accounts. The
+// user may have resumed the session elsewhere, in a pause or after the run.
+func (r *runSpending) has(session string, call native.Call) bool {
+	at := time.UnixMilli(call.At)
+	return !at.After(r.Until) && !slices.ContainsFunc(r.Pauses, func(p pause) bool {
+		return p.Session == session && at.After(p.From) && at.Before(p.To)
+	})
 }
 
 // runAccounts reads the journals that have changed since they were last read.
@@ -177,15 +193,24 @@ func readSpending(dir string, file *journal.File) *runSpending {
 	spending, run := &runSpending{Dir: dir, Size: file.Size()}, state.New()
 	attempts := map[int]*attemptSpending{}
 	var all []*attemptSpending
+	pauses := map[int]pause{} // by case, one that may have begun
 	for record := range file.From(0) {
 		run.Apply(&record)
 		c, at := run.Case(record.Case), run.Started.Add(run.Now)
 		model := ""
 		switch body := record.Body.(type) {
-		case *journal.CaseQueued:
-			if !body.Continued {
-				delete(attempts, record.Case)
+		case *journal.CaseEnded:
+			if c != nil {
+				pauses[c.Index] = pause{Session: c.Session, From: at}
 			}
+			continue
+		case *journal.CaseQueued:
+			if p, paused := pauses[record.Case]; !body.Continued {
+				delete(attempts, record.Case)
+			} else if paused {
+				spending.Pauses = append(spending.Pauses, pause{p.Session, p.From, at})
+			}
+			delete(pauses, record.Case)
 			continue
 		case *journal.PersonaSpend:
 			spending.addApart(body.Spend, at)
@@ -201,6 +226,9 @@ func readSpending(dir string, file *journal.File) *runSpending {
 		}
 		if c == nil {
 			continue
+		}
+		if p, paused := pauses[c.Index]; paused { // its agent is still open
+			pauses[c.Index] = pause{Session: p.Session, From: at}
 		}
 		if attempts[c.Index] == nil {
 			attempts[c.Index] = new(attemptSpending)
@@ -235,20 +263,22 @@ type attemptSpending struct {
 	last drivers.Usage
 }
 
-// follow adds the growth of a tally. Calls in one minute are kept as one.
+// follow adds the growth of a tally. Calls in one minute are kept as one, unless
+// the account's cost covers only the first.
 func (a *attemptSpending) follow(tally state.Tally, model string, at time.Time) {
 	if a.last.Since(tally.Usage) != (drivers.Usage{}) { // a final account has replaced the calls
 		a.Calls, a.last = nil, drivers.Usage{}
 	}
 	call := native.Call{At: at.UnixMilli(), Model: model, Usage: tally.Usage.Since(a.last), Partial: tally.Gaps}
-	switch last := len(a.Calls) - 1; {
+	priced, last := tally.Priced && tally.Unpriced == 0, len(a.Calls)-1
+	switch {
 	case call.Usage == drivers.Usage{}:
-	case last >= 0 && a.Calls[last].Model == model && a.Calls[last].At/60_000 == call.At/60_000:
+	case last >= 0 && a.Calls[last].Model == model && a.Calls[last].At/60_000 == call.At/60_000 && (priced || !a.covers(a.Calls[last])):
 		a.Calls[last].Usage = a.Calls[last].Usage.Plus(call.Usage)
 	default:
 		a.Calls = append(a.Calls, call)
 	}
-	if a.last = tally.Usage; tally.Priced && tally.Unpriced == 0 {
+	if a.last = tally.Usage; priced {
 		a.Cost = &native.Cost{USD: tally.USD, Until: at}
 	}
 }

@@ -1,14 +1,20 @@
 package watch
 
 import (
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
+	ct "github.com/fanloft/fanloft/drivers/claude/claudetest"
 	"github.com/fanloft/fanloft/runner/internal/runtest"
 	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/prices"
+	"github.com/fanloft/fanloft/runner/state"
 )
 
 func TestUsageCountsAnswerersAndJudges(t *testing.T) {
@@ -36,4 +42,61 @@ func TestUsageCountsAnswerersAndJudges(t *testing.T) {
 		tokens[row.Key] = row.Usage.Total()
 	}
 	runtest.Equal(t, "the usage", tokens, map[string]int64{"agent": 1, "persona": 20, "judge": 300})
+}
+
+// usageAfter returns the usage of a run whose one case has records at these seconds.
+func (m *machine) usageAfter(start time.Time, records map[int][]drivers.Body) (total state.Tally) {
+	dir := filepath.Join(m.RunsDir, "run")
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		m.t.Fatal(err)
+	}
+	run := journal.Create(dir)
+	run.Append(&journal.Record{Body: &journal.RunStarted{ID: "run", Started: start}})
+	run.Append(&journal.Record{Case: 1, Body: &journal.CaseAdded{ID: "c"}})
+	for _, second := range slices.Sorted(maps.Keys(records)) {
+		for _, body := range records[second] {
+			run.Append(&journal.Record{At: time.Duration(second) * time.Second, Case: 1, Body: body})
+		}
+	}
+	run.Close()
+
+	w := Start(m.Config)
+	defer w.Close()
+	rows, err := w.Usage(m.t.Context(), BySession, time.Time{})
+	if err != nil {
+		m.t.Fatal(err)
+	}
+	for _, row := range rows {
+		total = total.Plus(row.Tally)
+	}
+	return total
+}
+
+var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
+
+func TestUsageCountsWhatWasDoneElsewhereBetweenOurTurns(t *testing.T) {
+	m := newMachine(t)
+	s := m.session("s")
+	for i, second := range []time.Duration{1, 10, 21, 30} {
+		at := ct.Object{"timestamp": noon.Add(second * time.Second).Format(time.RFC3339)}
+		s.Write(main, ct.With(ct.User("go"), at), ct.With(ct.Says(fmt.Sprint(i), 1<<i, "x"), at))
+	}
+	done := &journal.CaseEnded{Status: journal.Done}
+	total := m.usageAfter(noon, map[int][]drivers.Body{
+		0:  {&journal.CaseStarted{}, &drivers.Identity{Session: "s"}},
+		2:  {&drivers.Spend{Usage: ct.Tokens(1)}, done},
+		20: {&journal.CaseQueued{Continued: true}, &journal.CaseStarted{}, &drivers.Identity{Session: "s"}},
+		22: {&drivers.Spend{Usage: ct.Tokens(4)}, done},
+	})
+	runtest.Equal(t, "the usage", total.Usage, ct.Tokens(15))
+}
+
+func TestUsagePricesTheCallsThatFollowAnAgentsOwnFigure(t *testing.T) {
+	m := newMachine(t)
+	m.Settings.Prices = prices.Table{"m": {Input: 1e6}}
+	total := m.usageAfter(noon, map[int][]drivers.Body{
+		1: {&journal.CaseStarted{}, &drivers.Spend{Model: "m", Usage: drivers.Usage{Input: 1}, Cost: &drivers.Cost{USD: 10}}},
+		2: {&drivers.Spend{Model: "m", Usage: drivers.Usage{Input: 2}}},
+	})
+	runtest.Equal(t, "the cost", total.USD, 12.0)
 }

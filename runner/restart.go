@@ -13,7 +13,7 @@ import (
 var ErrAtWork = errors.New("the run is at work")
 
 // Restart puts a new plan in the place of the run's own, and gives each of its
-// cases another attempt. A case that the plan lacks stays as it is.
+// cases another attempt. A case that the plan lacks stays as it is, but no longer counts.
 func (r *Runner) Restart(plan *suite.Suite, why string) error {
 	defer r.journal.Flush()
 	return r.locked(func() error {
@@ -29,6 +29,7 @@ func (r *Runner) Restart(plan *suite.Suite, why string) error {
 		}
 		started := r.state.RunStarted
 		started.PassRates, started.Spec = plan.PassRates, plan.Store()
+		started.Removed = r.removedBy(plan)
 		r.record(0, &started)
 		r.record(0, &drivers.Notice{Text: why})
 		for _, warning := range plan.Warnings {
@@ -55,6 +56,19 @@ func (r *Runner) Restart(plan *suite.Suite, why string) error {
 		}
 		return nil
 	})
+}
+
+// removedBy returns the ids of the cases that an earlier plan had, and this one lacks.
+// Those that the operator has added were in none.
+func (r *Runner) removedBy(plan *suite.Suite) []string {
+	planned, removed := map[string]bool{}, slices.Clone(r.state.Removed)
+	for _, c := range plan.Cases {
+		planned[c.ID] = true
+	}
+	for _, c := range r.suite.Cases {
+		removed = append(removed, c.ID)
+	}
+	return slices.DeleteFunc(removed, func(id string) bool { return planned[id] })
 }
 
 func (r *Runner) replaceFileRules() {

@@ -35,6 +35,8 @@ type Options struct {
 	// Owned is set when the run ends with the command that started it.
 	Owned    bool
 	FailFast bool
+	// ReportsDue is for the summary; see [api.Summary].
+	ReportsDue bool
 	// Conversation keeps the agent of the run's one case open between turns.
 	Conversation bool
 	// Notify and Prices are the user's own, which a case file beats.

@@ -78,14 +78,14 @@ func (r *Runner) endBatch() {
 		return
 	}
 	r.record(0, &journal.RunEnded{})
-	passed := 0
-	for _, c := range r.state.Cases {
+	passed, counted := 0, r.state.Counted().Cases
+	for _, c := range counted {
 		if c.Passed() {
 			passed++
 		}
 	}
 	if !r.closing && !r.state.Conversation {
-		r.alert(0, &journal.Alert{Event: journal.RunOver, Text: fmt.Sprintf("The run has ended: %d of %d passed", passed, len(r.state.Cases))})
+		r.alert(0, &journal.Alert{Event: journal.RunOver, Text: fmt.Sprintf("The run has ended: %d of %d passed", passed, len(counted))})
 	}
 	close(r.idle)
 }

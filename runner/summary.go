@@ -18,6 +18,7 @@ func (r *Runner) Summary() *api.Summary {
 	summary := api.Summarize(r.state)
 	summary.Dir, summary.Live, summary.Owned, summary.Closing = r.dir, !r.closed, r.owned && !r.closed, r.closing && !r.closed
 	r.mu.Unlock()
+	summary.ReportsDue = r.options.ReportsDue
 	r.journal.Flush()
 	if err := r.journal.Err(); err != nil {
 		summary.RecordingErr = err.Error()

@@ -31,6 +31,8 @@ type Summary struct {
 	Ended    bool `json:"ended,omitzero"`
 	Closing  bool `json:"closing,omitzero"`
 	Archived bool `json:"archived,omitzero"`
+	// ReportsDue is set if the engine exits when the run has ended, and writes reports first.
+	ReportsDue bool `json:"reportsDue,omitzero"`
 	// Gone is set once the run has been deleted. Of one that is Unreadable, little else is known.
 	Gone       bool `json:"gone,omitzero"`
 	Unreadable bool `json:"unreadable,omitzero"`
@@ -39,7 +41,8 @@ type Summary struct {
 	Problem      string `json:"problem,omitempty"`
 	RecordingErr string `json:"recordingErr,omitempty"`
 
-	// Counts has the cases by their status. Passed includes the idle ones.
+	// Counts has the cases by their status. Passed includes the idle ones. Neither
+	// has the outcomes of removed cases.
 	Cases  int                    `json:"cases"`
 	Passed int                    `json:"passed"`
 	Counts map[journal.Status]int `json:"counts"`
@@ -88,7 +91,9 @@ func Summarize(run *state.Run) *Summary {
 		if i == 0 {
 			s.Agent, s.Model, s.Subagents = c.Agent, c.Main().Model, len(c.Agents)-1
 		}
-		if c.Passed() {
+		if run.IsRemoved(c) && c.Status.Ended() {
+			s.Counts[c.Status]--
+		} else if c.Passed() {
 			s.Passed++
 		}
 		if c.YourTurn() && !run.Archived {
@@ -103,6 +108,9 @@ func Summarize(run *state.Run) *Summary {
 
 // Took is how long the run had lasted when it was last updated.
 func (s *Summary) Took() time.Duration { return s.Updated.Sub(s.Started) }
+
+// Counted is the number of cases that decide the run's outcome.
+func (s *Summary) Counted() int { return s.Cases - len(s.Removed) }
 
 // Unfinished counts the cases that are queued or at work.
 func (s *Summary) Unfinished() int {
@@ -124,11 +132,11 @@ func (s *Summary) Outcome() string {
 		return "empty"
 	case s.Passed == s.Cases && s.Source != "":
 		return "done"
-	case s.Passed == s.Cases:
+	case s.Passed == s.Counted():
 		return "passed"
 	case s.Counts[journal.Interrupted] > 0:
 		return "interrupted"
-	case s.Passed+s.Counts[journal.Stopped] == s.Cases:
+	case s.Passed+s.Counts[journal.Stopped] == s.Counted():
 		return "stopped"
 	}
 	return "failed"

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"syscall"
 	"time"
 
 	"github.com/fanloft/fanloft/drivers/host"
+	"github.com/fanloft/fanloft/drivers/host/proc"
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/socket"
@@ -113,5 +115,15 @@ func (l *Link) stopEngine(ctx context.Context, path, reason string) bool {
 	_, _ = c.do(ctx, api.StopAll{}) // another version refuses this, but not the next
 	_, _ = c.do(ctx, api.Shutdown{Reason: reason})
 	c.awaitEnding(ctx)
+	awaitExit(c.pid)
 	return true
+}
+
+// awaitExit waits for an engine that has hung up. That of a headless run may
+// stay to print to a slow reader, which is no reason to fail.
+func awaitExit(pid int) {
+	const patience = 2 * time.Second
+	for deadline := time.Now().Add(patience); pid != os.Getpid() && proc.Alive(pid) && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
+	}
 }

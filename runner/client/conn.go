@@ -26,7 +26,9 @@ var errEngineLost = errors.New("the run's engine ended before it replied, so thi
 // A conn is a connection to an engine.
 type conn struct {
 	wire.Greeting
-	socket  *net.UnixConn
+	socket *net.UnixConn
+	// pid is the engine's, if it was dialled.
+	pid     int
 	updates wire.Reader
 	writing sync.Mutex
 	// ended is closed once the connection has. ending is nil unless that was in good order.
@@ -60,8 +62,12 @@ func dial(ctx context.Context, path string) (*conn, error) {
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return nil, silentEngine{pid}
 	}
+	if err != nil {
+		return nil, err
+	}
 	_ = s.SetReadDeadline(time.Time{})
-	return c, err
+	c.pid = pid
+	return c, nil
 }
 
 // greet reads the engine's first line, and closes the socket if that fails.

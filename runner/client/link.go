@@ -157,6 +157,22 @@ func (l *Link) UnrecordedEnding(ctx context.Context) *api.Ending {
 	return nil
 }
 
+// AwaitReports returns once the engine of a run that has ended has written the
+// reports that are due, or with why it has not.
+func (l *Link) AwaitReports(ctx context.Context) error {
+	c, s := l.conn.Load(), l.Summary()
+	if c == nil || !s.ReportsDue || !s.Ended {
+		return nil
+	}
+	switch ending := c.awaitEnding(ctx); {
+	case ending == nil:
+		return errors.New("the run has ended, but its report has not been written")
+	case ending.Failure != "":
+		return errors.New(ending.Failure)
+	}
+	return nil
+}
+
 // Journal implements [api.Run].
 func (l *Link) Journal(ctx context.Context) (journal.Reader, error) {
 	file, err := store.Open(l.dir)

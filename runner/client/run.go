@@ -48,6 +48,14 @@ func (r *Run) UnrecordedEnding(ctx context.Context) *api.Ending {
 	return nil
 }
 
+// AwaitReports is [Link.AwaitReports], for a run that is a link.
+func (r *Run) AwaitReports(ctx context.Context) error {
+	if link, ok := r.handle.(*Link); ok {
+		return link.AwaitReports(ctx)
+	}
+	return nil
+}
+
 // Load starts to read and follow the run's journal, unless it is doing so.
 func (r *Run) Load() {
 	if r.feed != nil {

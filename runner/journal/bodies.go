@@ -27,6 +27,8 @@ type RunStarted struct {
 	// PassRates decide the exit status, by an agent's name. The one with no name
 	// is for all other agents together.
 	PassRates map[string]float64 `json:"passRates,omitempty"`
+	// Removed has the ids of the cases that the case file no longer had when it was read again.
+	Removed []string `json:"removed,omitempty"`
 	// Spec is what applies to all cases, as package suite stores it.
 	Spec drivers.JSON `json:"spec,omitzero"`
 }

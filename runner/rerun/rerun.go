@@ -169,9 +169,9 @@ func (l *Loop) endRound() {
 	}
 	summary := l.runner.Summary()
 	if len(l.edits) > 0 {
-		l.say("%d of %d passed", summary.Passed, summary.Cases)
+		l.say("%d of %d passed", summary.Passed, summary.Counted())
 	} else {
-		l.say("%d of %d passed; waiting for a change", summary.Passed, summary.Cases)
+		l.say("%d of %d passed; waiting for a change", summary.Passed, summary.Counted())
 	}
 }
 

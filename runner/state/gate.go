@@ -24,7 +24,7 @@ func (g Gate) Met() bool {
 // Gates returns those that apply to any case of the run, by the agent's name.
 func (r *Run) Gates() []Gate {
 	gates := map[string]Gate{}
-	for _, c := range r.Cases {
+	for _, c := range r.Counted().Cases {
 		agent, gated := r.gateOf(c)
 		if !gated {
 			continue
@@ -56,7 +56,7 @@ func (r *Run) gateOf(c *Case) (agent string, gated bool) {
 // Succeeded decides the exit status: every gate is met, and every case that is
 // under none has passed. Without pass rates it is [Run.Passed].
 func (r *Run) Succeeded() bool {
-	for _, c := range r.Cases {
+	for _, c := range r.Counted().Cases {
 		if _, gated := r.gateOf(c); !c.Status.Ended() || !gated && !c.Passed() {
 			return false
 		}

@@ -88,10 +88,11 @@ func (r *Run) CaseByID(id string) *Case {
 	return nil
 }
 
-// Only returns the run with some of its cases, for a report. It can take no records.
+// Only returns the run with some of its cases, for a report. All of them count.
+// It can take no records.
 func (r *Run) Only(keep func(*Case) bool) *Run {
 	part := *r
-	part.Own, part.Cases, part.replaced = New().Own, nil, Tally{}
+	part.Own, part.Cases, part.Removed, part.replaced = New().Own, nil, nil, Tally{}
 	for _, c := range r.Cases {
 		if !keep(c) {
 			continue
@@ -102,6 +103,17 @@ func (r *Run) Only(keep func(*Case) bool) *Run {
 		}
 	}
 	return &part
+}
+
+// IsRemoved reports whether the case file has lost a case since it ran.
+func (r *Run) IsRemoved(c *Case) bool { return slices.Contains(r.Removed, c.ID) }
+
+// Counted returns the run with only the cases that decide its outcome.
+func (r *Run) Counted() *Run {
+	if len(r.Removed) == 0 {
+		return r
+	}
+	return r.Only(func(c *Case) bool { return !r.IsRemoved(c) })
 }
 
 // Attempts returns those of all cases, each case's in order.
@@ -190,9 +202,9 @@ func (r *Run) Counts() map[journal.Status]int {
 	return counts
 }
 
-// Passed reports whether every case is done and every check passed.
+// Passed reports whether every case that counts is done and every check passed.
 func (r *Run) Passed() bool {
-	return !slices.ContainsFunc(r.Cases, func(c *Case) bool { return !c.Passed() })
+	return !slices.ContainsFunc(r.Counted().Cases, func(c *Case) bool { return !c.Passed() })
 }
 
 // Tally is what the run has spent, with attempts that were rerun, and without

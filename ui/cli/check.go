@@ -38,6 +38,9 @@ func (a *app) checkCommand() *cobra.Command {
 		},
 		RunE: action(func(operands []string) error {
 			r.name, r.file = first(operands), first(operands[min(len(operands), 1):])
+			if len(operands) == 1 && r.name == "" { // with a FILE, it is how the latest is named
+				return errEmptyName
+			}
 			return r.check()
 		}),
 	}
@@ -55,15 +58,19 @@ func (r *checkRequest) check() error {
 	} else if err := checkReportPath(r.junit); err != nil {
 		return err
 	}
-	stored, err := r.runs.loadEnded(r.name)
+	stored, err := r.runs.load(r.name)
 	if err != nil {
-		return err
+		return r.refuseSession(r.name, err)
 	}
 	defer stored.Close()
+	if err := checkEnded(stored.Run); err != nil {
+		return err
+	}
 	before, err := selectCases(stored.Run, r.globs)
 	if err != nil {
 		return err
 	}
+	before = before.Counted()
 	plan, err := r.planFor(before)
 	if err != nil {
 		return err
@@ -104,7 +111,8 @@ func (r *checkRequest) planFor(run *state.Run) (*suite.Suite, error) {
 	if err != nil {
 		return nil, usageError{err}
 	}
-	warnings, matched := plan.Warnings, false
+	var warnings []string // those of the plan are about running it
+	matched := false
 	for _, c := range run.Cases {
 		today, found := plan.Counterpart(c.ID, c.Group)
 		if matched = matched || found; found && c.Prompt != "" && today.Prompt != c.Prompt {

@@ -45,7 +45,7 @@ func Main(args []string, extra ...drivers.Driver) int {
 		printSuggestions(root, args[1:])
 		return 0
 	}
-	root.SetArgs(append([]string{}, args...)) // for nil, cobra would take os.Args
+	root.SetArgs(append([]string{}, textLast(root, args)...)) // for nil, cobra would take os.Args
 	var status exitStatus
 	switch err := root.Execute(); {
 	case err == nil:
@@ -134,6 +134,19 @@ func operands(least, most int) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// errEmptyName keeps a variable that is not set from standing for the latest run.
+var errEmptyName = usageErrorf("the name of a run cannot be empty")
+
+// runOperands is operands for a command that gives a verdict on the runs that it is given.
+func runOperands(least, most int) cobra.PositionalArgs {
+	return cobra.MatchAll(operands(least, most), func(_ *cobra.Command, args []string) error {
+		if slices.Contains(args, "") {
+			return errEmptyName
+		}
+		return nil
+	})
 }
 
 func first(operands []string) string {

@@ -9,12 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fanloft/fanloft/runner/compare"
+	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/ui/report"
 )
 
 func (a *app) compareCommand() *cobra.Command {
 	c := &cobra.Command{
-		Use: "compare RUN RUN", Short: "Say what improved and what regressed from one run to another", Args: operands(2, 2),
+		Use: "compare RUN RUN", Short: "Say what improved and what regressed from one run to another", Args: runOperands(2, 2),
 		Long: "The baseline comes first. The status is 1 if a case regressed or was removed, or if the cases fell\ntogether. With repeats, a change that chance explains does not count.",
 		ValidArgsFunction: suggester(func(operands []string) []cobra.Completion {
 			if len(operands) > 1 {
@@ -30,25 +31,22 @@ func (a *app) compareCommand() *cobra.Command {
 	markdown := flags.Bool("markdown", false, "print Markdown, as for a pull request")
 	a.runs.declare(flags)
 	c.RunE = action(func(operands []string) error {
-		switch {
-		case *json && *markdown:
+		if *json && *markdown {
 			return usageErrorf("only one of --json and --markdown can be printed")
-		case operands[0] == "" || operands[1] == "":
-			// An unset variable would stand for the latest run, which never differs from itself.
-			return usageErrorf("the name of a run cannot be empty")
 		}
-		before, err := a.runs.loadEnded(operands[0])
-		if err != nil {
-			return err
+		var runs [2]*state.Run
+		for i, name := range operands {
+			run, _, _, done, err := a.load(name)
+			if err != nil {
+				return err
+			}
+			defer done()
+			if err := checkEnded(run); err != nil {
+				return err
+			}
+			runs[i] = run.Counted()
 		}
-		defer before.Close()
-		after, err := a.runs.loadEnded(operands[1])
-		if err != nil {
-			return err
-		}
-		defer after.Close()
-
-		changes := report.Changes{A: before.Run, B: after.Run, Result: compare.Runs(before.Run, after.Run, float64(tolerance))}
+		changes := report.Changes{A: runs[0], B: runs[1], Result: compare.Runs(runs[0], runs[1], float64(tolerance))}
 		write := changes.Text
 		if *json {
 			write = changes.JSON

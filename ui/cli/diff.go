@@ -44,16 +44,16 @@ func (a *app) diff(operands []string) error {
 	var lastCase string
 	for _, operand := range operands {
 		runName, rest, _ := strings.Cut(operand, ":")
-		stored, err := a.runs.load(runName)
+		run, reader, _, done, err := a.load(runName)
 		if err != nil {
 			return err
 		}
-		defer stored.Close()
-		attempt, err := findAttempt(stored.Run, rest, lastCase)
+		defer done()
+		attempt, err := findAttempt(run, rest, lastCase)
 		if err != nil {
 			return err
 		}
-		sides, lastCase = append(sides, compare.Attempt{Run: stored.Run, Case: attempt, Journal: stored.Reader}), attempt.ID
+		sides, lastCase = append(sides, compare.Attempt{Run: run, Case: attempt, Journal: reader}), attempt.ID
 	}
 	if len(sides) == 1 {
 		before := sides[0]

@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/go-json-experiment/json"
@@ -86,6 +87,8 @@ type engine struct {
 	// unreachable says why the engine has no socket, if it has none.
 	unreachable error
 	cleanUp     func()
+	// stopKeepingCrashes is the last thing to touch the run's folder.
+	stopKeepingCrashes func()
 	// loop is nil without RerunOn.
 	loop *rerun.Loop
 }
@@ -96,12 +99,13 @@ func (a *app) startEngine(spec engineSpec, user settings.Settings, options runne
 	if !spec.Demo { // it reads nobody's real files
 		watched.Agents = watch.Agents(os.Getenv)
 	}
-	e = &engine{spec: spec, vet: watched.Vet, cleanUp: func() {}}
+	e = &engine{spec: spec, vet: watched.Vet, cleanUp: func() {}, stopKeepingCrashes: func() {}}
 	if e.watchdog, err = startWatchdog(); err != nil {
 		return nil, err
 	}
 	options.RunsDir, options.ConfigDir, options.Version = spec.RunsDir, configDir(), version()
 	options.Owned, options.FailFast, options.Conversation = spec.Owned, spec.FailFast, spec.Source.Conversation
+	options.ReportsDue = spec.Detached && spec.JUnit != ""
 	options.Notify, options.Prices, options.CheckClosed = user.Notify, user.Prices, watched.CheckClosed
 	options.Local, options.NotifyHost = e.watchdog.Local, e.watchdog.Operator(os.Environ())
 	if spec.Reopen != "" {
@@ -162,6 +166,7 @@ func (e *engine) close() (*state.Run, api.Ending) {
 		_ = report.JSON(&document, run, summary.Dir) // a builder does not fail
 		ending.Document = document.String()
 	}
+	e.stopKeepingCrashes()
 	e.server.Close(ending)
 	return run, ending
 }
@@ -233,7 +238,8 @@ func (a *app) serveEngine([]string) error {
 		server.Refuse(starter, err)
 		return err
 	}
-	defer keepCrashes(e.Summary().Dir)()
+	e.stopKeepingCrashes = keepCrashes(e.Summary().Dir)
+	defer e.stopKeepingCrashes()
 	defer signals.shutDownOn(e)()
 	var refusal error
 	if e.spec.Reopen != "" {
@@ -280,9 +286,9 @@ func keepCrashes(dir string) (stop func()) {
 	}
 	defer file.Close()
 	_ = debug.SetCrashOutput(file, debug.CrashOptions{}) // the run matters more
-	return func() {
+	return sync.OnceFunc(func() {
 		if info, err := os.Stat(file.Name()); err == nil && info.Size() == 0 {
 			os.Remove(file.Name())
 		}
-	}
+	})
 }

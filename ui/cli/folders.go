@@ -62,21 +62,15 @@ func (f runsFlag) load(name string) (*store.Stored, error) {
 	return stored, nil
 }
 
-// loadEnded is load for a verdict, which a run that is still going cannot have.
-func (f runsFlag) loadEnded(name string) (*store.Stored, error) {
-	stored, err := f.load(name)
-	if err != nil {
-		return nil, err
-	}
-	run := stored.Run
+// checkEnded fails for a run that is still going, which can have no verdict.
+func checkEnded(run *state.Run) error {
 	if slices.ContainsFunc(run.Cases, func(c *state.Case) bool { return !c.Status.Ended() }) || !run.Ended && len(run.Cases) == 0 {
-		stored.Close()
-		return nil, usageErrorf("run %s is still going; fanloft wait returns when it has ended", run.ID)
+		return usageErrorf("run %s is still going; fanloft wait returns when it has ended", run.ID)
 	}
 	if run.Damaged > 0 {
 		warn("%s of run %s could not be read, which may change the result", text.Count(run.Damaged, "damaged line"), run.ID)
 	}
-	return stored, nil
+	return nil
 }
 
 func (f runsFlag) list() ([]store.Entry, error) {

@@ -28,7 +28,7 @@ func (a *app) newCommand() *cobra.Command {
 	var detach bool
 	var theme string
 	c := &cobra.Command{
-		Use: "new [PROMPT]", Short: "Start a conversation with an agent", Args: operands(0, 1), ValidArgsFunction: cobra.NoFileCompletions,
+		Use: "new [PROMPT]", Short: "Start a conversation with an agent", Args: operands(0, 1), ValidArgsFunction: cobra.NoFileCompletions, Annotations: takesText,
 		Long: `The agent stays open between turns, also after the screen has closed. Without a PROMPT, a form opens.
 The agents and rules of the folder's fanloft.yaml apply, if it has one.`,
 		RunE: action(func(operands []string) error {

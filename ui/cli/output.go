@@ -14,6 +14,8 @@ import (
 // A usageError is a mistake in what was asked for, found before anything started.
 type usageError struct{ error }
 
+func (e usageError) Unwrap() error { return e.error }
+
 func usageErrorf(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 // An exitStatus ends a command that has already said all there is to say.

@@ -3,9 +3,9 @@ package cli
 import (
 	"net"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"github.com/fanloft/fanloft/drivers/host"
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/client"
 	"github.com/fanloft/fanloft/runner/journal"
@@ -43,16 +43,17 @@ func (a *app) link(folder *client.Folder, name string) (*client.Link, error) {
 	return link, nil
 }
 
-// allLive also has the runs that are live without a socket.
-func (a *app) allLive(folder *client.Folder) []*client.Link {
+// withProcesses returns the runs that are live, with or without a socket, and those
+// whose engine or watchdog has yet to exit.
+func (a *app) withProcesses(folder *client.Folder) []*client.Link {
 	folder.Live()
 	entries, _ := a.runs.list() // those with a socket are found all the same
 	for _, entry := range entries {
-		if entry.Live {
+		if entry.Live || host.Guarded(entry.Dir) {
 			_, _ = folder.Open(entry.Dir) // one that cannot be read is left out
 		}
 	}
-	return slices.DeleteFunc(folder.Links(), func(link *client.Link) bool { return !link.Summary().Live })
+	return folder.Links()
 }
 
 // open returns the run that name stands for.

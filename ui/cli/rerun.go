@@ -17,7 +17,7 @@ func (r *runRequest) selectFailed() (*suite.Suite, error) {
 	}
 	defer earlier.Close()
 	failed := map[string]bool{}
-	for _, c := range earlier.Run.Cases {
+	for _, c := range earlier.Run.Counted().Cases {
 		if c.Status.Ended() && !c.Passed() {
 			failed[c.ID] = true
 		}

@@ -11,7 +11,7 @@ import (
 
 func (a *app) sendCommand() *cobra.Command {
 	c := &cobra.Command{
-		Use: "send RUN TEXT", Short: "Give an agent a message, also in a run that has ended", Args: operands(2, 2),
+		Use: "send RUN TEXT", Short: "Give an agent a message, also in a run that has ended", Args: operands(2, 2), Annotations: takesText,
 		Long: "It returns at once. fanloft wait then waits for the turn that takes the message.", ValidArgsFunction: firstOperand(a.runNames),
 	}
 	id := declareCase(c)
@@ -28,10 +28,21 @@ func (a *app) sendCommand() *cobra.Command {
 		if cases := run.Summary().Cases; *id == "" && cases > 1 {
 			return usageErrorf("the run has %d cases; name one with --case", cases)
 		}
-		_, err = run.Do(context.Background(), api.Send{Case: *id, Text: operands[1]})
+		if _, err = run.Do(context.Background(), api.Send{Case: *id, Text: operands[1]}); err != nil && a.lacksCase(operands[0], *id) {
+			return usageError{err}
+		}
 		return err
 	})
 	return c
+}
+
+func (a *app) lacksCase(name, id string) bool {
+	run, _, _, done, err := a.load(name)
+	if err != nil {
+		return false
+	}
+	defer done()
+	return run.CaseByID(id) == nil
 }
 
 func declareCase(c *cobra.Command) *string {

@@ -42,7 +42,7 @@ func (a *app) stopRuns(name string) error {
 	defer folder.Close()
 	links := make([]*client.Link, 1)
 	if name == "" {
-		links = a.allLive(folder)
+		links = a.withProcesses(folder)
 	} else if links[0], err = a.link(folder, name); err != nil {
 		return a.refuseSession(name, err)
 	}

@@ -17,7 +17,7 @@ import (
 
 func (a *app) waitCommand() *cobra.Command {
 	c := &cobra.Command{
-		Use: "wait [RUN]", Short: "Wait until a run has ended, or it is your turn", Args: operands(0, 1), ValidArgsFunction: firstOperand(a.runNames),
+		Use: "wait [RUN]", Short: "Wait until a run has ended, or it is your turn", Args: runOperands(0, 1), ValidArgsFunction: firstOperand(a.runNames),
 		Long: "The status and the document are those of fanloft run. A case that is idle counts as passed.",
 	}
 	asJSON := c.Flags().Bool("json", false, "print the same document as run --json")
@@ -53,6 +53,10 @@ func (a *app) wait(name string, timeout time.Duration, asJSON bool) error {
 	})
 	// The state is taken where that summary was, whatever has been sent since.
 	size := run.Summary.Size
+	var unreported error
+	if atRest {
+		unreported = run.AwaitReports(ctx)
+	}
 	run.Load()
 	advanceUntil(context.Background(), runs, func() bool { return !run.Loading })
 	if ending := run.UnrecordedEnding(ctx); ending != nil {
@@ -75,10 +79,13 @@ func (a *app) wait(name string, timeout time.Duration, asJSON bool) error {
 	}
 	runsDir, _ := a.runs.dir() // the run was found there
 	ending := endingOf(state, engineSpec{RunsDir: runsDir, NameByPath: a.runs != ""}, run.Summary.Dir)
-	if ending.Failure = run.Summary.Problem; !atRest {
+	switch {
+	case !atRest:
 		ending.Failure = fmt.Sprintf("gave up after %s; the run goes on", timeout)
-	} else if ending.Passed {
-		ending.Failure = ""
+	case unreported != nil:
+		ending.Failure = unreported.Error()
+	case !ending.Passed:
+		ending.Failure = run.Summary.Problem
 	}
 	return conclude(out, ending, run.Summary, 0)
 }

@@ -63,6 +63,7 @@ type caseJSON struct {
 	Stderr     string         `json:"stderr"`
 	Passed     bool           `json:"passed"`
 	Fault      bool           `json:"fault"`
+	Removed    bool           `json:"removed"`
 	Attempts   int            `json:"attempts"`
 	DurationMs int64          `json:"durationMs"`
 	WaitingMs  int64          `json:"waitingMs"`
@@ -123,7 +124,9 @@ func JSON(w io.Writer, run *state.Run, dir string) error {
 		document.PassRates = append(document.PassRates, gateJSON{orNull(gate.Agent), gate.Required, rateJSON{gate.Passed, gate.Attempts}, gate.Met()})
 	}
 	for _, c := range run.Cases {
-		document.Cases = append(document.Cases, caseOf(c, run.Now))
+		latest := caseOf(c, run.Now)
+		latest.Removed = run.IsRemoved(c)
+		document.Cases = append(document.Cases, latest)
 	}
 	return writeJSON(w, document)
 }

@@ -49,6 +49,7 @@ type junitCause struct {
 // JUnit writes a test case for each case. What the agent got wrong is a
 // failure, a case that never started is skipped, and the rest are errors.
 func JUnit(w io.Writer, run *state.Run) error {
+	run = run.Counted()
 	suite := junitSuite{
 		Name: suiteName(run), Run: junitProperty{"run", text.Line(run.ID)}, Tests: len(run.Cases), Time: seconds(run.Now),
 		Timestamp: run.Started.UTC().Format("2006-01-02T15:04:05"),

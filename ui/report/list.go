@@ -19,7 +19,7 @@ func List(runs []*api.Summary) []string {
 			rows = append(rows, append(row, Unknown, s.Outcome(), Unknown, Unknown, Unknown, text.Line(s.Problem)))
 			continue
 		}
-		about, passed := s.File, fmt.Sprintf("%d/%d", s.Passed, s.Cases)
+		about, passed := s.File, fmt.Sprintf("%d/%d", s.Passed, s.Counted())
 		if s.Conversation {
 			about, passed = fmt.Sprintf("%s: %s", s.Folder, text.Cut(text.Line(s.Title), 60, "…")), Unknown
 		}

@@ -42,7 +42,7 @@ func Summary(w io.Writer, run *state.Run, name string) error {
 		lines = append(lines, "and "+text.Count(more, "other case"))
 	}
 	lines = append(lines, comparisonTables(run, shortCases)...)
-	lines = append(append(lines, "", totals(run)), gates(run)...)
+	lines = slices.Concat(lines, []string{"", totals(run)}, removed(run), gates(run))
 	if name != "" {
 		lines = append(lines, "More: "+ShellLine("fanloft", "show", name))
 	}
@@ -86,7 +86,7 @@ func everyAttempt(run *state.Run, more func(*state.Case) []string) []string {
 		attempts = append(attempts, numbered(c)...)
 	}
 	cases := caseTable(run, attempts, func(c *state.Case) []string { return slices.Concat(causes(c), passedByJudges(c), more(c)) })
-	return slices.Concat(cases, comparisonTables(run, len(run.Cases)), []string{"", totals(run)}, gates(run))
+	return slices.Concat(cases, comparisonTables(run, len(run.Cases)), []string{"", totals(run)}, removed(run), gates(run))
 }
 
 // numbered returns the attempts of a case. If there are several, their ids say which is which.
@@ -192,24 +192,35 @@ func comparisonTables(run *state.Run, most int) (lines []string) {
 	return append(append(lines, ""), Table(append([][]string{header}, rows...))...)
 }
 
+func removed(run *state.Run) []string {
+	if len(run.Removed) == 0 {
+		return nil
+	}
+	return []string{text.Cut("Removed from the case file, and not counted: "+text.Line(strings.Join(run.Removed, ", ")), causeWidth, "…")}
+}
+
 func totals(run *state.Run) string {
-	var passed, reruns, passedEarlier int
 	var judges state.Tally
-	for _, c := range run.Cases {
-		if judges = judges.Plus(c.Judge); c.Passed() {
+	for _, attempt := range run.Attempts() {
+		judges = judges.Plus(attempt.Judge)
+	}
+	var passed, reruns, passedEarlier int
+	counted := run.Counted()
+	for _, c := range counted.Cases {
+		if c.Passed() {
 			passed++
 		}
 		for _, attempt := range c.Earlier {
-			if reruns, judges = reruns+1, judges.Plus(attempt.Judge); attempt.Passed() {
+			if reruns++; attempt.Passed() {
 				passedEarlier++
 			}
 		}
 	}
-	parts := []string{fmt.Sprintf("%d of %s passed", passed, text.Count(len(run.Cases), "case"))}
+	parts := []string{fmt.Sprintf("%d of %s passed", passed, text.Count(len(counted.Cases), "case"))}
 	if reruns > 0 {
-		parts[0] += fmt.Sprintf(" (%d of %d attempts)", passed+passedEarlier, len(run.Cases)+reruns)
+		parts[0] += fmt.Sprintf(" (%d of %d attempts)", passed+passedEarlier, len(counted.Cases)+reruns)
 	}
-	counts := run.Counts()
+	counts := counted.Counts()
 	for _, status := range []journal.Status{journal.Running, journal.Waiting, journal.Queued, journal.Stopped, journal.Interrupted} {
 		if counts[status] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[status], status))

@@ -3,6 +3,7 @@ package stories
 import (
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -173,6 +174,34 @@ func TestAConversationGoesOnAfterAKillInMidTurn(t *testing.T) {
 		if got, billed := c.Usage.Total(), model.Billed().Total(); got > billed || got <= model.Billed("@@again").Total() {
 			t.Errorf("the conversation shows %d tokens, and was billed %d", got, billed)
 		}
+	})
+}
+
+func TestMessagesAtOnceAllReachAStoppedConversation(t *testing.T) {
+	withEachVendor(t, func(t *testing.T, agent dt.Agent) {
+		m, model := installed(t, agent, dt.Script{dt.MainMarker: {{Text: "Ready."}}})
+		m.converse(dt.MainMarker).See("Ready.", "your turn").HangUp()
+		run := document[[]listedRun](m, "ls")[0].ID
+		m.fanloft("stop", run)
+
+		messages := []string{"add a cache", "add a test", "add a flag"}
+		var senders sync.WaitGroup
+		for _, message := range messages {
+			senders.Go(func() {
+				if output, err := m.Command("fanloft", "send", run, message).CombinedOutput(); err != nil {
+					t.Errorf("%s: %v: %s", message, err, output)
+				}
+			})
+		}
+		senders.Wait()
+		m.fanloft("wait", run)
+		requests := model.Requests()
+		for _, message := range messages {
+			if !strings.Contains(requests[len(requests)-1].Body, message) {
+				t.Errorf("the model was not told to %s", message)
+			}
+		}
+		m.fanloft("stop", run)
 	})
 }
 

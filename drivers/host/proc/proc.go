@@ -42,3 +42,9 @@ func StartedByAgent(pid int) bool { return proctree.InAgentTree(pid) }
 // Terminate sends SIGTERM to a local process and its descendants. It is for one
 // that shares the caller's terminal and process group, and so has no host.
 func Terminate(pid int) { proctree.Terminate(pid) }
+
+// Alive reports whether a process is there, and has not exited.
+func Alive(pid int) bool {
+	_, alive := proctree.Started(pid)
+	return alive
+}

@@ -2,6 +2,7 @@
 package jsonx
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -45,7 +46,7 @@ func Text(value jsontext.Value) string {
 // Explain words a decoding error without Go's names for things.
 func Explain(err error) string {
 	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
-		return fmt.Sprintf("%s has the wrong type", strings.TrimPrefix(string(wrong.JSONPointer), "/"))
+		return fmt.Sprintf("%s has the wrong type", cmp.Or(strings.TrimPrefix(string(wrong.JSONPointer), "/"), "the outermost value"))
 	}
 	if broken, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		return fmt.Sprintf("bad JSON at byte %d: %v", broken.ByteOffset, broken.Err)

@@ -119,13 +119,13 @@ func runStatus(s *api.Summary) journal.Status {
 		return journal.Queued
 	case s.Archived && counts[journal.Idle] > 0:
 		return journal.Stopped
-	case counts[journal.Idle] > 0, s.Live && len(s.Turns) > 0 && s.Passed == s.Cases:
+	case counts[journal.Idle] > 0, s.Live && len(s.Turns) > 0 && s.Passed == s.Counted():
 		return journal.Idle
 	case counts[journal.Interrupted] > 0:
 		return journal.Interrupted
-	case s.Unreadable, s.Passed+counts[journal.Stopped] < s.Cases:
+	case s.Unreadable, s.Passed+counts[journal.Stopped] < s.Counted():
 		return journal.Failed
-	case s.Passed < s.Cases:
+	case s.Passed < s.Counted():
 		return journal.Stopped
 	}
 	return journal.Done

@@ -122,7 +122,7 @@ func (p painter) marks(n view.Node) (marks string) {
 	hidden := 0
 	switch {
 	case n.WholeRun && summary.Cases > 1:
-		return marks + th.Dim.Paint(fmt.Sprintf(" %d/%d", summary.Passed, summary.Cases))
+		return marks + th.Dim.Paint(fmt.Sprintf(" %d/%d", summary.Passed, summary.Counted()))
 	case n.WholeRun && n.Collapsed:
 		hidden = summary.Subagents
 	case n.Collapsed:

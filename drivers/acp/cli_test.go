@@ -368,3 +368,10 @@ func TestCLIOpenCodePasswordIsNeverRecorded(t *testing.T) {
 		t.Errorf("the password %q is short, or was recorded", password)
 	}
 }
+
+func TestCLIEmptyReplyIsNoSuccess(t *testing.T) {
+	onEach(t, []cli{grokCLI, openCodeCLI, qwenCLI}, func(t *testing.T, c cli) {
+		r := drivertest.Start(t, c.subject(nil), script{main: make([]drivertest.Turn, 8)})
+		drivertest.Await[*drivers.Failure](t, r.Sink)
+	})
+}

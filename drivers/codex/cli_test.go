@@ -499,3 +499,10 @@ func alive(t *testing.T, pidFile string) bool {
 	_, err = os.Readlink("/proc/" + strings.TrimSpace(string(pid)) + "/cwd")
 	return err == nil
 }
+
+func TestAnEmptyReplyIsNoSuccess(t *testing.T) {
+	r := dt.Start(t, subject(dt.Codex, nil), dt.Script{"@@main": {{}, {}, {}}})
+	if _, failure := dt.Await[*drivers.Failure](t, r.Sink); !strings.Contains(failure.Reason, "without a word") {
+		t.Errorf("the reason is %q", failure.Reason)
+	}
+}

@@ -58,6 +58,7 @@ type session struct {
 	command      string      // the slash command that runs as a turn of its own
 	background   int         // the count that was last reported
 	limitReached string      // the usage limit that was last reported
+	hasWorked    bool        // an agent has said or called something
 	settings     settings
 	menu         menu
 	notification protocol.Notification // the one being handled
@@ -202,6 +203,10 @@ func (s *session) cancelGrace() {
 
 func (s *session) finish() {
 	s.cancelGrace()
+	if !s.hasWorked && !s.interrupting && s.spec.Resume == "" {
+		s.fail("the model ended its turn without a word or a call; check `model` and the provider, and rerun")
+		return
+	}
 	for _, t := range s.threads {
 		t.mayStart = false
 	}
@@ -220,6 +225,12 @@ func (s *session) fail(reason string) {
 }
 
 func (s *session) emit(t *thread, body drivers.Body) {
+	switch b := body.(type) {
+	case *drivers.Message:
+		s.hasWorked = s.hasWorked || !b.Thinking && b.Text != ""
+	case *drivers.ToolCall, *drivers.Prompt, *drivers.Plan, *drivers.Spawn:
+		s.hasWorked = true
+	}
 	if t == s.main {
 		s.sink.Emit(drivers.Main, body)
 	} else {

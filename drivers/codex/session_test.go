@@ -192,7 +192,7 @@ func TestDoneWaitsForTurnsThatAreYetToStart(t *testing.T) {
 	}{
 		"a new child":       {[]string{activity("started")}, "kid", false},
 		"a re-tasked child": {[]string{activity("started"), began("kid"), over("kid", "completed"), activity("interacted")}, "kid", true},
-		"a goal":            {[]string{news("thread/goal/updated", "main", `"goal":{"status":"active"}`)}, "main", true},
+		"a goal":            {[]string{news("item/agentMessage/delta", "main", `"itemId":"m","delta":"On it."`), news("thread/goal/updated", "main", `"goal":{"status":"active"}`)}, "main", true},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			comes, stays := newBench(), newBench()

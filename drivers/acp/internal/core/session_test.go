@@ -309,3 +309,14 @@ func TestARequestThatWasClippedOrWhoseCallWasIsDenied(t *testing.T) {
 		}
 	}
 }
+
+func TestASubagentWorksFromItsAnnouncement(t *testing.T) {
+	b := acptest.Prompting(t, "acp")
+	b.AgentWrites("%s", updateOf("subagent_update", `"sessionId":"k"`, "").line)
+	if b.EndTurn("end_turn"); acptest.Last[*drivers.Done](b) != nil {
+		t.Error("done before the subagent was")
+	}
+	if b.AgentWrites("%s", childStopOf("end_turn", "").line); acptest.Last[*drivers.Done](b) == nil {
+		t.Error("not done after it")
+	}
+}

@@ -38,7 +38,8 @@ func (s *Session) onSubagent(parent string, u subagentUpdate) {
 		s.CloseMessage(parent)
 		s.ModelProgressed(parent)
 		s.Spawn(u.ID, &drivers.Spawn{Parent: parent, Name: u.Title})
-		s.Agents[u.ID].hasSession = true
+		// Its first state can come after the end of its parent's turn.
+		s.Agents[u.ID].hasSession, s.Agents[u.ID].working = true, true
 	} else if u.Title != "" {
 		s.Emit(u.ID, &drivers.Identity{Name: u.Title})
 	}

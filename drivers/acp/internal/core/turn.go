@@ -235,9 +235,15 @@ func (s *Session) BeginOwnTurn() {
 	}
 }
 
-// ModelProgressed notes that an agent's model has answered.
+// ModelProgressed notes that an agent's model has said or called something.
 func (s *Session) ModelProgressed(agent string) {
-	s.modelAnswered, s.hasWorked = true, true
+	s.hasWorked = true
+	s.ModelAnswered(agent)
+}
+
+// ModelAnswered notes that an agent's model has begun a reply, which may yet be empty.
+func (s *Session) ModelAnswered(agent string) {
+	s.modelAnswered = true
 	if agent == drivers.Main {
 		s.AfterDenial, s.lastWarning, s.lastWasError = false, "", false
 	}

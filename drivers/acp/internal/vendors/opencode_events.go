@@ -161,7 +161,7 @@ func (o *openCode) onPart(agent string, event *openCodeEvent) {
 	case "tool":
 		o.onTool(agent, part)
 	case "step-start":
-		o.ModelProgressed(agent)
+		o.ModelAnswered(agent)
 	case "step-finish":
 		o.onStep(agent, part)
 	case "compaction":
@@ -170,6 +170,9 @@ func (o *openCode) onPart(agent string, event *openCodeEvent) {
 }
 
 func (o *openCode) onText(agent string, part *openCodePart) {
+	if part.Time.Start != 0 && part.Text != "" {
+		o.ModelProgressed(agent)
+	}
 	switch thinking := part.Type == "reasoning"; {
 	case part.Time.Start == 0:
 		// Only the model's texts are timed; this is a prompt.

@@ -90,7 +90,7 @@ func TestOpenCodeIsDoneOnlyWhenItsPortHasCaughtUp(t *testing.T) {
 	b := promptOpenCode(t)
 	b.EndTurn("end_turn")
 	portSays(b, "session.status", `"sessionID":"s","status":{"type":"busy"}`)
-	portSays(b, "message.part.updated", `"sessionID":"s","part":{"type":"step-start"}`)
+	portSays(b, "message.part.updated", `"sessionID":"s","part":{"type":"text","id":"p","text":"Well.","time":{"start":1,"end":2}}`)
 	portSays(b, "message.part.updated", `"sessionID":"s","part":{"type":"step-finish","tokens":{"input":5,"output":1,"reasoning":2}}`)
 	if acptest.Last[*drivers.Done](b) != nil {
 		t.Error("done too soon")

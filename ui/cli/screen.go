@@ -32,7 +32,7 @@ func sayWhatRuns(folder *client.Folder) {
 	}
 	if len(going) > 0 {
 		slices.SortFunc(going, func(a, b *api.Summary) int { return b.Started.Compare(a.Started) })
-		lines := append([]string{"Still running; fanloft watch comes back, and fanloft stop RUN ends one:"}, report.List(going)...)
+		lines := append([]string{"Still running; fanloft watch comes back, and fanloft stop RUN ends one:"}, report.Running(going)...)
 		_ = printLines(lines...) // the terminal may have gone
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -26,7 +25,7 @@ type Waiting struct {
 // name calls a conversation by its project and title, since its case's id says little.
 func (w Waiting) name(runID, caseID string) string {
 	if run := w.Runs[runID]; run != nil && run.Conversation {
-		return filepath.Base(cmp.Or(run.Repo, run.Folder)) + " › " + brief(run.Title, 60)
+		return brief(projectAndTitle(run), 60)
 	}
 	return caseID
 }

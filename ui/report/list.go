@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"path/filepath"
 	"time"
 
 	"github.com/fanloft/fanloft/runner/api"
@@ -30,6 +31,19 @@ func List(runs []*api.Summary) []string {
 			passed, s.Outcome(), Tokens(s.Tally, Unknown), Cost(s.Tally, Unknown), text.Span(s.Took()), text.Line(about)))
 	}
 	return Table(rows)
+}
+
+// Running is a table of runs that is narrow enough for 80 columns, if their ids are ours.
+func Running(runs []*api.Summary) []string {
+	var rows [][]string
+	for _, s := range runs {
+		rows = append(rows, []string{text.Line(s.ID), s.Outcome(), brief(projectAndTitle(s), 48)})
+	}
+	return Table(rows)
+}
+
+func projectAndTitle(s *api.Summary) string {
+	return filepath.Base(cmp.Or(s.Repo, s.Folder)) + " › " + s.Title
 }
 
 // The fields of this type are a contract: add to them, and change none.

@@ -343,7 +343,7 @@ func TestTextStaysTextInTheListsOfAllRuns(t *testing.T) {
 	session.RunStarted, session.Title = summary.RunStarted, odd
 
 	var out strings.Builder
-	lines := slices.Concat(List(runs), Inbox(waiting), Usage(watch.BySession, rows), []string{Gist(prompts[0].Prompt)})
+	lines := slices.Concat(List(runs), Running(runs), Inbox(waiting), Usage(watch.BySession, rows), []string{Gist(prompts[0].Prompt)})
 	if err := errors.Join(writeLines(&out, lines), ListJSON(&out, runs), InboxJSON(&out, prompts), UsageJSON(&out, rows), Details(&out, session, odd)); err != nil {
 		t.Fatal(err)
 	}
@@ -351,5 +351,16 @@ func TestTextStaysTextInTheListsOfAllRuns(t *testing.T) {
 		if strings.ContainsFunc(line, unicode.IsControl) {
 			t.Errorf("this is not only text: %q", line)
 		}
+	}
+}
+
+func TestWhatStillRunsFitsATerminal(t *testing.T) {
+	run := &api.Summary{
+		RunStarted: journal.RunStarted{ID: "20261225-101500-k3f5", Folder: "/home/ada/work/clients/shop", Conversation: true},
+		Title:      strings.Repeat("Make the retry test pass. ", 5), Counts: map[journal.Status]int{journal.Waiting: 1},
+	}
+	lines := Running([]*api.Summary{run})
+	if len(lines) != 1 || utf8.RuneCountInString(lines[0]) > 80 || !strings.HasPrefix(lines[0], run.ID+"  waiting  shop › Make the retry") {
+		t.Errorf("%q", lines)
 	}
 }

@@ -17,6 +17,9 @@ import (
 // stackedHeight, only the one that has the keys shows.
 const sideBySide, stackedHeight = 100, 10
 
+// fewRows is the height that a stacked tree keeps beside a card, if that leaves the stream as much.
+const fewRows = 6
+
 // panes is the main view: the tree, and the stream of what is selected in it.
 type panes struct {
 	tree     *tree.Tree
@@ -52,7 +55,7 @@ func (p *panes) Draw(vc *view.Context, w, h int) []string {
 		p.streamX = p.tree.Width(vc, view.Clamp(w*35/100, 42, 64), h)
 		return view.Beside(p.tree.Draw(vc, p.streamX, h, !p.inStream), p.drawStream(vc, w-p.streamX, h))
 	}
-	share := h / 3
+	share := max(h/3, min(h/2, fewRows))
 	if p.replying {
 		share = 3
 	} else if p.inStream {

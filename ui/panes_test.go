@@ -1,12 +1,14 @@
 package ui
 
 import (
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/runner/client"
 )
 
@@ -33,4 +35,14 @@ func TestAStackedTreeLeavesTheStreamMostOfTheScreen(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestACardLeavesTheTreeAFewRows(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, s := startRun(t, 6)
+		s.playing()[0].Emit(drivers.Main, askToRun("1", strings.Repeat("make\n", 5)))
+		r.send(tea.WindowSizeMsg{Width: 80, Height: 24})
+		r.wait(time.Second)
+		r.see("$ make", "case-4  stage")
+	})
 }

@@ -47,9 +47,9 @@ func installed(t *testing.T, agent dt.Agent, script dt.Script) (*machine, *dt.Mo
 }
 
 // converse starts a conversation in a terminal, and accepts the case file.
-func (m *machine) converse(prompt string) *screentest.Operator {
+func (m *machine) converse() *screentest.Operator {
 	m.t.Helper()
-	return m.Start("new", prompt).See("Use it?").Burst("y\r")
+	return m.Start("new", dt.MainMarker).See("Use it?").Burst("y\r")
 }
 
 // priced gives each turn of a script a cost of its own.
@@ -90,7 +90,7 @@ func workingDay(t *testing.T, agent dt.Agent, endEngine func(*machine, string, *
 	}))
 
 	// The terminal closes while a subagent asks.
-	op := m.converse(dt.MainMarker).See("$ *echo once")
+	op := m.converse().See("$ *echo once")
 	op.HangUp()
 	op.Exits(129)
 	id := m.prompt("echo once")
@@ -156,7 +156,7 @@ func TestAConversationGoesOnAfterAKillInMidTurn(t *testing.T) {
 			dt.MainMarker: {dt.Call(agent.Shell("touch before")), dt.Call(agent.Shell("touch unanswered"))},
 			"@@again":     {dt.Call(agent.Shell("touch after")), {Text: "Recovered."}},
 		}))
-		op := m.converse(dt.MainMarker).See("$ *touch before").Answer("y").See("$ *touch unanswered")
+		op := m.converse().See("$ *touch before").Answer("y").See("$ *touch unanswered")
 		lost := m.prompt("touch unanswered")
 		run, _, _ := strings.Cut(lost, ".")
 		m.kill(m.engine(), syscall.SIGKILL)
@@ -180,7 +180,7 @@ func TestAConversationGoesOnAfterAKillInMidTurn(t *testing.T) {
 func TestMessagesAtOnceAllReachAStoppedConversation(t *testing.T) {
 	withEachVendor(t, func(t *testing.T, agent dt.Agent) {
 		m, model := installed(t, agent, dt.Script{dt.MainMarker: {{Text: "Ready."}}})
-		m.converse(dt.MainMarker).See("Ready.", "your turn").HangUp()
+		m.converse().See("Ready.", "your turn").HangUp()
 		run := document[[]listedRun](m, "ls")[0].ID
 		m.fanloft("stop", run)
 
@@ -215,7 +215,7 @@ func TestADevServerLivesUntilTheConversationIsStopped(t *testing.T) {
 		}
 		m, _ := installed(t, agent, dt.Script{dt.MainMarker: {dt.Call(serve), {Text: "It is up."}}, "@@more": {{Text: "Still here."}}})
 		m.Write("server.sh", "exec sleep 601")
-		op := m.converse(dt.MainMarker).See("$ *sh server.sh").Answer("y").See("It is up.", "your turn")
+		op := m.converse().See("$ *sh server.sh").Answer("y").See("It is up.", "your turn")
 		op.HangUp()
 		var server []int
 		m.Until("the server", func() bool { server = m.running("sleep 601"); return len(server) == 1 })

@@ -74,7 +74,7 @@ func (r *Runner) checkResumable(id string) error {
 func (r *Runner) mayContinue(j *job) error {
 	c := r.state.Case(j.index)
 	if !c.Capabilities.Resume || c.Session == "" {
-		return errors.New("this agent cannot continue a finished session")
+		return errors.New(c.WhyFinal())
 	}
 	if spent := (&meter{budget: j.Budget, last: c.Tally()}).spent("the case's"); spent != "" {
 		return errors.New(spent)

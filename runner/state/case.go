@@ -135,6 +135,14 @@ func (c *Case) CanContinue() bool {
 	return c.Status == journal.Idle && c.Open || c.Capabilities.Resume && c.Session != ""
 }
 
+// WhyFinal says why a case has ended for good, if it cannot continue.
+func (c *Case) WhyFinal() string {
+	if !c.Ready || c.Capabilities.Resume {
+		return "the case ended before its agent had a session, so there is none to continue"
+	}
+	return "this agent cannot continue a finished session"
+}
+
 // YourTurn reports whether the agent waits for a message: a conversation
 // between turns, or a case that ended with a question.
 func (c *Case) YourTurn() bool {

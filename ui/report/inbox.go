@@ -72,7 +72,7 @@ func InboxJSON(w io.Writer, prompts []*api.Prompt) error {
 	var list []promptJSON
 	for _, p := range prompts {
 		list = append(list, promptJSON{
-			ID: p.Key(), Run: p.Run, Case: p.Case, AgentID: cmp.Or(p.AgentID, p.MainID), Kind: p.Type, Text: Request(p.Prompt),
+			ID: p.Key(), Run: p.Run, Case: p.Case, AgentID: cmp.Or(p.AgentID, p.MainID, "main"), Kind: p.Type, Text: Request(p.Prompt),
 			WaitingMs: max(time.Since(p.Since).Milliseconds(), 0), Questions: p.Questions, ReadOnly: orNull(p.ReadOnly),
 		})
 	}

@@ -147,7 +147,7 @@ func (r *review) cannotSend(vc *view.Context) string {
 	case run.Summary.NoSend != "":
 		return text.Sentence(run.Summary.NoSend)
 	case c.Status.Ended() && !c.CanContinue():
-		return "This agent cannot continue a finished session."
+		return text.Sentence(c.WhyFinal())
 	}
 	return ""
 }

@@ -29,7 +29,7 @@ func openMessage(vc *view.Context) view.Request {
 	m := &message{to: view.NodeID{Run: run.Summary.ID}}
 	switch {
 	case c != nil && c.Status.Ended() && !c.CanContinue():
-		return view.Warn("This agent cannot continue a finished session. " + vc.Keys.Key(keys.Rerun) + " runs the case again.")
+		return view.Warn(text.Sentence(c.WhyFinal()) + " " + vc.Keys.Key(keys.Rerun) + " runs the case again.")
 	case run.Summary.Conversation:
 	case c == nil:
 		return view.SelectCaseFirst

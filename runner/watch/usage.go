@@ -77,9 +77,10 @@ func (s *source) addUp(sum *adder, ours map[string]*runSpending) {
 		run, title := s.identify(root, native.Open{})
 		if stored := ours[root.id]; stored != nil {
 			own = account{Calls: slices.DeleteFunc(own.Calls, func(call native.Call) bool { return stored.has(root.id, call) })}
+		} else if root.session != nil && root.session.spawned {
+			continue
 		}
-		spawned := root.session != nil && root.session.spawned
-		if !spawned && !s.project(run.Folder).ignored {
+		if !s.project(run.Folder).ignored {
 			sum.add(run, title, own)
 		}
 	}

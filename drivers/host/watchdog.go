@@ -67,6 +67,13 @@ func Guarded(dir string) bool {
 	return errors.Is(syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK)
 }
 
+// GuardUntilExit has [Guarded] hold for a folder for as long as this process lives.
+func GuardUntilExit(dir string) {
+	if folder, err := syscall.Open(dir, syscall.O_RDONLY|syscall.O_CLOEXEC, 0); err == nil {
+		_ = syscall.Flock(folder, syscall.LOCK_SH) // without locks, nobody waits for us
+	}
+}
+
 // Close has the watchdog kill whatever is left, and waits for it.
 func (w *Watchdog) Close() {
 	w.pipe.Close()

@@ -10,7 +10,6 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 
 	"github.com/go-json-experiment/json"
@@ -87,8 +86,6 @@ type engine struct {
 	// unreachable says why the engine has no socket, if it has none.
 	unreachable error
 	cleanUp     func()
-	// stopKeepingCrashes is the last thing to touch the run's folder.
-	stopKeepingCrashes func()
 	// loop is nil without RerunOn.
 	loop *rerun.Loop
 }
@@ -99,7 +96,7 @@ func (a *app) startEngine(spec engineSpec, user settings.Settings, options runne
 	if !spec.Demo { // it reads nobody's real files
 		watched.Agents = watch.Agents(os.Getenv)
 	}
-	e = &engine{spec: spec, vet: watched.Vet, cleanUp: func() {}, stopKeepingCrashes: func() {}}
+	e = &engine{spec: spec, vet: watched.Vet, cleanUp: func() {}}
 	if e.watchdog, err = startWatchdog(); err != nil {
 		return nil, err
 	}
@@ -166,7 +163,6 @@ func (e *engine) close() (*state.Run, api.Ending) {
 		_ = report.JSON(&document, run, summary.Dir) // a builder does not fail
 		ending.Document = document.String()
 	}
-	e.stopKeepingCrashes()
 	e.server.Close(ending)
 	return run, ending
 }
@@ -238,8 +234,8 @@ func (a *app) serveEngine([]string) error {
 		server.Refuse(starter, err)
 		return err
 	}
-	e.stopKeepingCrashes = keepCrashes(e.Summary().Dir)
-	defer e.stopKeepingCrashes()
+	host.GuardUntilExit(e.Summary().Dir) // the process outlasts its lock and its socket
+	defer keepCrashes(e.Summary().Dir)()
 	defer signals.shutDownOn(e)()
 	var refusal error
 	if e.spec.Reopen != "" {
@@ -286,9 +282,9 @@ func keepCrashes(dir string) (stop func()) {
 	}
 	defer file.Close()
 	_ = debug.SetCrashOutput(file, debug.CrashOptions{}) // the run matters more
-	return sync.OnceFunc(func() {
+	return func() {
 		if info, err := os.Stat(file.Name()); err == nil && info.Size() == 0 {
 			os.Remove(file.Name())
 		}
-	})
+	}
 }

@@ -82,6 +82,13 @@ func (s *Session) show(v *view) {
 	s.publish(v)
 }
 
+// shows reports whether a prompt is in the inbox already. Holding it back now
+// would look like its withdrawal.
+func (s *Session) shows(prompt *drivers.Prompt) bool {
+	v := s.view.Load()
+	return v != nil && v.request(numberOf(prompt)) != nil
+}
+
 func describe(prompt *drivers.Prompt) string {
 	switch {
 	case prompt.Type == drivers.Ask:

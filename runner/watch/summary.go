@@ -227,7 +227,7 @@ func (s *source) requests(root *thread, opens []native.Open) []request {
 	root.session.dialogHeld = dialogHeld
 	for _, open := range opens {
 		for _, r := range open.Requests {
-			if !r.Inferred || !dialogHeld && !s.hookMayCome(root, r.Since) {
+			if !r.Inferred || !dialogHeld && (root.session.shows(r.Prompt) || !s.hookMayCome(root, r.Since)) {
 				requests = append(requests, request{Request: r})
 			}
 		}

@@ -44,10 +44,10 @@ func (a *app) watch(name, theme string) error {
 	})
 }
 
-// watchOrStart is watch that opens on the form for a conversation here, unless a run is going on.
+// watchOrStart is watch that opens on the form for a conversation here, unless a run or a session is going on.
 func (a *app) watchOrStart() error {
-	return a.showAll("", func(folder *client.Folder, _ *watch.Watcher, options *ui.Options) (api.Run, error) {
-		if len(folder.Live()) == 0 {
+	return a.showAll("", func(folder *client.Folder, watcher *watch.Watcher, options *ui.Options) (api.Run, error) {
+		if len(folder.Live()) == 0 && len(watcher.Live(context.Background())) == 0 {
 			options.NewConversation = &api.Conversation{Folder: "."}
 		}
 		return nil, nil

@@ -32,7 +32,7 @@ func Cost(t state.Tally, unknown string) string {
 		return unknown
 	}
 	cost := text.Dollars(t.USD)
-	if t.Estimate {
+	if t.Estimate && cost[0] != '<' {
 		cost = "~" + cost
 	}
 	if t.PartlyPriced() {

@@ -179,6 +179,9 @@ func (rd *reader) identify(r *row) {
 	last, now := rd.identity, &rd.identity
 	now.model, now.version = cmp.Or(r.model.String(), now.model), cmp.Or(r.version.String(), now.version)
 	now.mode, now.effort = cmp.Or(translate.ModeID(r.mode.String()), now.mode), cmp.Or(r.effort.String(), now.effort)
+	if last.mode == "" && now.mode != "" {
+		rd.emit(drivers.Main, &drivers.Menu{Modes: translate.Modes()}) // for their labels
+	}
 	if *now != last {
 		rd.emit(drivers.Main, &drivers.Identity{
 			Model: now.model, Version: now.version, Mode: now.mode, Effort: now.effort,

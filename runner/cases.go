@@ -106,7 +106,7 @@ func (r *Runner) listAgents() api.Result {
 // programs are installed here.
 func Agents(plan *suite.Suite) (installed, missing []string) {
 	for _, name := range plan.AgentNames() {
-		if c, err := plan.NewCase(name, name, name); err == nil && findProgram(&c) == nil {
+		if c, err := plan.NewCase(name, name, name); err == nil && FindProgram(&c) == nil {
 			installed = append(installed, name)
 		} else {
 			missing = append(missing, name)
@@ -115,8 +115,8 @@ func Agents(plan *suite.Suite) (installed, missing []string) {
 	return installed, missing
 }
 
-// findProgram says why a case's agent could not be started, as far as can be told here.
-func findProgram(c *suite.Case) error {
+// FindProgram says why a case's agent could not be started, as far as can be told here.
+func FindProgram(c *suite.Case) error {
 	program := cmp.Or(c.Agent.Config.Command, c.Agent.Driver.Describe().Program)
 	if _, ownPath := c.Agent.Config.Env["PATH"]; c.Host.Kind != host.Local || ownPath || program == "" || strings.Contains(program, "/") && !filepath.IsAbs(program) {
 		return nil

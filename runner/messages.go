@@ -61,7 +61,7 @@ func (r *Runner) checkResumable(id string) error {
 	if _, err := os.Stat(dir); err != nil {
 		return fmt.Errorf("the case cannot go on, since its workspace is gone: %w", err)
 	}
-	if err := findProgram(&ended.Case); err != nil && r.reopened {
+	if err := FindProgram(&ended.Case); err != nil && r.reopened {
 		return fmt.Errorf("the case cannot go on without its agent: %w", err)
 	}
 	if r.options.CheckClosed != nil {

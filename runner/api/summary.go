@@ -47,6 +47,8 @@ type Summary struct {
 	Passed int                    `json:"passed"`
 	Counts map[journal.Status]int `json:"counts"`
 	Tally  state.Tally            `json:"tally"`
+	// MetPassRates is set if the run has pass rates, and has succeeded by them.
+	MetPassRates bool `json:"metPassRates,omitzero"`
 	// Agent, Model and Subagents are those of its first case.
 	Agent     string `json:"agent,omitempty"`
 	Model     string `json:"model,omitempty"`
@@ -100,6 +102,7 @@ func Summarize(run *state.Run) *Summary {
 			s.Turns = append(s.Turns, Turn{run.ID, c.ID, run.Started.Add(c.Clock.Last), native.Tail(c.FinalMessage()), c.Unread})
 		}
 	}
+	s.MetPassRates = len(run.PassRates) > 0 && run.Ended && run.Succeeded()
 	for _, prompt := range run.Inbox {
 		s.Prompts = append(s.Prompts, promptOf(run, prompt))
 	}
@@ -132,7 +135,7 @@ func (s *Summary) Outcome() string {
 		return "empty"
 	case s.Passed == s.Cases && s.Source != "":
 		return "done"
-	case s.Passed == s.Counted():
+	case s.Passed == s.Counted(), s.MetPassRates:
 		return "passed"
 	case s.Counts[journal.Interrupted] > 0:
 		return "interrupted"

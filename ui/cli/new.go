@@ -173,6 +173,11 @@ func (s starter) start(source suite.Source, wanted api.Conversation) (id string,
 	}
 	source.Agents, source.Prompts = []string{wanted.Agent}, []string{wanted.Prompt}
 	source.Overrides = suite.Overrides{Model: wanted.Model, Effort: wanted.Effort, Workspace: wanted.Workspace}
+	if plan, err := source.Plan(s.drivers()); err == nil && len(plan.Cases) > 0 { // the engine reports its mistakes
+		if err := runner.FindProgram(&plan.Cases[0]); err != nil {
+			return "", usageError{err}
+		}
+	}
 	link, err := startLinked(s.folder, engineSpec{RunsDir: s.folder.Dir(), Source: source, Detached: true})
 	if err != nil {
 		return "", err

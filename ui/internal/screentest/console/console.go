@@ -11,6 +11,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"os/signal"
 	"slices"
 	"sync"
 	"syscall"
@@ -68,6 +69,7 @@ type Console struct {
 
 // Start runs cmd as the leader of a new session.
 func Start(cmd *exec.Cmd, o Options) (*Console, error) {
+	stopInheritingIgnoredSignals()
 	master, slave, err := openPty()
 	if err != nil {
 		return nil, err
@@ -235,3 +237,13 @@ func (c *Console) Close() {
 	c.emulator.InputPipe().(io.Closer).Close()
 	c.replies.Wait()
 }
+
+// stopInheritingIgnoredSignals lets programs hear a hang-up even under nohup. A
+// signal that is ignored stays so in a child, and one that is caught does not.
+var stopInheritingIgnoredSignals = sync.OnceFunc(func() {
+	for _, s := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(s) {
+			signal.Notify(make(chan os.Signal, 1), s)
+		}
+	}
+})

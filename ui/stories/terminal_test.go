@@ -25,7 +25,7 @@ func signal(t *testing.T, op *screentest.Operator, sig syscall.Signal) {
 func TestTheDemo(t *testing.T) {
 	op := project(t, "").Start("demo")
 
-	op.See("scripted", "wants to run").Answer("y").Press("G").See("◫", "find-links").Press("t").See("Timeline")
+	op.See("scripted", "wants to run").Answer("y").Press("G").See("◫", "find-links", "ctx 5.2k").Press("t").See("Timeline")
 	op.Press("q").See("Are you sure?").Press("enter").Exits(1).Restored().See("fanloft show")
 }
 

@@ -120,6 +120,8 @@ func (r usageRow) detail(vc *view.Context, w int) []string {
 		full := int(min(r.context.Used, size) * gaugeWidth / size)
 		gauge := vc.Theme.Accent.Paint(strings.Repeat(g.GaugeFull, full)) + vc.Theme.Dim.Paint(strings.Repeat(g.GaugeEmpty, gaugeWidth-full))
 		facts = append(facts, fmt.Sprintf("context %s %s of %s", gauge, text.Tokens(r.context.Used), text.Tokens(size)))
+	} else if r.context.Used > 0 {
+		facts = append(facts, "context "+text.Tokens(r.context.Used))
 	}
 	if r.subtree.Priced && r.subtree != r.own {
 		facts = append(facts, "tree "+report.Cost(r.subtree, ""))

@@ -126,6 +126,8 @@ func (vc *Context) SelectionTitle(w int) string {
 	agent, model, mode, context := th.Dim.Paint(fact(c.Agent)), th.Dim.Paint(fact(ModelName(shown.Model))), th.Accent.Paint(fact(modeLabel(c))), ""
 	if full := vc.Fullness(shown.Context); full != "" {
 		context = th.Dim.Paint("ctx ") + full
+	} else if used := shown.Context.Used; used > 0 { // Claude Code's files do not give the window's size
+		context = th.Dim.Paint("ctx " + text.Tokens(used))
 	}
 	facts, name := "", min(text.Width(vc.PathOf(c, a, w)), leastName)
 	for _, facts = range []string{vc.Dots(agent, model, mode, context), vc.Dots(model, mode, context), vc.Dots(mode, context), mode} {

@@ -110,7 +110,7 @@ func TestAKilledRunGetsItsOutcomesWhenItIsTakenUp(t *testing.T) {
 		w.tomorrow(killed)
 		w.are("interrupted interrupted")
 		w.decided("a", "q withdrawn")
-		w.refuses(w.Send(2, "hello"), "cannot continue")
+		w.refuses(w.Send(2, "hello"), "none to continue")
 		w.do(w.Send(1, "hello"))
 		w.are("running interrupted")
 	})

@@ -69,11 +69,13 @@ func (s *Sink) Wire(direction drivers.Direction, line []byte) {
 
 // Emit implements [drivers.Sink]. It cleans the events that come from stderr.
 func (s *Sink) Emit(agentID string, body drivers.Body) {
-	switch body := body.(type) {
-	case *drivers.Log:
-		body.Text = string(s.Line([]byte(body.Text)))
-	case *drivers.Failure:
-		body.Stderr = string(s.Line([]byte(body.Stderr)))
+	if len(s.Secret) > 0 {
+		switch body := body.(type) {
+		case *drivers.Log:
+			body.Text = string(s.Line([]byte(body.Text)))
+		case *drivers.Failure:
+			body.Stderr = string(s.Line([]byte(body.Stderr)))
+		}
 	}
 	s.Sink.Emit(agentID, body)
 }

@@ -43,11 +43,13 @@ func (m *model) awaitChange(gap time.Duration) {
 	})
 }
 
-// advance takes in the news. While it is far behind a journal, it leaves no gap between frames.
+// advance takes in the news. While it is far behind a journal, it does so without a
+// pause, and leaves out the frames that would come too close together.
 func (m *model) advance() {
 	const farBehind = 4 << 20
 	if run := m.vc.Run; run.Loading || run.State.Events > 0 && run.Summary.Size-run.State.Offset > farBehind {
 		m.awaitChange(0)
+		m.skipFrame = time.Since(m.drawn) < frameGap
 	} else {
 		m.awaitChange(frameGap)
 	}

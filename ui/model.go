@@ -35,6 +35,10 @@ type model struct {
 	// vc is what the views are given. refresh keeps it current.
 	vc view.Context
 
+	// drawn is the time of the last frame. skipFrame leaves out the next, unless it has a new card.
+	drawn     time.Time
+	skipFrame bool
+
 	width, height int
 	mouse         bool
 	panes         *panes
@@ -106,7 +110,13 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.route(msg)
 	})
 	m.recovering(m.catchUp)
-	m.draw()
+	if m.skipFrame && (m.vc.Card == nil || m.reading.Shows(m.vc.Card.Key())) {
+		m.wake(frameGap)
+	} else {
+		m.draw()
+		m.drawn = time.Now()
+	}
+	m.skipFrame = false
 	if left, shows := m.footer.Update(); shows {
 		m.wake(left)
 	}

@@ -19,7 +19,7 @@ import (
 )
 
 // advanceTime bounds one Advance, so that keys get their turn during a flood.
-const advanceTime = 4 * time.Millisecond
+const advanceTime = 2 * time.Millisecond
 
 // A Client holds the runs of some sources.
 type Client struct {

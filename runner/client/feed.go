@@ -9,7 +9,7 @@ import (
 )
 
 // batchSize is about as many records as are applied in a millisecond.
-const batchSize = 2000
+const batchSize = 1000
 
 // A feed reads and decodes a journal in the background.
 type feed struct {

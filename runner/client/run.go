@@ -63,7 +63,7 @@ func (r *Run) Load() {
 	}
 	c := r.client
 	ctx, cancel := context.WithCancel(c.ctx)
-	f := &feed{batches: make(chan batch, 16), grown: make(chan struct{}, 1), changed: c.changed, stop: cancel}
+	f := &feed{batches: make(chan batch, 12), grown: make(chan struct{}, 1), changed: c.changed, stop: cancel}
 	r.feed, r.Loading, c.loaded = f, true, append(c.loaded, r)
 	handle := r.handle
 	c.workers.Go(func() { f.follow(ctx, handle) })
@@ -107,7 +107,10 @@ func (r *Run) apply(b batch) {
 		return
 	}
 	if r.Player == nil {
-		r.Player, r.Reader = replay.New(b.reader), b.reader
+		r.Player, r.Reader = replay.NewFollower(b.reader), b.reader
+		if _, replayed := r.handle.(readOnly); replayed {
+			r.Player = replay.New(b.reader)
+		}
 	}
 	if r.Player.Add(b.records); b.last {
 		r.Player.SetLive(b.live)

@@ -4,6 +4,7 @@
 package replay
 
 import (
+	"math"
 	"time"
 
 	"github.com/fanloft/fanloft/runner/journal"
@@ -44,6 +45,10 @@ type Player struct {
 // New returns a player that follows the records that are added to it. It reads
 // them again from reader when it goes back.
 func New(reader journal.Reader) *Player { return newPlayer(reader, snapshotGap) }
+
+// NewFollower is New for a run that is only shown at its end. It keeps no
+// snapshots, which are most of a player's memory, so going back would be slow.
+func NewFollower(reader journal.Reader) *Player { return newPlayer(reader, math.MaxInt) }
 
 func newPlayer(reader journal.Reader, gap int) *Player {
 	index := newIndex(gap)

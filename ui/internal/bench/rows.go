@@ -1,8 +1,10 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
 	"math"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -197,12 +199,14 @@ func replayMillion(b *bench) []finding {
 	p := b.project(fanloft, b.work(1_000_000))
 	defer p.remove()
 	p.headless()
+	stored := must(filepath.Glob(p.path(".local/state/fanloft/runs/*/journal.jsonl")))
+	events := countLines(stored[0]) - 1
 	var slowestSeek time.Duration
 	position := regexp.MustCompile(`event \d+ of \d+`)
 	opening := b.median(func() time.Duration {
 		t := p.open(p.host[0], "replay")
 		defer t.stop()
-		usable := t.see(`(?s)event \d+ of.*1 done|1 done.*event \d+ of`).Sub(t.started)
+		usable := t.see(fmt.Sprintf(`event %d of %[1]d\b`, events)).Sub(t.started)
 		for _, key := range strings.Repeat("{", b.sized(15)) + strings.Repeat("}", b.sized(15)) {
 			before := position.FindString(t.Screen().Text)
 			slowestSeek = max(slowestSeek, t.press(string(key), func(screen string) bool { return position.FindString(screen) != before }))
@@ -210,7 +214,7 @@ func replayMillion(b *bench) []finding {
 		return usable
 	})
 	return []finding{
-		under("Start to the first frame of a replay of 1,000,000 events", opening, 2*time.Second),
+		under("Opening a replay of 1,000,000 events, to its end", opening, 2*time.Second),
 		under("The slowest seek in it, key to screen", slowestSeek, 200*time.Millisecond),
 	}
 }
@@ -235,4 +239,13 @@ func attachMillion(b *bench) []finding {
 		under("Attaching to a run of 1,000,000 events, to its card", percentile(cards, 50), 200*time.Millisecond),
 		under("To all of it", whole, 1500*time.Millisecond),
 	}
+}
+
+func countLines(path string) (n int) {
+	file := must(os.Open(path))
+	defer file.Close()
+	for lines := bufio.NewScanner(file); lines.Scan(); {
+		n++
+	}
+	return n
 }

@@ -95,7 +95,7 @@ func Listen(name Name) (*Listener, error) {
 // CheckGap is how often an engine checks that its socket is still there. Cleaners
 // of /tmp remove old ones, and a run without one could not be stopped. The check
 // is all that an idle engine does.
-const CheckGap = 15 * time.Second
+const CheckGap = 30 * time.Second
 
 // Removed reports whether someone else has removed the socket.
 func (l *Listener) Removed() bool {

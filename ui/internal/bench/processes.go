@@ -38,7 +38,7 @@ func (p *project) idleShare() float64 {
 	}
 	time.Sleep(3 * time.Second / time.Duration(p.shrink)) // for the last frames, and a command that is ending
 	since, before := time.Now(), cpu()
-	time.Sleep(15 * time.Second / time.Duration(p.shrink))
+	time.Sleep(30 * time.Second / time.Duration(p.shrink))
 	return 100 * (cpu() - before).Seconds() / time.Since(since).Seconds()
 }
 

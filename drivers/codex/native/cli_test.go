@@ -94,9 +94,8 @@ func (term *terminal) pressUntil(key, what string, holds func() bool) {
 
 func (term *terminal) enter(text string, taken func() bool) {
 	term.t.Helper()
-	_, err := term.pty.WriteString("\x15\x1b[200~" + text + " \x1b[201~") // Ctrl+U, and a paste
-	expect.NoError(term.t, err)
-	term.await("› " + text)
+	paste := "\x15\x1b[200~" + text + " \x1b[201~" // Ctrl+U first, so that it can be repeated
+	term.pressUntil(paste, text+" to show", func() bool { return strings.Contains(term.text(), "› "+text) })
 	term.pressUntil("\r", text+" to be taken", taken)
 }
 

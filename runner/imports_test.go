@@ -10,7 +10,7 @@ import (
 // Whatever reads a stored run imports these two, and must not depend on git, a host or the engine for that.
 func TestTheJournalAndItsStateAreLeaves(t *testing.T) {
 	const module = "github.com/fanloft/fanloft/"
-	allowed := []string{"drivers", "runner/journal", "runner/state", "runner/prices"}
+	allowed := []string{"drivers", "drivers/jsonx", "runner/journal", "runner/state", "runner/prices"}
 	helpers := []string{"jsonwalk", "wildcard", "yamlfile"}
 
 	listed, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "./journal", "./state").Output()

@@ -61,8 +61,8 @@ func Reopen(dir string, all []drivers.Driver, options Options) (*Runner, error) 
 // readBack also returns, by case, the attempt whose folder later ones continue in.
 func readBack(reader journal.Reader) (run *state.Run, firstAttempts map[int]int) {
 	run, firstAttempts = state.New(), map[int]int{}
-	for record := range reader.From(0) {
-		run.Apply(&record)
+	for record := range reader.Skim(0) {
+		run.Apply(record)
 		if queued, ok := record.Body.(*journal.CaseQueued); ok && !queued.Continued && run.Case(record.Case) != nil {
 			firstAttempts[record.Case] = run.Case(record.Case).Attempts + 1
 		}

@@ -43,18 +43,18 @@ func (m *model) awaitChange(gap time.Duration) {
 	})
 }
 
-// advance takes in the news. While it is far behind a journal, it does so without a
+// advance takes in the news. While it is behind a journal, it does so without a
 // pause, and leaves out the frames that would come too close together.
 func (m *model) advance() {
-	const farBehind = 4 << 20
-	if run := m.vc.Run; run.Loading || run.State.Events > 0 && run.Summary.Size-run.State.Offset > farBehind {
+	alerts, behind := m.runs.Advance()
+	if behind || m.vc.Run.Loading {
 		m.awaitChange(0)
 		m.skipFrame = time.Since(m.drawn) < frameGap
 	} else {
 		m.awaitChange(frameGap)
 	}
 	// Alerts that come together ring once.
-	if alerts := m.runs.Advance(); len(alerts) > 0 && !m.options.Settings.quiet {
+	if len(alerts) > 0 && !m.options.Settings.quiet {
 		m.workers.Go(func() { m.terminal.Notify(m.ctx, strings.Join(alerts[:min(len(alerts), 3)], "; ")) })
 	}
 }

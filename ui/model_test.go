@@ -100,7 +100,7 @@ func BenchmarkFrame(b *testing.B) {
 			}
 			agent.Emit(drivers.Main, askToRun("1", "make"))
 			for len(r.vc.Run.State.Inbox) == 0 {
-				r.send(task(r.client.Advance))
+				r.send(task(func() { r.client.Advance() }))
 			}
 			r.send(tea.WindowSizeMsg{Width: 200, Height: 50})
 			for _, shown := range []struct {
@@ -112,7 +112,7 @@ func BenchmarkFrame(b *testing.B) {
 				b.Run(shown.name, func(b *testing.B) {
 					for b.Loop() {
 						emit(0)
-						r.send(task(r.client.Advance))
+						r.send(task(func() { r.client.Advance() }))
 					}
 				})
 			}

@@ -209,7 +209,7 @@ func BenchmarkOverview(b *testing.B) {
 	h := pastSessions(5000)
 	r := rigOn(b, client.New(h), Options{})
 	for len(r.vc.Runs) < len(h.sessions) {
-		r.send(task(r.client.Advance))
+		r.send(task(func() { r.client.Advance() }))
 	}
 	r.send(tea.WindowSizeMsg{Width: 200, Height: 50})
 	for name, step := range map[string]task{"idle": func() {}, "changed": func() { r.client.Add(h.sessions[0]) }} {

@@ -212,12 +212,12 @@ func BenchmarkCollapsedFrame(b *testing.B) {
 				emit()
 			}
 			for r.vc.Run.State.Events < 1_000_000 {
-				r.send(task(r.client.Advance))
+				r.send(task(func() { r.client.Advance() }))
 			}
 			r.send(tea.WindowSizeMsg{Width: 200, Height: 50})
 			for b.Loop() {
 				emit()
-				r.send(task(r.client.Advance))
+				r.send(task(func() { r.client.Advance() }))
 			}
 		})
 	}

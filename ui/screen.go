@@ -10,8 +10,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"runtime"
-	"runtime/debug"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -51,7 +49,6 @@ type Options struct {
 // Show runs the screen until the operator quits or ctx is done. Nothing else
 // may use the client meanwhile.
 func Show(ctx context.Context, c *client.Client, o Options) error {
-	tuneRuntime()
 	terminal := tty.New(os.Stdin, os.Stdout)
 	if err := terminal.Enter(); err != nil {
 		return err
@@ -77,11 +74,3 @@ func Show(ctx context.Context, c *client.Client, o Options) error {
 // ExternalProgramRunning reports whether a pager or an editor has the terminal.
 // A SIGINT is then meant for that program, though it reaches us too.
 func ExternalProgramRunning() bool { return tty.ProgramRunning() }
-
-// tuneRuntime suits the process to a screen that follows a flood. With spare
-// threads, a key does not wait in Go's scheduler behind the decoding. The state
-// is mostly free of pointers, so collecting more often costs little.
-func tuneRuntime() {
-	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 6))
-	debug.SetGCPercent(40)
-}

@@ -12,8 +12,8 @@ import (
 	"github.com/fanloft/fanloft/drivers/acp/internal/acptest"
 	"github.com/fanloft/fanloft/drivers/acp/internal/core"
 	"github.com/fanloft/fanloft/drivers/drivertest"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 	"github.com/fanloft/fanloft/drivers/internal/rpc"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // standInPart holds a standIn's fields when this program is to play the agent.

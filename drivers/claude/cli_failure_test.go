@@ -9,7 +9,7 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	dt "github.com/fanloft/fanloft/drivers/drivertest"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 func TestFailuresSayWhatToDo(t *testing.T) {

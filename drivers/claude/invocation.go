@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 	"github.com/fanloft/fanloft/drivers/internal/stdio"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // exitTimeout is how long an idle CLI gets to save its session and leave.

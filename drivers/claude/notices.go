@@ -9,7 +9,7 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/claude/internal/translate"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 func (s *session) notify(text string) { s.sink.Emit(drivers.Main, &drivers.Notice{Text: text}) }

@@ -1,8 +1,8 @@
 package claude
 
 import (
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 	"github.com/fanloft/fanloft/drivers/internal/stdio"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // refuseOversized returns the handler of clipped lines. It refuses a request,

@@ -8,7 +8,7 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/claude/internal/translate"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // A cliRequest is a control request of the CLI's: for permission, a form or a hook.

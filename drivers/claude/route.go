@@ -4,7 +4,7 @@ import (
 	"bytes"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 type handler func(*session, *line) error

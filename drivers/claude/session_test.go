@@ -12,7 +12,7 @@ import (
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/claude/internal/translate"
 	dt "github.com/fanloft/fanloft/drivers/drivertest"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // A bench is a session with no process, for lines that the real CLI never sends.

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 const codexSettings = `model_provider = "scripted"

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // StandIn speaks lux-jsonl and has no model: its script is compiled to POSIX

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 const outOfQuota = "out of quota"

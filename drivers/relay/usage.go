@@ -6,7 +6,7 @@ import (
 	"net/http"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // An event is a whole reply or one event of a stream, in any of the three APIs.

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 	"github.com/fanloft/fanloft/drivers/internal/scope"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // toolInput holds the members of a call's input that tell what it does,

@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // A field is a member's value as it stands in the line, or empty if the member
@@ -17,7 +17,7 @@ import (
 type field []byte
 
 func (f field) kind() jsontext.Kind { return drivers.JSON(f).Kind() }
-func (f field) isString() bool      { return f.kind() == '"' }
+func (f field) isString() bool      { return len(f) > 0 && f[0] == '"' }
 func (f field) isTrue() bool        { return f.kind() == 't' }
 
 // isOdd reports whether the member holds something, but no string.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // FuzzTranslator checks what the runner relies on, whatever an agent prints.

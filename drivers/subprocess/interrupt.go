@@ -6,7 +6,7 @@ import (
 	"errors"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 const conversationTurn = "lux.conversation-turn.v1"

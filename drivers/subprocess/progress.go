@@ -6,7 +6,7 @@ import (
 	"errors"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // A payload has the members of the kinds of progress that come by the thousand.

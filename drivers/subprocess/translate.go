@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // A Translator turns an agent's lines into events. It stands apart from the
@@ -40,7 +40,7 @@ type envelope struct {
 // error are still read.
 func (e *envelope) read(line []byte) (valid bool) {
 	e.line = line
-	return jsonx.MembersWithin(line, func(name []byte, value drivers.JSON) {
+	return jsonx.Members(line, func(name []byte, value drivers.JSON) {
 		switch f := field(value); string(name) {
 		case "type":
 			e.typ = f
@@ -58,7 +58,7 @@ func (e *envelope) read(line []byte) (valid bool) {
 			}
 			e.payload.whole = f
 		}
-	}, "payload", e.payload.take)
+	}, jsonx.Nested{Member: "payload", Visit: e.payload.take})
 }
 
 // Line translates one line. What is not protocol goes to the log, and what is

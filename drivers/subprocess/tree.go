@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // An attribution says which agent a line is from.

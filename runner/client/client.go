@@ -1,5 +1,5 @@
 // Package client gives a screen its own view of any number of runs. Summaries
-// and records arrive in the background, and are taken in only by
+// arrive in the background. They are taken in, and journals are read, only by
 // [Client.Advance], so a screen needs no lock and holds none that an agent needs.
 //
 // A client and its runs belong to one goroutine. Only [Client.Changed] and
@@ -91,8 +91,9 @@ func (c *Client) Add(run api.Run) *Run {
 	return added
 }
 
-// Advance takes in what has arrived, for a few milliseconds at most.
-func (c *Client) Advance() {
+// Advance takes in what has arrived, for a few milliseconds at most. It reports
+// whether more is left.
+func (c *Client) Advance() (behind bool) {
 	c.mu.Lock()
 	reported := c.reported
 	c.reported = map[api.Run]bool{}
@@ -104,8 +105,12 @@ func (c *Client) Advance() {
 		c.collect()
 	}
 	for _, run := range c.loaded {
-		run.advance(time.Now().Add(advanceTime / time.Duration(len(c.loaded))))
+		if run.advance(time.Now().Add(advanceTime / time.Duration(len(c.loaded)))) {
+			behind = true
+			chans.Signal(c.changed)
+		}
 	}
+	return behind
 }
 
 func (c *Client) update(handle api.Run) *Run {
@@ -129,9 +134,7 @@ func (c *Client) update(handle api.Run) *Run {
 	for _, alert := range summary.Alerts[len(summary.Alerts)-fresh:] {
 		c.alerts = append(c.alerts, Alert{alert, summary})
 	}
-	if run.Summary = summary; run.feed != nil {
-		chans.Signal(run.feed.grown)
-	}
+	run.Summary, run.unread = summary, true
 	if summary.Gone {
 		run.Unload()
 		delete(c.byID, summary.ID)

@@ -26,10 +26,19 @@ type Run struct {
 	Err     error
 
 	client *Client
-	feed   *feed
+	// opened gets the journal, once. It is nil unless the run is loaded.
+	opened chan opening
+	close  context.CancelFunc
+	// unread is set while the journal may hold more than Player has read.
+	unread bool
 	// mu is for Do, since the handle can be replaced.
 	mu     sync.Mutex
 	handle api.Run
+}
+
+type opening struct {
+	reader journal.Reader
+	err    error
 }
 
 // Do sends a command and waits for its result, so a screen calls it in the background.
@@ -56,31 +65,34 @@ func (r *Run) AwaitReports(ctx context.Context) error {
 	return nil
 }
 
-// Load starts to read and follow the run's journal, unless it is doing so.
+// Load starts to read and follow the run's journal, unless it is doing so. That
+// is opened in the background, since a session's has to be made first.
 func (r *Run) Load() {
-	if r.feed != nil {
+	if r.opened != nil {
 		return
 	}
-	c := r.client
+	c, handle, opened := r.client, r.handle, make(chan opening, 1)
 	ctx, cancel := context.WithCancel(c.ctx)
-	f := &feed{batches: make(chan batch, 12), grown: make(chan struct{}, 1), changed: c.changed, stop: cancel}
-	r.feed, r.Loading, c.loaded = f, true, append(c.loaded, r)
-	handle := r.handle
-	c.workers.Go(func() { f.follow(ctx, handle) })
+	r.opened, r.close, r.Loading, c.loaded = opened, cancel, true, append(c.loaded, r)
+	c.workers.Go(func() {
+		reader, err := handle.Journal(ctx)
+		opened <- opening{reader, err}
+		chans.Signal(c.changed)
+	})
 }
 
 // Unload frees the run's state. Its summary goes on being updated.
 func (r *Run) Unload() {
-	if r.feed != nil {
-		r.feed.stop()
-		r.feed, r.Player, r.Reader, r.Loading, r.Err = nil, nil, journal.Reader{}, false, nil
+	if r.opened != nil {
+		r.close()
+		r.opened, r.Player, r.Reader, r.Loading, r.Err = nil, nil, journal.Reader{}, false, nil
 		r.client.loaded = slices.DeleteFunc(r.client.loaded, func(other *Run) bool { return other == r })
 	}
 }
 
 // replace makes the run stand for another, whose journal is read from its start.
 func (r *Run) replace(handle api.Run) {
-	loaded := r.feed != nil
+	loaded := r.opened != nil
 	r.Unload()
 	r.mu.Lock()
 	r.handle = handle
@@ -90,30 +102,30 @@ func (r *Run) replace(handle api.Run) {
 	}
 }
 
-// advance applies batches until none is left or the time is up.
-func (r *Run) advance(deadline time.Time) {
-	for len(r.feed.batches) > 0 {
-		r.apply(<-r.feed.batches)
-		if time.Now().After(deadline) {
-			chans.Signal(r.client.changed)
-			return
-		}
+// advance reads the journal until the deadline, and reports whether more is left.
+func (r *Run) advance(deadline time.Time) (behind bool) {
+	if len(r.opened) > 0 {
+		r.open(<-r.opened)
 	}
+	if r.Player == nil || !r.unread {
+		return false
+	}
+	// The summary is older than this reading, so a run that was found dead is read to its true end.
+	if r.unread = !r.Player.Read(deadline); !r.unread {
+		r.Player.SetLive(r.Summary.Live)
+		r.Loading = false
+	}
+	return r.unread
 }
 
-func (r *Run) apply(b batch) {
-	if b.err != nil {
-		r.Err, r.Loading = b.err, false
-		return
+func (r *Run) open(o opening) {
+	newPlayer := replay.NewFollower
+	if _, replayed := r.handle.(readOnly); replayed {
+		newPlayer = replay.New
 	}
-	if r.Player == nil {
-		r.Player, r.Reader = replay.NewFollower(b.reader), b.reader
-		if _, replayed := r.handle.(readOnly); replayed {
-			r.Player = replay.New(b.reader)
-		}
-	}
-	if r.Player.Add(b.records); b.last {
-		r.Player.SetLive(b.live)
+	if r.Err = o.err; o.err == nil {
+		r.Player, r.Reader, r.unread = newPlayer(o.reader), o.reader, true
+	} else {
 		r.Loading = false
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // A fastCodec writes or reads, without reflection, the four bodies that come by
@@ -195,11 +196,9 @@ func (c *fastCodec) quoted(text *string) {
 		c.line, _ = jsontext.AppendQuote(c.line, *text) // bad UTF-8 is replaced
 		return
 	}
-	end := endOfString(c.line)
-	var buffer [512]byte
-	content, err := jsontext.AppendUnquote(buffer[:0], c.line[:end])
-	c.need(err == nil)
-	*text, c.line = string(content), c.line[end:]
+	var ok bool
+	*text, c.line, ok = jsonx.CutString(c.line)
+	c.need(ok)
 }
 
 // endOfString finds the first quote past the opening one that is not escaped.
@@ -227,8 +226,12 @@ func (c *fastCodec) last(name string, value *drivers.JSON) {
 	case !c.member(name, *value != nil):
 	case c.reading:
 		end := max(len(c.line)-1, 0)
-		*value, c.line = bytes.Clone(bytes.Trim(c.line[:end], " \t\r\n")), c.line[end:]
-		c.need(value.IsValid(options))
+		*value, c.line = bytes.Trim(c.line[:end], " \t\r\n"), c.line[end:]
+		if c.need(jsonx.Valid(*value)); !c.skimming {
+			*value = bytes.Clone(*value)
+		}
+	case jsonx.IsCompact(*value):
+		c.line = append(c.line, *value...)
 	default:
 		var err error
 		c.line, err = jsontext.AppendFormat(c.line, *value, options)

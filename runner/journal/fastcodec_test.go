@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -44,7 +45,7 @@ func scatter(t *rapid.T, v reflect.Value) {
 			}
 		}
 	case v.Type() == reflect.TypeFor[drivers.JSON]():
-		v.SetBytes([]byte(rapid.SampledFrom([]string{"", "null", "{ \"a\":\n[1.0, \"\\u00e9<\xff\"], \"a\":2}", "{", "1 2"}).Draw(t, "JSON")))
+		v.SetBytes([]byte(rapid.SampledFrom([]string{"", "null", `{"a":["é \\u\n"]}`, `["\/"]`, "{ \"a\":\n[1.0, \"\\u00e9<\xff\"], \"a\":2}", "{", "1 2"}).Draw(t, "JSON")))
 	case v.Kind() == reflect.String:
 		v.SetString(rapid.String().Draw(t, "text") + rapid.SampledFrom([]string{"", `"`, `\`, "\xff", "\u2028<", "\x1b\x00\x7f\b\f"}).Draw(t, "end"))
 	case v.Kind() == reflect.Bool:
@@ -101,8 +102,8 @@ func parsesFast(data []byte, body drivers.Body) bool {
 }
 
 // However an agent spells a string, it reads back as the library would read it.
-func TestQuotedTextIsStoredAndSkimmedAsAnyOther(t *testing.T) {
-	texts := []string{`""`, `"plain"`, `"a\"b\\"`, `"\u00e9\/\n設"`, `"half \ud83d"`, "\"bad \xff\"", `"` + strings.Repeat("x", largeText) + `"`}
+func TestQuotedTextIsReadAndFoundAsAnyOther(t *testing.T) {
+	texts := []string{`""`, `"plain"`, `"a\"b\\"`, `"\u00e9\n設"`, `"a\/b"`, `"half \ud83d"`, "\"bad \xff\"", `"` + strings.Repeat("x", largeText) + `"`}
 	for _, quoted := range texts {
 		var want string
 		if err := json.Unmarshal([]byte(quoted), &want, options); err != nil {
@@ -114,14 +115,19 @@ func TestQuotedTextIsStoredAndSkimmedAsAnyOther(t *testing.T) {
 			record.Prepare()
 			w.Append(&record)
 		}
-		records := slices.AppendSeq(slices.Collect(w.From(0)), w.Skim(0))
-		if w.Close(); len(records) != 4 {
-			t.Fatalf("%.20s: got %d records, want 4", quoted, len(records))
+		var got []string
+		for record := range w.From(0) {
+			got = append(got, *textOf(record.Body))
 		}
-		for _, record := range records {
-			if record.Unquote(); *textOf(record.Body) != want {
-				t.Errorf("got %.20q, want %.20q", *textOf(record.Body), want)
-			}
+		for record := range w.Skim(0) {
+			record.Unquote()
+			got = append(got, *textOf(record.Body))
+		}
+		for record := range w.Search(t.Context(), want, math.MaxInt64) {
+			got = append(got, *textOf(record.Body))
+		}
+		if w.Close(); !slices.Equal(got, slices.Repeat([]string{want}, 6)) {
+			t.Errorf("read, skimmed and found %.20q, want %.20q twice each", got, want)
 		}
 	}
 }

@@ -98,17 +98,7 @@ func lineAt(file io.ReaderAt, offset int64) []byte {
 
 // At returns the record at offset. Its body is [Damaged] if it cannot be read.
 func (r Reader) At(offset int64) Record {
-	line := lineAt(r.records, offset)
-	return recordOf(line, offset, false)
-}
-
-func recordOf(line []byte, offset int64, skim bool) Record {
-	record, err := parseRecord(line, skim)
-	if err != nil {
-		record = Record{Body: &Damaged{}}
-	}
-	record.Offset, record.Next = offset, offset+int64(len(line))+1
-	return record
+	return *new(parser).parse(lineAt(r.records, offset), offset)
 }
 
 // A RawMessage is one line of the wire log.
@@ -127,71 +117,60 @@ func (r Reader) Raw(offset int64) (RawMessage, bool) {
 	return RawMessage{Direction: drivers.Direction(fields[2][0]), Text: fields[3]}, err == nil
 }
 
-// The journal is read and decoded in blocks that grow from firstBlock to
-// blockSize, so that a reader who wants only a few records pays for few.
-const (
-	firstBlock = 4 << 10
-	blockSize  = 256 << 10
-)
+// blockSize is how much of the journal is read at once, unless a line is longer.
+const blockSize = 64 << 10
 
-// blocks yields runs of whole lines, with their offsets, from offset on. A
-// last line with no line break is still being written, or never will be.
-func (r Reader) blocks(offset int64) iter.Seq2[int64, []byte] {
+// blocks spares a follower, which reads a little at a time, a buffer for each read.
+var blocks = sync.Pool{New: func() any { return new([blockSize]byte) }}
+
+// lines yields those that are not blank, with their offsets, from offset on. Each is
+// valid until the next. A last one with no line break is still being written, or never will be.
+func (r Reader) lines(offset int64) iter.Seq2[int64, []byte] {
 	return func(yield func(int64, []byte) bool) {
 		if offset == 0 {
 			offset = int64(len(lineAt(r.records, 0))) + 1
 		}
-		for buffer := make([]byte, firstBlock); ; {
+		block := blocks.Get().(*[blockSize]byte)
+		defer blocks.Put(block)
+		for buffer := block[:]; ; {
 			n, err := r.records.ReadAt(buffer, offset)
 			whole := bytes.LastIndexByte(buffer[:n], '\n') + 1
-			switch {
-			case whole > 0 && !yield(offset, buffer[:whole]), whole == 0 && err != nil:
+			for line := range bytes.Lines(buffer[:whole]) {
+				if len(bytes.TrimSpace(line)) > 0 && !yield(offset, line[:len(line)-1]) {
+					return
+				}
+				offset += int64(len(line))
+			}
+			if err != nil {
 				return
-			case whole == 0, err == nil && len(buffer) < blockSize:
+			} else if whole == 0 {
 				buffer = make([]byte, 2*len(buffer))
 			}
-			offset += int64(whole)
 		}
 	}
 }
 
 // From yields the records from offset on; 0 is the first.
-func (r Reader) From(offset int64) iter.Seq[Record] { return r.decoded(offset, false) }
-
-// Skim is From for a reader that builds a state. It leaves texts Quoted.
-func (r Reader) Skim(offset int64) iter.Seq[Record] { return r.decoded(offset, true) }
-
-// decoded shares each block between two cores, since decoding is most of the time
-// that it takes to open a run.
-func (r Reader) decoded(offset int64, skim bool) iter.Seq[Record] {
+func (r Reader) From(offset int64) iter.Seq[Record] {
 	return func(yield func(Record) bool) {
-		var halves [2][]Record
-		for offset, block := range r.blocks(offset) {
-			if skim {
-				block = bytes.Clone(block) // the records keep parts of it
-			}
-			middle := bytes.LastIndexByte(block[:len(block)/2], '\n') + 1
-			var second sync.WaitGroup
-			second.Go(func() { halves[1] = decode(halves[1][:0], block[middle:], offset+int64(middle), skim) })
-			halves[0] = decode(halves[0][:0], block[:middle], offset, skim)
-			second.Wait()
-			for _, records := range halves {
-				for _, record := range records {
-					if !yield(record) {
-						return
-					}
-				}
+		var p parser
+		for offset, line := range r.lines(offset) {
+			if !yield(*p.parse(line, offset)) {
+				return
 			}
 		}
 	}
 }
 
-func decode(records []Record, block []byte, offset int64, skim bool) []Record {
-	for line := range bytes.Lines(block) {
-		if len(bytes.TrimSpace(line)) > 0 {
-			records = append(records, recordOf(line[:len(line)-1], offset, skim))
+// Skim is From for a reader that builds a state, and makes next to no garbage. It
+// leaves texts Quoted. A record is valid until the next, but its strings can be kept.
+func (r Reader) Skim(offset int64) iter.Seq[*Record] {
+	return func(yield func(*Record) bool) {
+		p := parser{skimming: true}
+		for offset, line := range r.lines(offset) {
+			if !yield(p.parse(line, offset)) {
+				return
+			}
 		}
-		offset += int64(len(line))
 	}
-	return records
 }

@@ -5,8 +5,6 @@ package journal
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"reflect"
 	"strconv"
 	"time"
@@ -15,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // Version is the format that is written, and the newest that is read.
@@ -42,8 +41,7 @@ type Record struct {
 // Unquote moves the record's Quoted text, if it has one, into its body.
 func (r *Record) Unquote() {
 	if r.Quoted != nil {
-		text, _ := jsontext.AppendUnquote(nil, r.Quoted) // bad UTF-8 is replaced
-		*textOf(r.Body), r.Quoted = string(text), nil
+		*textOf(r.Body), r.Quoted = jsonx.String(r.Quoted), nil
 	}
 }
 
@@ -80,52 +78,87 @@ func typesByKind(bodies ...drivers.Body) map[string]reflect.Type {
 
 var options = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
-// appendRecord writes the envelope by hand, and always in the same order, so
-// that parseRecord can take it apart without a JSON decoder.
-func appendRecord(line []byte, r *Record, body []byte) []byte {
+// appendEnvelope writes all that comes before the body. It does so by hand, and
+// always in the same order, so that a line can be taken apart without a JSON decoder.
+func appendEnvelope(line []byte, r *Record, kind string) []byte {
 	line = strconv.AppendInt(append(line, `{"t":`...), r.At.Milliseconds(), 10)
 	line = strconv.AppendInt(append(line, `,"c":`...), int64(r.Case), 10)
 	line = strconv.AppendInt(append(line, `,"w":`...), r.Wire, 10)
 	line, _ = jsontext.AppendQuote(append(line, `,"a":`...), r.Agent) // bad UTF-8 is replaced
-	line = append(append(append(line, `,"k":"`...), r.Body.Kind()...), `","d":`...)
-	return append(append(line, body...), "}\n"...)
+	return append(append(append(line, `,"k":"`...), kind...), `","d":`...)
 }
 
-var errDamaged = errors.New("the journal line is damaged")
+// A parser reads lines into its one record.
+type parser struct {
+	record Record
+	// While skimming, a record shares memory with its line, and the bodies that
+	// come by the million are these four, used over and over.
+	skimming bool
+	message  drivers.Message
+	call     drivers.ToolCall
+	result   drivers.ToolResult
+	spend    drivers.Spend
+}
 
-// parseRecord reads a line without its line break. If it is to skim, the record
-// may be left with a Quoted text, which is part of the line.
-func parseRecord(line []byte, skim bool) (Record, error) {
+// parse takes a line without its line break. The body is [Damaged] if it cannot be read.
+func (p *parser) parse(line []byte, offset int64) *Record {
+	if !p.read(line) {
+		p.record = Record{Body: &Damaged{}}
+	}
+	p.record.Offset, p.record.Next = offset, offset+int64(len(line))+1
+	return &p.record
+}
+
+func (p *parser) read(line []byte) bool {
 	at, line, ok1 := cutNumber(line, `{"t":`)
 	index, line, ok2 := cutNumber(line, `,"c":`)
 	wire, line, ok3 := cutNumber(line, `,"w":`)
 	line, ok4 := bytes.CutPrefix(line, []byte(`,"a":`))
-	// A quote inside the agent's id is escaped, so this cannot match there.
-	quotedAgent, line, ok5 := bytes.Cut(line, []byte(`,"k":"`))
-	kind, line, ok6 := bytes.Cut(line, []byte(`","d":`))
-	body, ok7 := bytes.CutSuffix(bytes.TrimSuffix(line, []byte("\r")), []byte("}"))
-	var buffer [64]byte
-	agent, err := jsontext.AppendUnquote(buffer[:0], quotedAgent)
-	if ok := ok1 && ok2 && ok3 && ok4 && ok5 && ok6 && ok7; !ok || err != nil {
-		return Record{}, errDamaged
+	agent, line, ok5 := jsonx.CutString(line)
+	line, ok6 := bytes.CutPrefix(line, []byte(`,"k":"`))
+	kind, line, ok7 := bytes.Cut(line, []byte(`"`))
+	line, ok8 := bytes.CutPrefix(line, []byte(`,"d":`))
+	body, ok9 := bytes.CutSuffix(bytes.TrimSuffix(line, []byte("\r")), []byte("}"))
+	if ok := ok1 && ok2 && ok3 && ok4 && ok5 && ok6 && ok7 && ok8 && ok9; !ok {
+		return false
 	}
-	r := Record{At: time.Duration(at) * time.Millisecond, Case: int(index), Agent: string(agent), Wire: wire}
-	bodyType, known := bodyTypes[string(kind)]
-	if !known {
+	r := &p.record
+	*r = Record{At: time.Duration(at) * time.Millisecond, Case: int(index), Agent: agent, Wire: wire, Body: p.emptyBody(kind)}
+	if r.Body == nil {
 		r.Body = &drivers.Unknown{Name: string(kind), Payload: bytes.Clone(body)}
-		return r, nil
+		return true
 	}
-	fresh := reflect.New(bodyType)
-	r.Body = fresh.Interface().(drivers.Body)
-	if quoted, ok := parseFast(body, r.Body, skim); ok {
+	if quoted, ok := parseFast(body, r.Body, p.skimming); ok {
 		r.Quoted = quoted
-		return r, nil
+		return true
 	}
-	fresh.Elem().SetZero()
-	if err := json.Unmarshal(body, r.Body, options); err != nil {
-		return Record{}, fmt.Errorf("%w: %w", errDamaged, err)
+	reflect.ValueOf(r.Body).Elem().SetZero()
+	return json.Unmarshal(body, r.Body, options) == nil
+}
+
+// emptyBody returns nil for a kind that is not known.
+func (p *parser) emptyBody(kind []byte) drivers.Body {
+	if p.skimming {
+		switch string(kind) {
+		case p.message.Kind():
+			return emptied(&p.message)
+		case p.call.Kind():
+			return emptied(&p.call)
+		case p.result.Kind():
+			return emptied(&p.result)
+		case p.spend.Kind():
+			return emptied(&p.spend)
+		}
 	}
-	return r, nil
+	if bodyType, known := bodyTypes[string(kind)]; known {
+		return reflect.New(bodyType).Interface().(drivers.Body)
+	}
+	return nil
+}
+
+func emptied[T any](body *T) *T {
+	*body = *new(T)
+	return body
 }
 
 func cutNumber(line []byte, name string) (n int64, rest []byte, ok bool) {

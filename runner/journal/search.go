@@ -9,29 +9,28 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 	"github.com/fanloft/fanloft/runner/internal/jsonwalk"
 )
 
 // Search yields the records before end whose text holds query, in any case.
-// Only lines that hold it in their encoded form are decoded, to rule out
+// Only lines that may hold it in their encoded form are decoded, to rule out
 // matches in field names and ids.
 func (r Reader) Search(ctx context.Context, query string, end int64) iter.Seq[Record] {
 	query = strings.ToLower(query)
 	quoted, _ := jsontext.AppendQuote(nil, query)
 	needle := quoted[1 : len(quoted)-1]
 	return func(yield func(Record) bool) {
-		for offset, block := range r.blocks(0) {
-			for line := range bytes.Lines(block) {
-				if offset >= end || ctx.Err() != nil {
+		var p parser
+		for offset, line := range r.lines(0) {
+			if offset >= end || ctx.Err() != nil {
+				return
+			}
+			if jsonx.HasRareEscape(line) || bytes.Contains(bytes.ToLower(line), needle) {
+				record := p.parse(line, offset)
+				if strings.Contains(strings.ToLower(strings.Join(textsOf(record.Body), "\n")), query) && !yield(*record) {
 					return
 				}
-				if bytes.Contains(bytes.ToLower(line), needle) {
-					record := recordOf(line[:len(line)-1], offset, false)
-					if strings.Contains(strings.ToLower(strings.Join(textsOf(record.Body), "\n")), query) && !yield(record) {
-						return
-					}
-				}
-				offset += int64(len(line))
 			}
 		}
 	}

@@ -37,7 +37,6 @@ const formatName = "fanloft-run"
 type Writer struct {
 	Reader
 	journal, wire *logFile
-	body          bytes.Buffer
 }
 
 // Create starts the files of a run in dir, which exists.
@@ -100,29 +99,29 @@ func encodeIfLarge(body drivers.Body) []byte {
 // Append records r and fills in its offsets. Calls must not overlap. It never
 // waits for the disk, so a caller with much to append also calls Throttle.
 func (w *Writer) Append(r *Record) {
-	if encoded := r.encoded; encoded != nil {
-		r.encoded = nil
-		r.Offset, r.Next = w.journal.append(func(b []byte) []byte { return appendRecord(slices.Grow(b, len(encoded)+flushSize), r, encoded) })
-		return
-	}
-	stored := r
-	if !w.encode(r, options) && !w.encode(r, repairing) {
-		stored = &Record{At: r.At, Case: r.Case, Agent: r.Agent, Wire: r.Wire, Body: &Damaged{}}
-		w.encode(stored, options)
-	}
-	r.Offset, r.Next = w.journal.append(func(b []byte) []byte { return appendRecord(b, stored, w.body.Bytes()) })
-	if w.body.Cap() > flushSize {
-		w.body = bytes.Buffer{}
-	}
+	r.Offset, r.Next = w.journal.append(func(tail []byte) []byte {
+		line, ok := appendBody(appendEnvelope(tail, r, r.Body.Kind()), r)
+		if !ok {
+			line = append(appendEnvelope(tail, r, new(Damaged).Kind()), "{}"...)
+		}
+		return append(line, "}\n"...)
+	})
+	r.encoded = nil
 }
 
-func (w *Writer) encode(r *Record, how json.Options) bool {
-	w.body.Reset()
-	if short, ok := appendFast(w.body.AvailableBuffer(), r.Body, r.Quoted); ok {
-		w.body.Write(short)
-		return true
+func appendBody(line []byte, r *Record) ([]byte, bool) {
+	if r.encoded != nil {
+		return append(slices.Grow(line, len(r.encoded)+flushSize), r.encoded...), true
 	}
-	return json.MarshalWrite(&w.body, r.Body, how) == nil
+	if longer, ok := appendFast(line, r.Body, r.Quoted); ok {
+		return longer, true
+	}
+	r.Unquote()
+	encoded, err := json.Marshal(r.Body, options)
+	if err != nil {
+		encoded, err = json.Marshal(r.Body, repairing)
+	}
+	return append(line, encoded...), err == nil
 }
 
 // repairing keeps a record, which may be a prompt, that has one value which

@@ -42,8 +42,7 @@ type Player struct {
 	set time.Time
 }
 
-// New returns a player that follows the records that are added to it. It reads
-// them again from reader when it goes back.
+// New returns a player that follows a journal, as far as it has been told to Read.
 func New(reader journal.Reader) *Player { return newPlayer(reader, snapshotGap) }
 
 // NewFollower is New for a run that is only shown at its end. It keeps no
@@ -55,14 +54,20 @@ func newPlayer(reader journal.Reader, gap int) *Player {
 	return &Player{reader: reader, index: index, shown: index.whole, speed: 1, live: true}
 }
 
-// Add takes in the next records of the journal.
-func (p *Player) Add(records []journal.Record) {
-	if p.AtEnd() && len(records) > 0 {
-		p.show(p.index.whole)
+// Read takes in the journal's new records, for about as long as it has until the
+// deadline. It reports whether it has reached the end.
+func (p *Player) Read(deadline time.Time) (atEnd bool) {
+	const clockGap = 256 // in records
+	following := p.AtEnd()
+	for record := range p.reader.Skim(p.index.whole.Offset) {
+		if following {
+			p.show(p.index.whole)
+		}
+		if p.index.add(record); p.index.end()%clockGap == 0 && time.Now().After(deadline) {
+			return false
+		}
 	}
-	for i := range records {
-		p.index.add(&records[i])
-	}
+	return true
 }
 
 // SetLive says whether more records may come. If not, what is unfinished at the
@@ -190,7 +195,7 @@ func (p *Player) moveTo(position int) {
 	}
 	if p.shown.Events < position {
 		for record := range p.reader.Skim(p.shown.Offset) {
-			if p.shown.Apply(&record); p.shown.Events == position {
+			if p.shown.Apply(record); p.shown.Events == position {
 				break
 			}
 		}

@@ -147,7 +147,7 @@ func TestFollowsALiveRunUntilItsWriterDies(t *testing.T) {
 	r := runtest.Record(t.TempDir())
 	defer r.Close()
 	p := New(r.Reader)
-	catchUp := func() { p.Add(r.Records[p.Position().Events:]) }
+	catchUp := func() { readAll(p) }
 	r.Begin(1, "live")
 	r.Add(1, drivers.Main, runtest.Asked(1))
 	catchUp()
@@ -222,11 +222,15 @@ func playerOf(t rapid.TB, dir string, gap int) (*Player, *journal.File) {
 		t.Fatal(err)
 	}
 	p := newPlayer(file.Reader, gap)
-	for record := range file.From(0) {
-		p.Add([]journal.Record{record})
-	}
+	readAll(p)
 	p.SetLive(false)
 	return p, file
+}
+
+// readAll gives each reading no time, so that a long journal takes many.
+func readAll(p *Player) {
+	for !p.Read(time.Time{}) {
+	}
 }
 
 func play(t testing.TB, dir string) *Player {

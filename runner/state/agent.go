@@ -46,7 +46,7 @@ type Agent struct {
 	streams   map[stream]int32
 	prompts   int
 	inInbox   int
-	lastFail  uint32
+	lastFail  uint64
 	phases    []phaseChange
 	// said is the row of its latest message, if hasSaid is set: it has spoken since it was last spoken to.
 	said    int32
@@ -58,7 +58,7 @@ type Agent struct {
 // A call is one that has no result yet, or a result that has no call yet.
 type call struct {
 	row           int32
-	signature     uint32
+	signature     uint64
 	name, command string
 	kind          drivers.ActionKind
 	topic         Topic

@@ -124,7 +124,9 @@ func (c *Case) Main() *Agent { return c.Agents[0] }
 
 // AgentByID returns the agent that a driver calls id, or nil.
 func (c *Case) AgentByID(id string) *Agent {
-	if index, ok := c.byID[id]; ok || id == drivers.Main {
+	if id == drivers.Main {
+		return c.Main()
+	} else if index, ok := c.byID[id]; ok {
 		return c.Agents[index]
 	}
 	return nil

@@ -3,7 +3,7 @@ package state
 import (
 	"cmp"
 	"fmt"
-	"hash/crc32"
+	"hash/maphash"
 	"math"
 	"slices"
 	"time"
@@ -21,8 +21,7 @@ type reducer struct {
 }
 
 // agentEvent applies a body that came from a driver, and reports whether it was one.
-func (r *reducer) agentEvent(id string, body drivers.Body) bool {
-	a := r.agent(id)
+func (r *reducer) agentEvent(a *Agent, body drivers.Body) bool {
 	switch b := body.(type) {
 	case *drivers.Message:
 		r.message(a, b)
@@ -77,9 +76,9 @@ func (r *reducer) agentEvent(id string, body drivers.Body) bool {
 
 // keepsText reports whether the state depends on the text of a message or a
 // result. For most, it holds only where the journal has it.
-func (r *reducer) keepsText(record *journal.Record) bool {
-	if message, ok := record.Body.(*drivers.Message); ok {
-		return message.Delta || r.c.AgentByID(record.Agent) == r.c.Main()
+func (r *reducer) keepsText(a *Agent, body drivers.Body) bool {
+	if message, ok := body.(*drivers.Message); ok {
+		return message.Delta || a.Parent == nil
 	}
 	return len(r.c.partial) > 0
 }
@@ -304,13 +303,16 @@ func (r *reducer) call(a *Agent, toolCall *drivers.ToolCall) {
 }
 
 // signatureOf tells calls apart by their input, or else by what they do.
-func signatureOf(toolCall *drivers.ToolCall) uint32 {
+func signatureOf(toolCall *drivers.ToolCall) uint64 {
 	input := toolCall.Input
 	if len(input) == 0 {
 		input = fmt.Append(nil, toolCall.Action)
 	}
-	return crc32.Update(crc32.ChecksumIEEE(input), crc32.IEEETable, []byte(toolCall.Name))
+	return maphash.Bytes(seed, input) + 3*maphash.String(seed, toolCall.Name)
 }
+
+// Signatures are only ever compared, so they need not be the same in two processes.
+var seed = maphash.MakeSeed()
 
 func (r *reducer) open(a *Agent, id string, c call) {
 	row := Row{Kind: CallRow, State: Cut, Topic: c.topic}

@@ -9,7 +9,7 @@ import (
 )
 
 // runnerEvent applies a body that the runner wrote.
-func (r *reducer) runnerEvent(id string, body drivers.Body) {
+func (r *reducer) runnerEvent(a *Agent, body drivers.Body) {
 	c, main := r.c, r.c.Main()
 	switch b := body.(type) {
 	case *journal.RunStarted:
@@ -67,7 +67,7 @@ func (r *reducer) runnerEvent(id string, body drivers.Body) {
 		main.LastActive, main.hasSaid, c.Unread = r.now, false, false
 		r.addRow(main, MessageRow, Closed)
 	case *journal.Asked:
-		r.ask(r.agent(id), b)
+		r.ask(a, b)
 	case *journal.Settled:
 		if prompt := r.run.open[b.N]; prompt != nil && prompt.Case == c.Index {
 			r.settle(prompt, b, r.offset)

@@ -137,11 +137,12 @@ func (r *Run) Apply(record *journal.Record) {
 		r.Cases = append(r.Cases, newCase(index, journal.CaseAdded{ID: fmt.Sprintf("case-%d", index)}))
 	}
 	reduce := reducer{run: r, c: r.Case(record.Case), offset: record.Offset, now: r.Now}
-	if record.Quoted != nil && reduce.keepsText(record) {
+	a := reduce.agent(record.Agent)
+	if record.Quoted != nil && reduce.keepsText(a, record.Body) {
 		record.Unquote()
 	}
-	if !reduce.agentEvent(record.Agent, record.Body) {
-		reduce.runnerEvent(record.Agent, record.Body)
+	if !reduce.agentEvent(a, record.Body) {
+		reduce.runnerEvent(a, record.Body)
 		r.Shape++
 	}
 }

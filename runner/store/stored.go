@@ -29,7 +29,7 @@ func Load(dir string) (*Stored, error) {
 func reduce(file *journal.File, live bool) *state.Run {
 	run := state.New()
 	for record := range file.Skim(0) {
-		run.Apply(&record)
+		run.Apply(record)
 	}
 	if !live {
 		run.AbandonUnfinished()

@@ -15,8 +15,8 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/claude/internal/translate"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 	"github.com/fanloft/fanloft/drivers/internal/proctree"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 	"github.com/fanloft/fanloft/drivers/native"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/claude/internal/translate"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 	"github.com/fanloft/fanloft/drivers/native"
 )
 
@@ -46,7 +46,7 @@ func (f field) member(name string) field { return field(jsonx.Member(drivers.JSO
 // parse reports whether the line is a JSON object.
 func (r *row) parse(line []byte) bool {
 	*r = row{}
-	return jsonx.MembersWithin(line, r.set, "message", r.setInMessage)
+	return jsonx.Members(line, r.set, jsonx.Nested{Member: "message", Visit: r.setInMessage})
 }
 
 func (r *row) set(name []byte, value drivers.JSON) {

@@ -11,7 +11,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 	"github.com/fanloft/fanloft/drivers/native"
 )
 

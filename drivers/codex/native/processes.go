@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 	"github.com/fanloft/fanloft/drivers/internal/proctree"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // holders returns the process of each open thread, or 0 where it is not known.

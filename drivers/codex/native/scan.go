@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/fanloft/fanloft/drivers/codex/internal/protocol"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 	"github.com/fanloft/fanloft/drivers/native"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // Beyond returns where a glob looks if that may be outside its folder, or "".

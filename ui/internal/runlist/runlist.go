@@ -223,13 +223,14 @@ func (r *List) SetAnswering(key string, answering bool) { r.answering[key] = ans
 // Answering reports whether a prompt's answer is pending or on its way.
 func (r *List) Answering(key string) bool { return r.answering[key] }
 
-// Advance takes in the news, and returns the new alerts of the runs that can be acted on from here.
-func (r *List) Advance() (texts []string) {
-	r.client.Advance()
+// Advance takes in the news, and returns the new alerts of the runs that can be acted on
+// from here. behind is set if a journal has more to read.
+func (r *List) Advance() (texts []string, behind bool) {
+	behind = r.client.Advance()
 	for _, alert := range r.client.TakeAlerts() {
 		if !r.options.Replay && r.shows(alert.Run.ID) {
 			texts = append(texts, alert.Text)
 		}
 	}
-	return texts
+	return texts, behind
 }

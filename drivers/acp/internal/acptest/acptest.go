@@ -11,7 +11,7 @@ import (
 	"github.com/fanloft/fanloft/drivers/acp/internal/core"
 	"github.com/fanloft/fanloft/drivers/acp/internal/vendors"
 	"github.com/fanloft/fanloft/drivers/drivertest"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // A Harness is a session without a process. The test speaks for the agent, and

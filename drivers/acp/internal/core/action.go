@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 	"github.com/fanloft/fanloft/drivers/internal/scope"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // Arguments is the input of a tool call. The protocol leaves its names to the

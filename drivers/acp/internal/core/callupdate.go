@@ -5,7 +5,7 @@ import (
 	"cmp"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // A CallUpdate tells of a tool call. Fields that are present replace what was known.

@@ -2,7 +2,7 @@ package core
 
 import (
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // DecodeOrZero decodes an optional detail. What is absent or misshapen reads as zero.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/acp/internal/core"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 	"github.com/fanloft/fanloft/drivers/internal/mcpform"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 var claudeMode = drivers.Option{Name: "mode", Help: "the adapter's session mode", Default: "default"}

@@ -8,9 +8,9 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/acp/internal/core"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 	"github.com/fanloft/fanloft/drivers/internal/mcpform"
 	"github.com/fanloft/fanloft/drivers/internal/rpc"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 var codexMode = drivers.Option{Name: "mode", Help: "the adapter's session mode", Default: "read-only"}

@@ -13,8 +13,8 @@ import (
 	"github.com/fanloft/fanloft/drivers/acp/internal/core"
 	"github.com/fanloft/fanloft/drivers/acp/internal/vendors"
 	"github.com/fanloft/fanloft/drivers/drivertest"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 	"github.com/fanloft/fanloft/drivers/internal/rpc"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // FuzzIncomingLines gives lines to every dialect, denies all that they ask, and

@@ -14,8 +14,8 @@ import (
 
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/acp/internal/core"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 	"github.com/fanloft/fanloft/drivers/internal/stdio"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 const portUser = "opencode"

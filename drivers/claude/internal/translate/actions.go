@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 	"github.com/fanloft/fanloft/drivers/internal/scope"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // toolInput has the arguments of the built-in tools.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // editDiff returns the hunks that the result of an edit reports, if it reports any.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // Two tools are conversations with the operator, though they ask as the rest do.

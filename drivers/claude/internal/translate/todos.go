@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // todoTools are those whose effect a plan shows.

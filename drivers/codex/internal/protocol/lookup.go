@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 var lookupProgram = regexp.MustCompile(`^(cat|head|tail|nl|sed -n|ls|rg|grep)( |$)`)

@@ -9,8 +9,8 @@ package protocol
 import (
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
 	"github.com/fanloft/fanloft/drivers/internal/rpc"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // InitializeParams opens a connection. The experimental API is needed to end a

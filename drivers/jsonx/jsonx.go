@@ -1,4 +1,5 @@
-// Package jsonx reads and writes JSON in the way that all drivers share.
+// Package jsonx reads and writes JSON in the way that fanloft's drivers and its
+// engine share. It is not a stable API.
 package jsonx
 
 import (

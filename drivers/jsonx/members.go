@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -34,11 +35,6 @@ type Nested struct {
 	Visit  Visitor
 }
 
-// MembersWithin is [Members] with a path of one member.
-func MembersWithin(data []byte, visit Visitor, member string, visitWithin Visitor) bool {
-	return Members(data, visit, Nested{member, visitWithin})
-}
-
 // Member returns the value at a path of members, or nil. It shares memory with value.
 func Member(value jsontext.Value, path ...string) jsontext.Value {
 	for _, wanted := range path {
@@ -53,17 +49,51 @@ func Member(value jsontext.Value, path ...string) jsontext.Value {
 	return value
 }
 
+// Valid reports whether data is one value that [Decode] would accept.
+func Valid(data []byte) bool {
+	return skipSpace(data, skipValue(data, skipSpace(data, 0), 0)) == len(data)
+}
+
+// IsCompact reports whether data is a value that [Encode] would write just as it is.
+func IsCompact(data []byte) bool {
+	for at := 0; at < len(data); {
+		switch c := data[at]; {
+		case c == '"':
+			at, _ = skipString(data, at+1)
+		case isSpace[c]:
+			return false
+		default:
+			at++
+		}
+	}
+	return Valid(data) && utf8.Valid(data) && !HasRareEscape(data)
+}
+
+// HasRareEscape reports whether data may spell a character otherwise than
+// [Encode] does, as Python does with all that are not ASCII.
+func HasRareEscape(data []byte) bool {
+	for {
+		at := bytes.IndexByte(data, '\\')
+		if at < 0 || at+1 == len(data) {
+			return false
+		} else if data[at+1] == 'u' || data[at+1] == '/' {
+			return true
+		}
+		data = data[at+2:]
+	}
+}
+
 // String returns the content of a string from [Members], and "" for any other value.
 func String(value jsontext.Value) string {
+	const short = 16 // as ids and names are
 	if len(value) == 0 || value[0] != '"' {
 		return ""
 	}
 	rest := value[1 : len(value)-1]
-	if !utf8.Valid(rest) {
-		return Text(value)
-	}
-	if bytes.IndexByte(rest, '\\') < 0 {
+	if len(rest) <= short && !slices.ContainsFunc(rest, func(c byte) bool { return c == '\\' || c >= utf8.RuneSelf }) {
 		return string(rest)
+	} else if !utf8.Valid(rest) {
+		return Text(value)
 	}
 	var text strings.Builder
 	text.Grow(len(rest))
@@ -81,6 +111,15 @@ func String(value jsontext.Value) string {
 		text.WriteByte(c)
 		rest = rest[at+2:]
 	}
+}
+
+// CutString returns the content of the string that data starts with, and what follows it.
+func CutString(data []byte) (text string, rest []byte, ok bool) {
+	end, _ := skipString(data, skip(data, 0, '"'))
+	if end == flawed {
+		return "", data, false
+	}
+	return String(data[:end]), data[end:], true
 }
 
 var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/fanloft/fanloft/drivers/internal/jsonx"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 type event struct {
@@ -133,6 +133,12 @@ func TestScannerReadsWhatIsAskedFor(t *testing.T) {
 func agreeWithLibrary(t *testing.T, data []byte) {
 	if ok := jsonx.Scan(data, func(s *jsonx.Scanner) { walk(s) }); ok != (jsonx.Decode(data, new(jsontext.Value)) == nil) {
 		t.Fatalf("Scan(%.200q) is %t", data, ok)
+	}
+	if ok := jsonx.Valid(data); ok != (jsonx.Decode(data, new(jsontext.Value)) == nil) {
+		t.Fatalf("Valid(%.200q) is %t", data, ok)
+	}
+	if jsonx.IsCompact(data) && !bytes.Equal(jsonx.Encode(jsontext.Value(data)), data) {
+		t.Fatalf("%.200q is taken for compact", data)
 	}
 	var want map[string]jsontext.Value
 	valid := jsonx.Decode(data, &want) == nil && want != nil

@@ -10,8 +10,12 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
-// frameGap is the least time between two frames that events cause.
-const frameGap = 40 * time.Millisecond
+const (
+	// frameGap is the least time between two frames that events cause.
+	frameGap = 40 * time.Millisecond
+	// newsGap is that between two looks at the news, since a new card is drawn at once.
+	newsGap = 10 * time.Millisecond
+)
 
 // nextTick says when a clock on the screen next moves. Only one that is running needs frames.
 func (m *model) nextTick() (next time.Duration, running bool) {
@@ -43,15 +47,14 @@ func (m *model) awaitChange(gap time.Duration) {
 	})
 }
 
-// advance takes in the news. While it is behind a journal, it does so without a
-// pause, and leaves out the frames that would come too close together.
+// advance takes in the news, without a pause while it is behind a journal. It
+// leaves out the frames that would come too close together.
 func (m *model) advance() {
 	alerts, behind := m.runs.Advance()
-	if behind || m.vc.Run.Loading {
+	if m.skipFrame = time.Since(m.drawn) < frameGap; behind {
 		m.awaitChange(0)
-		m.skipFrame = time.Since(m.drawn) < frameGap
 	} else {
-		m.awaitChange(frameGap)
+		m.awaitChange(newsGap)
 	}
 	// Alerts that come together ring once.
 	if len(alerts) > 0 && !m.options.Settings.quiet {

@@ -111,7 +111,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	})
 	m.recovering(m.catchUp)
 	if m.skipFrame && (m.vc.Card == nil || m.reading.Shows(m.vc.Card.Key())) {
-		m.wake(frameGap)
+		m.wake(frameGap - time.Since(m.drawn))
 	} else {
 		m.draw()
 		m.drawn = time.Now()

@@ -21,12 +21,18 @@ const (
 // A position is the number of events that have been applied.
 type index struct {
 	whole        *state.Run
-	times        []time.Duration
+	moments      []moment
 	snapshots    []*state.Run
 	gap          int
 	nextSnapshot int
 
 	prompts, errors []marker
+}
+
+// A moment is a time at which something happened, and the position just before that.
+type moment struct {
+	at       time.Duration
+	position int
 }
 
 // A marker is the position just after an event worth jumping to.
@@ -37,8 +43,10 @@ func newIndex(gap int) *index {
 }
 
 func (x *index) add(record *journal.Record) {
-	x.whole.Apply(record)
-	x.times = append(x.times, x.whole.Now)
+	before := x.whole.Now
+	if x.whole.Apply(record); x.whole.Now > before || x.end() == 1 {
+		x.moments = append(x.moments, moment{x.whole.Now, x.end() - 1})
+	}
 	if _, asked := record.Body.(*journal.Asked); asked {
 		x.prompts = append(x.prompts, marker{x.end(), record.Case})
 	} else if isError(record.Body) {
@@ -70,11 +78,19 @@ func isError(body drivers.Body) bool {
 	return false
 }
 
-func (x *index) end() int { return len(x.times) }
+func (x *index) end() int { return x.whole.Events }
 
 // positionAt returns the position after all that had happened by then.
 func (x *index) positionAt(at time.Duration) int {
-	return sort.Search(x.end(), func(i int) bool { return x.times[i] > at })
+	if i := sort.Search(len(x.moments), func(i int) bool { return x.moments[i].at > at }); i < len(x.moments) {
+		return x.moments[i].position
+	}
+	return x.end()
+}
+
+// timeAfter returns that of the event which follows a position.
+func (x *index) timeAfter(position int) time.Duration {
+	return x.moments[sort.Search(len(x.moments), func(i int) bool { return x.moments[i].position > position })-1].at
 }
 
 // nearest returns the latest state that is not past position. It is not the

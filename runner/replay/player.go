@@ -115,7 +115,7 @@ func (p *Player) Tick() (next time.Duration, playing bool) {
 	if p.setClock(at); !p.playing {
 		return 0, false
 	}
-	next = time.Duration(float64(p.index.times[p.shown.Events]-at) / p.speed)
+	next = time.Duration(float64(p.index.timeAfter(p.shown.Events)-at) / p.speed)
 	return min(max(next, shortestTick), longestTick), true
 }
 

@@ -71,6 +71,7 @@ func (w *Watcher) Usage(ctx context.Context, by Grouping, since time.Time) ([]Us
 // addUp adds what is in no run of ours, which are given by their sessions. An
 // original comes before its copies, and so claims the calls that they share.
 func (s *source) addUp(sum *adder, ours map[string]*runSpending) {
+	s.reserveClaims()
 	// One that has a summary has made its claims already.
 	for _, root := range s.roots(func(t *thread) bool { return t.session == nil || t.activeSince(sum.since) }) {
 		own, _ := s.account(root)

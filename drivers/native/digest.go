@@ -39,7 +39,7 @@ type Digest struct {
 	LastText string
 
 	// Calls leaves out what the file is known to have copied.
-	Calls []Call
+	Calls Calls
 	// Cost is the agent's own figure for the whole session, if it has one.
 	Cost *Cost
 }

@@ -20,7 +20,7 @@ import (
 
 // indexVersion must change whenever the same file would get another digest, or the
 // same run another [runSpending].
-const indexVersion = 4
+const indexVersion = 5
 
 // An entry is what the index knows of one file.
 type entry struct {

@@ -3,6 +3,7 @@
 package timeline
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
 	"time"
@@ -36,7 +37,8 @@ type timeline struct {
 	from, cell, end time.Duration
 	left, cells     int
 	// cuts has, for each column, the length of the waits that are marked in it.
-	cuts []time.Duration
+	cuts  []time.Duration
+	lanes lanes
 }
 
 func (t *timeline) cursor() time.Duration {
@@ -46,8 +48,12 @@ func (t *timeline) cursor() time.Duration {
 	return min(t.at, t.end)
 }
 
+// wholeCell fits the whole run. It grows in steps of a few percent, so that the
+// lanes hold still between them.
 func (t *timeline) wholeCell() time.Duration {
-	return t.timeScale.shown(t.end)/time.Duration(t.cells) + time.Millisecond
+	exact := t.timeScale.shown(t.end) / time.Duration(t.cells)
+	step := time.Millisecond << bits.Len64(uint64(exact.Milliseconds()/64))
+	return exact.Truncate(step) + step
 }
 
 // scale fits the run, or the part around the cursor, into the cells.
@@ -73,6 +79,17 @@ func (t *timeline) span(column int) (from, to time.Duration) {
 	return t.timeScale.real(start), t.timeScale.real(start + t.cell)
 }
 
+// elapsedSpans returns those of the columns that the run has reached.
+func (t *timeline) elapsedSpans() []span {
+	spans := make([]span, 0, t.cells)
+	for column := range t.cells {
+		if from, to := t.span(column); from <= t.end {
+			spans = append(spans, span{from, min(to, t.end+1)})
+		}
+	}
+	return spans
+}
+
 // Draw implements [view.View].
 func (t *timeline) Draw(vc *view.Context, w, h int) []string {
 	const clockWidth = 9
@@ -81,6 +98,7 @@ func (t *timeline) Draw(vc *view.Context, w, h int) []string {
 	t.end, t.cells = vc.Run.State.Elapsed(vc.Run.Now), max(inner-t.left-clockWidth, 1)
 	t.timeScale = newTimeScale(vc.Run.State.Waits(t.end), t.end, t.cells)
 	t.scale()
+	t.lanes.nextFrame(t.elapsedSpans(), vc.Run.State.Now)
 	slowest := map[int]map[int32]bool{}
 
 	body := []string{text.Spaces(t.left) + t.axis(vc)}
@@ -155,13 +173,13 @@ func (t *timeline) lane(vc *view.Context, n view.Node, selected bool) string {
 		}
 	}
 	var lane strings.Builder
-	run, length := fills[state.Absent], 0
+	run, length, phases := fills[state.Absent], 0, t.lanes.of(a)
 	for i := range t.cells {
 		next := fills[state.Absent]
-		if from, to := t.span(i); t.cuts[i] > 0 {
+		if t.cuts[i] > 0 {
 			next = fill{g.Gap, vc.Theme.Warning}
-		} else if from <= t.end {
-			next = fills[a.PhaseDuring(from, min(to, t.end+1))]
+		} else if i < len(phases) {
+			next = fills[phases[i]]
 		}
 		if selected && t.at != atTheEnd && i == t.cursorColumn() {
 			next = fill{g.Cross, vc.Theme.Strong}

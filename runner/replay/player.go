@@ -54,16 +54,19 @@ func newPlayer(reader journal.Reader, gap int) *Player {
 	return &Player{reader: reader, index: index, shown: index.whole, speed: 1, live: true}
 }
 
-// Read takes in the journal's new records, for about as long as it has until the
-// deadline. It reports whether it has reached the end.
+// Read takes in the journal's new records until it has reached their end, which it
+// reports, or the deadline has passed.
 func (p *Player) Read(deadline time.Time) (atEnd bool) {
-	const clockGap = 256 // in records
-	following := p.AtEnd()
-	for record := range p.reader.Skim(p.index.whole.Offset) {
+	const clockGap = 64 << 10 // in bytes
+	following, timed := p.AtEnd(), p.index.whole.Offset
+	for record := range p.reader.Skim(timed) {
 		if following {
 			p.show(p.index.whole)
 		}
-		if p.index.add(record); p.index.end()%clockGap == 0 && time.Now().After(deadline) {
+		if p.index.add(record); record.Next-timed < clockGap {
+			continue
+		}
+		if timed = record.Next; time.Now().After(deadline) {
 			return false
 		}
 	}

@@ -175,6 +175,18 @@ func TestFollowsALiveRunUntilItsWriterDies(t *testing.T) {
 	runtest.Equal(t, "the status", p.State().Cases[0].Status, journal.Queued)
 }
 
+func TestAReadingEndsAtItsDeadlineHoweverFewTheRecords(t *testing.T) {
+	r := runtest.Record(t.TempDir())
+	defer r.Close()
+	long := &drivers.Message{Text: strings.Repeat("x", 1<<20)}
+	r.Add(1, drivers.Main, long, long)
+	p := NewFollower(r.Reader)
+	runtest.Equal(t, "at the end", p.Read(time.Time{}), false)
+	runtest.Equal(t, "the events", p.Position().Events, 2)
+	readAll(p)
+	runtest.Equal(t, "the events", p.Position().Events, 3)
+}
+
 // millionEvents stores a run of four subagents that talk, call tools and spend.
 func millionEvents(b *testing.B) string {
 	r := runtest.Record(b.TempDir())

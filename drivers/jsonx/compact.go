@@ -1,0 +1,35 @@
+package jsonx
+
+import (
+	"bytes"
+	"unicode/utf8"
+)
+
+// IsCompact reports whether data is a value that [Encode] would write just as it is.
+func IsCompact(data []byte) bool {
+	for at := 0; at < len(data); {
+		switch c := data[at]; {
+		case c == '"':
+			at, _ = skipString(data, at+1)
+		case isSpace[c]:
+			return false
+		default:
+			at++
+		}
+	}
+	return Valid(data) && utf8.Valid(data) && !HasRareEscape(data)
+}
+
+// HasRareEscape reports whether data may spell a character otherwise than
+// [Encode] does, as Python does with all that are not ASCII.
+func HasRareEscape(data []byte) bool {
+	for {
+		at := bytes.IndexByte(data, '\\')
+		if at < 0 || at+1 == len(data) {
+			return false
+		} else if data[at+1] == 'u' || data[at+1] == '/' {
+			return true
+		}
+		data = data[at+2:]
+	}
+}

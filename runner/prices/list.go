@@ -8,7 +8,7 @@ import (
 )
 
 // list has the standard prices of the models that Claude Code and Codex use, for
-// short prompts and a five-minute cache. docs/watching.md has its sources and
+// short prompts and a five-minute cache. docs/cost.md has its sources and
 // their dates. It has whole names and no patterns, so a newer model is unknown.
 var list = map[string]Price{
 	"claude-fable-5-1":  {10, 50, 0.25, 12.5},

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"github.com/fanloft/fanloft/internal/atomicfile"
 )
 
 // A savedLine is a line of a project's file. A comment or blank has no rule.
@@ -128,21 +130,12 @@ func rewriteSaved(file string, edit func([]savedLine) []savedLine) error {
 	for _, line := range edit(lines) {
 		content.WriteString(line.text + "\n")
 	}
-	if err := replaceFile(file, content.String()); err != nil {
+	err = atomicfile.Fill(file, func(draft *os.File) error {
+		_, err := draft.WriteString(content.String())
+		return errors.Join(err, draft.Sync())
+	})
+	if err != nil {
 		return fmt.Errorf("cannot save rules: %w", err)
 	}
 	return nil
-}
-
-func replaceFile(file, content string) error {
-	draft, err := os.CreateTemp(filepath.Dir(file), ".draft-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.WriteString(content)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), file)
 }

@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 
 	"github.com/fanloft/fanloft/drivers/native"
+	"github.com/fanloft/fanloft/internal/atomicfile"
 )
 
 // indexVersion must change whenever the same file would get another digest, or the
@@ -142,21 +143,16 @@ func load[T any](path string, take func(*T)) {
 
 // save replaces a cache in one step. A failure only costs the next reader time.
 func save[T any](path string, values iter.Seq[*T]) {
-	if path == "" || os.MkdirAll(filepath.Dir(path), 0o700) != nil {
+	if path == "" {
 		return
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), "new-")
-	if err != nil {
-		return
-	}
-	defer os.Remove(file.Name())
-	// It is not compressed. The format is only there for its checksum.
-	packed, _ := gzip.NewWriterLevel(file, gzip.NoCompression)
-	encoder := gob.NewEncoder(packed)
-	for value := range values {
-		err = cmp.Or(err, encoder.Encode(value))
-	}
-	if cmp.Or(err, packed.Close(), file.Close()) == nil {
-		_ = os.Rename(file.Name(), path)
-	}
+	_ = atomicfile.Fill(path, func(draft *os.File) (err error) {
+		// It is not compressed. The format is only there for its checksum.
+		packed, _ := gzip.NewWriterLevel(draft, gzip.NoCompression)
+		encoder := gob.NewEncoder(packed)
+		for value := range values {
+			err = cmp.Or(err, encoder.Encode(value))
+		}
+		return cmp.Or(err, packed.Close())
+	})
 }

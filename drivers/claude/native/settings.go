@@ -13,6 +13,7 @@ import (
 
 	"github.com/fanloft/fanloft/drivers/jsonx"
 	"github.com/fanloft/fanloft/drivers/native"
+	"github.com/fanloft/fanloft/internal/atomicfile"
 )
 
 // A Change is an edit to the user's settings that has not been saved yet. All that
@@ -183,17 +184,8 @@ func (c *Change) Save() error {
 	if now, _ := os.ReadFile(path); !bytes.Equal(now, c.Old) {
 		return fmt.Errorf("%s has changed meanwhile; try again", c.Path)
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".settings-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(c.New)
-	if err = errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return atomicfile.Fill(path, func(draft *os.File) error {
+		_, err := draft.Write(c.New)
+		return errors.Join(err, draft.Chmod(mode), draft.Sync())
+	})
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/fanloft/fanloft/internal/atomicfile"
 	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
@@ -79,26 +80,10 @@ func (n *notes) save() error {
 	}
 	content, err := json.Marshal(saved)
 	if err == nil {
-		err = replaceFile(n.file, content)
+		err = atomicfile.Write(n.file, content)
 	}
 	if err == nil {
 		n.content, n.unsaved = content, false
 	}
 	return err
-}
-
-func replaceFile(file string, content []byte) error {
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return err
-	}
-	draft, err := os.CreateTemp(filepath.Dir(file), ".draft-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(content)
-	if err := errors.Join(err, draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), file)
 }

@@ -2,17 +2,11 @@ package acp
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
-	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/acp/internal/acptest"
-	"github.com/fanloft/fanloft/drivers/drivertest"
-	"github.com/fanloft/fanloft/drivers/host"
+	"github.com/fanloft/fanloft/drivers/internal/floodtest"
 	"github.com/fanloft/fanloft/drivers/subprocess"
 )
 
@@ -52,54 +46,15 @@ func acpRound() (round string) {
 
 const floodSession = "26ebb2f0-7c26-4202-b9dc-8ffd248e08a6"
 
-// An ending is a sink that keeps only how a session ends, or goes wrong.
-type ending chan drivers.Body
-
-func (ending) Wire(drivers.Direction, []byte) {}
-
-func (e ending) Emit(_ string, body drivers.Body) {
-	switch body.(type) {
-	case *drivers.Done, *drivers.Failure, *drivers.Log, *drivers.Unknown:
-		select {
-		case e <- body:
-		default:
-		}
-	}
-}
-
 // BenchmarkFlood measures the CPU that a MB of output costs, from a process's
 // stdout to the sink, in ACP and in lux-jsonl.
 func BenchmarkFlood(b *testing.B) {
 	const rounds = 20_000
 	b.Run("acp", func(b *testing.B) {
-		flood(b, acptest.PresetNamed("acp"), `{"id":1,"result":{"protocolVersion":1}}`+"\n"+`{"id":2,"result":{"sessionId":"`+floodSession+`"}}`+"\n"+
+		floodtest.Run(b, acptest.PresetNamed("acp"), `{"id":1,"result":{"protocolVersion":1}}`+"\n"+`{"id":2,"result":{"sessionId":"`+floodSession+`"}}`+"\n"+
 			strings.Repeat(acpRound(), rounds)+`{"id":3,"result":{"stopReason":"end_turn"}}`)
 	})
 	b.Run("lux-jsonl", func(b *testing.B) {
-		flood(b, subprocess.Driver{}, `{"type":"ready","agentId":"a"}`+"\n"+strings.Repeat(luxRound(), rounds)+`{"type":"done"}`)
+		floodtest.Run(b, subprocess.Driver{}, `{"type":"ready","agentId":"a"}`+"\n"+strings.Repeat(luxRound(), rounds)+`{"type":"done"}`)
 	})
-}
-
-func flood(b *testing.B, driver drivers.Driver, output string) {
-	path := filepath.Join(b.TempDir(), "stdout")
-	acptest.Must(b, os.WriteFile(path, []byte(output+"\n"), 0o600))
-	megabytes := float64(len(output)) / 1e6
-	spec := drivers.Spec{Config: drivers.Config{Command: "sh", Args: []string{"-c", `cat "$0"; cat >/dev/null`, path}}, Host: host.NewLocal(drivertest.Environ())}
-	began := cpuTime(b)
-	for b.Loop() {
-		sink := make(ending, 1)
-		session, err := driver.Start(b.Context(), spec, sink)
-		acptest.Must(b, err)
-		if body := <-sink; body.Kind() != "done" {
-			b.Fatal(drivertest.Event{Body: body})
-		}
-		session.Close()
-	}
-	b.ReportMetric((cpuTime(b)-began).Seconds()*1000/megabytes/float64(b.N), "cpu-ms/MB")
-}
-
-func cpuTime(b *testing.B) time.Duration {
-	var usage syscall.Rusage
-	acptest.Must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

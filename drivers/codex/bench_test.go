@@ -2,18 +2,11 @@ package codex_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
-	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/codex"
-	dt "github.com/fanloft/fanloft/drivers/drivertest"
-	"github.com/fanloft/fanloft/drivers/host"
-	"github.com/fanloft/fanloft/drivers/internal/expect"
+	"github.com/fanloft/fanloft/drivers/internal/floodtest"
 	"github.com/fanloft/fanloft/drivers/subprocess"
 )
 
@@ -48,21 +41,6 @@ func work() string {
 	return lines.String()
 }
 
-// A drain forgets all events but the one that ends or spoils the session.
-type drain chan drivers.Body
-
-func (drain) Wire(drivers.Direction, []byte) {}
-
-func (d drain) Emit(_ string, body drivers.Body) {
-	switch body.(type) {
-	case *drivers.Done, *drivers.Failure, *drivers.Log, *drivers.Unknown:
-		select {
-		case d <- body:
-		default:
-		}
-	}
-}
-
 // luxWork is [work] in lux-jsonl.
 func luxWork() (lines string) {
 	add := func(kind, payload string, args ...any) {
@@ -82,7 +60,7 @@ func luxWork() (lines string) {
 func BenchmarkFlood(b *testing.B) {
 	const rounds = 10_000
 	b.Run("codex", func(b *testing.B) {
-		flood(b, codex.Driver{}, `{"id":1,"result":{}}
+		floodtest.Run(b, codex.Driver{}, `{"id":1,"result":{}}
 {"id":2,"result":{}}
 {"id":3,"result":{}}
 {"id":4,"result":{"thread":{"id":"01a2b4b8-d5fa-7f03-960f-87ed94924f17"}}}
@@ -91,30 +69,6 @@ func BenchmarkFlood(b *testing.B) {
 `+strings.Repeat(work(), rounds)+`{"method":"turn/completed","params":{"turn":{"id":"u","status":"completed"}}}`)
 	})
 	b.Run("lux-jsonl", func(b *testing.B) {
-		flood(b, subprocess.Driver{}, `{"type":"ready","agentId":"a"}`+"\n"+strings.Repeat(luxWork(), rounds)+`{"type":"done"}`)
+		floodtest.Run(b, subprocess.Driver{}, `{"type":"ready","agentId":"a"}`+"\n"+strings.Repeat(luxWork(), rounds)+`{"type":"done"}`)
 	})
-}
-
-func flood(b *testing.B, driver drivers.Driver, output string) {
-	dir := b.TempDir()
-	expect.NoError(b, os.WriteFile(filepath.Join(dir, "stdout"), []byte(output+"\n"), 0o600))
-	expect.NoError(b, os.WriteFile(filepath.Join(dir, "agent"), []byte("#!/bin/sh\ncat stdout; cat >/dev/null"), 0o700))
-	spec := drivers.Spec{Config: drivers.Config{Command: filepath.Join(dir, "agent")}, Dir: dir, Host: host.NewLocal(dt.Environ())}
-	before := cpuTime(b)
-	for b.Loop() {
-		sink := make(drain, 1)
-		session, err := driver.Start(b.Context(), spec, sink)
-		expect.NoError(b, err)
-		if body := <-sink; body.Kind() != "done" {
-			b.Fatal(dt.Event{Body: body})
-		}
-		session.Close()
-	}
-	b.ReportMetric((cpuTime(b)-before).Seconds()*1e3/(float64(b.N*len(output))/1e6), "cpu-ms/MB")
-}
-
-func cpuTime(b *testing.B) time.Duration {
-	var usage syscall.Rusage
-	expect.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

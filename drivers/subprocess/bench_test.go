@@ -11,6 +11,7 @@ import (
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/drivers/host"
+	"github.com/fanloft/fanloft/drivers/internal/floodtest"
 	"github.com/fanloft/fanloft/drivers/subprocess"
 )
 
@@ -31,37 +32,16 @@ func work() (lines [][]byte) {
 	return lines
 }
 
-// A drain forgets all events but the last.
-type drain chan drivers.Body
-
-func (drain) Wire(drivers.Direction, []byte) {}
-
-func (d drain) Emit(_ string, body drivers.Body) {
-	switch body.(type) {
-	case *drivers.Done, *drivers.Failure, *drivers.Log, *drivers.Unknown:
-		select {
-		case d <- body:
-		default:
-		}
-	}
-}
-
-func (d drain) wantDone(b *testing.B) {
-	if body := <-d; body.Kind() != "done" {
-		b.Fatal(drivertest.Event{Body: body})
-	}
-}
-
 // BenchmarkTranslate times one event, from its line to the sink.
 func BenchmarkTranslate(b *testing.B) {
-	lines, sink := work(), make(drain, 1)
+	lines, sink := work(), make(floodtest.Drain, 1)
 	translator := subprocess.NewTranslator(sink)
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
 		translator.Line(lines[i%len(lines)])
 	}
 	translator.Line([]byte(done))
-	sink.wantDone(b)
+	sink.WantDone(b)
 }
 
 // BenchmarkSession times one event, from a process's stdout to the sink.
@@ -74,12 +54,12 @@ func BenchmarkSession(b *testing.B) {
 	}
 	spec := drivers.Spec{Config: drivers.Config{Command: "cat", Args: []string{path}}, Host: host.NewLocal(drivertest.Environ())}
 	for b.Loop() {
-		sink := make(drain, 1)
+		sink := make(floodtest.Drain, 1)
 		session, err := subprocess.Driver{}.Start(b.Context(), spec, sink)
 		if err != nil {
 			b.Fatal(err)
 		}
-		sink.wantDone(b)
+		sink.WantDone(b)
 		session.Close()
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rounds*len(lines)), "ns/event")

@@ -165,6 +165,11 @@ func (i Info) undone(ctx context.Context, applied string) ([]change, error) {
 	if err := i.export(ctx, i.Source, i.Base, before, base); err != nil {
 		return nil, err
 	}
+	for _, path := range before {
+		if err := setIdent(base, path, identIn(ctx, i.Source, path)); err != nil {
+			return nil, err
+		}
+	}
 	return slices.DeleteFunc(changes, func(c change) bool {
 		if c.old.absent() {
 			return exists(filepath.Join(i.Source, c.path))

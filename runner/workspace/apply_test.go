@@ -35,6 +35,7 @@ perm() { ls -ld "$@" | cut -c1-10; }
 crlf() { awk '{ printf "%s\r\n", $0 }'; }
 `
 	twins = `for name in Fetch Charge; do echo "func $name"; seq 4; echo retry 3; seq 5 8; done >code`
+	ident = `echo '? ident' >.gitattributes; for name in a b c; do (echo '$Id$'; seq 9) >$name; done`
 )
 
 func TestApply(t *testing.T) {
@@ -99,6 +100,20 @@ func TestApply(t *testing.T) {
 		"a filter that strips the user's own line": {
 			before: `git init -q; git config filter.f.clean 'grep -v token'; echo 'a filter=f' >.gitattributes; (echo token; seq 9) >a` + commitAll,
 			agent:  "echo 10 >>a", look: "sed -n '1p;$p' a", want: "token\n10",
+		},
+		"an $Id$ that was never expanded": {
+			before: ident + commitAll, agent: "change s/1/x/ a; rm b; mv c d", look: "ls; head -2 a", want: "a\nd\n$Id$\nx",
+		},
+		"an $Id$ beside the user's edit": {
+			before: ident + commitAll + "rm a; git checkout -q a", agent: "echo 10 >>a", user: "change 2s/1/mine/ a",
+			look: "sed -n '2p;$p' a", want: "mine\n10",
+		},
+		"an $Id$ that the user's commit renewed": {
+			before: ident + commitAll + "rm a; git checkout -q a", agent: "change 2s/1/x/ a", user: "echo mine >>a; git commit -qam mine; rm a; git checkout -q a",
+			look: "sed -n '2p;$p' a", want: "x\nmine",
+		},
+		"an $Id$ that is only text": {
+			before: `echo '$Id: 1 $' >a` + commitAll, agent: "change s/1/2/ a", user: "change s/1/3/ a", conflict: "a (changed by both",
 		},
 		"git-crypt": {
 			needs:  "git-crypt",

@@ -74,6 +74,14 @@ func (m *threeWay) conflict(path, why string) { m.conflicts = append(m.conflicts
 
 func (m *threeWay) add(ctx context.Context, c change) error {
 	atOld, atNew := fileAt(m.ours, c.oldPath), fileAt(m.ours, c.path)
+	ours := c.oldPath
+	if atOld == nil {
+		ours = c.path
+	}
+	keyword := identIn(ctx, m.ours, ours)
+	if err := errors.Join(setIdent(m.base, c.oldPath, keyword), setIdent(m.theirs, c.path, keyword)); err != nil {
+		return err
+	}
 	switch {
 	case c.new.absent():
 		m.delete(c.oldPath)

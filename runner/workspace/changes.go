@@ -76,7 +76,7 @@ func (i Info) Diff(ctx context.Context, scope Scope) (Diff, error) {
 		}
 	}
 	if i.End == "" {
-		defer i.borrowPending()()
+		defer i.holdScratch()()
 	}
 	end, err := i.end(ctx)
 	if err != nil {

@@ -34,7 +34,7 @@ func (i Info) Drift(ctx context.Context, left time.Time) (Drift, error) {
 	case i.End == "":
 		return d, nil
 	}
-	defer i.borrowPending()()
+	defer i.holdScratch()()
 	now, err := i.snapshot(ctx)
 	if err == nil {
 		d.changes, err = i.compare(ctx, i.End, now)

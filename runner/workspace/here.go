@@ -22,7 +22,8 @@ import (
 // file, which nobody knows beforehand. So the contents that the repository lacks
 // wait in the store's pending folder. Those in a diff are kept when the case
 // finishes, and the rest go when the run does. Files that are large, private or
-// outside the case's folder are not read at all.
+// outside the case's folder are not read at all. Only an engine makes and deletes
+// that folder; a snapshot that is taken without one writes to the scratch folder.
 
 const (
 	// maxPendingBytes and maxPendingFiles bound the untracked files that are read at the start.
@@ -161,19 +162,29 @@ func (l *skipList) standInFor(info fs.FileInfo) entry {
 
 func (i Info) pending() string { return filepath.Join(i.Store, "pending") }
 
-// writingPending makes g write its objects into the pending folder, each to a file.
-func (i Info) writingPending(g git) (git, error) {
-	g = g.with("GIT_OBJECT_DIRECTORY="+i.pending(), borrowing(filepath.Join(i.Store, "objects"))).setting("core.bigFileThreshold=1g")
-	return g, os.MkdirAll(i.pending(), 0o700)
+func (i Info) scratch() string { return filepath.Join(i.Store, "scratch") }
+
+// temporaryFolders returns those of the pending and the scratch folder that are there.
+func (i Info) temporaryFolders() []string {
+	return slices.DeleteFunc([]string{i.pending(), i.scratch()}, func(folder string) bool { return !exists(folder) })
 }
 
-// borrowPending is for snapshots that may be taken after the run has ended. The
-// function that it returns deletes the pending folder, unless that was there before.
-func (i Info) borrowPending() (release func()) {
-	if i.Kind != Here || i.Store == "" || exists(i.pending()) {
+// writingTemporary makes g write its objects into one of those, each to a file.
+func (i Info) writingTemporary(g git) (_ git, err error) {
+	folder := i.pending()
+	if !exists(folder) {
+		folder, err = i.scratch(), os.MkdirAll(i.scratch(), 0o700)
+	}
+	return g.with("GIT_OBJECT_DIRECTORY="+folder, borrowing(filepath.Join(i.Store, "objects"))).setting("core.bigFileThreshold=1g"), err
+}
+
+// holdScratch is for snapshots that may be taken after the run has ended. The
+// last holder to release the scratch folder, in any process, deletes it.
+func (i Info) holdScratch() (release func()) {
+	if i.Kind != Here || i.Store == "" {
 		return func() {}
 	}
-	return func() { os.RemoveAll(i.pending()) }
+	return shared(i.Store, func() { os.RemoveAll(i.scratch()) })
 }
 
 // keepContents saves the pending contents that the diffs up to end show.
@@ -197,17 +208,21 @@ func (i Info) keepContents(ctx context.Context, end string) error {
 }
 
 func (i Info) keepObject(hash string) error {
-	from, to := filepath.Join(i.pending(), hash[:2], hash[2:]), filepath.Join(i.Store, "objects", hash[:2], hash[2:])
-	if !exists(from) {
-		return nil
+	to := filepath.Join(i.Store, "objects", hash[:2], hash[2:])
+	for _, folder := range i.temporaryFolders() {
+		from := filepath.Join(folder, hash[:2], hash[2:])
+		if !exists(from) {
+			continue
+		}
+		if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+			return err
+		}
+		// If it has gone, another case has just kept it.
+		if err := os.Rename(from, to); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
 	}
-	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
-		return err
-	}
-	if err := os.Rename(from, to); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil // another case has just kept it
+	return nil
 }
 
 // notKept returns the changes of which one side's content is not in the store.

@@ -9,7 +9,7 @@ import (
 // stored returns all the file contents that the run's folder holds.
 func stored(t *testing.T, info Info) string {
 	t.Helper()
-	return sh(t, info.Store, `git init -q --bare --object-format=`+map[int]string{40: "sha1", 64: "sha256"}[len(info.Base)]+` "$HOME/reader"; for objects in objects pending; do
+	return sh(t, info.Store, `git init -q --bare --object-format=`+map[int]string{40: "sha1", 64: "sha256"}[len(info.Base)]+` "$HOME/reader"; for objects in objects pending scratch; do
 	test -d $objects || continue
 	for hash in $(cd $objects; ls -d [0-9a-f][0-9a-f]/* 2>/dev/null | tr -d /); do
 		GIT_DIR="$HOME/reader" GIT_OBJECT_DIRECTORY="$PWD/$objects" git cat-file blob $hash 2>/dev/null | head -c 20
@@ -56,6 +56,36 @@ echo draft >draft; echo idle >idle; echo token | tee .env >.env2; chmod 600 .env
 			want["idle"] = " idle\n+woken\n"
 			runtest.Equal(t, "continued", texts(t, info, WholeCase), want)
 			runtest.Equal(t, "the last turn", texts(t, info, LastTurn), map[string]string{"idle": want["idle"]})
+		})
+	}
+}
+
+func TestOverlappingReadersKeepEachOthersContents(t *testing.T) {
+	for name, overlap := range map[string]func(*testing.T, *Maker, Info) (Info, func()){
+		"another reader": func(_ *testing.T, _ *Maker, info Info) (Info, func()) { return info, info.holdScratch() },
+		"an engine that continues the case": func(t *testing.T, m *Maker, info Info) (Info, func()) {
+			return m.BeginTurn(t.Context(), info), func() { runtest.Equal(t, "closing", m.Close(), nil) }
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir, m := project(t, "echo 1 >a"+commitAll)
+			info := m.Finish(t.Context(), prepare(t, m, Here, dir))
+			runtest.Equal(t, "closing", m.Close(), nil)
+			sh(t, dir, "echo later >b")
+
+			releaseFirst := info.holdScratch()
+			_, err := info.snapshot(t.Context())
+			runtest.Equal(t, "the first snapshot", err, nil)
+			info, releaseSecond := overlap(t, NewMaker(m.runDir), info)
+			now, err := info.snapshot(t.Context())
+			runtest.Equal(t, "the second snapshot", err, nil)
+			releaseFirst()
+
+			lost, err := info.notKept(t.Context(), info.Base, now)
+			runtest.Equal(t, "looking", err, nil)
+			runtest.Equal(t, "lost contents", len(lost), 0)
+			releaseSecond()
+			runtest.Equal(t, "stored at the end", stored(t, info), "")
 		})
 	}
 }

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"errors"
 	"os"
 	"sync"
 	"syscall"
@@ -22,4 +23,22 @@ func exclusively(dir string, change func() error) error {
 	// Some network file systems cannot lock a folder. There the mutex must do.
 	_ = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX)
 	return change()
+}
+
+// shared counts the caller among the users of a folder, who do not wait for each
+// other. The last of them to release it runs cleanUp, while newcomers wait.
+func shared(dir string, cleanUp func()) (release func()) {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return func() {} // whatever uses the folder reports that
+	}
+	lock := func(how int) error { return syscall.Flock(int(folder.Fd()), how) }
+	_ = lock(syscall.LOCK_SH) // where folders cannot be locked, each user takes itself for the last
+	return func() {
+		defer folder.Close()
+		_ = lock(syscall.LOCK_UN)
+		if !errors.Is(lock(syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
+			cleanUp()
+		}
+	}
 }

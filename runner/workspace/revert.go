@@ -21,7 +21,7 @@ func (i Info) Revert(ctx context.Context, ref HunkRef) (text string, err error) 
 	if err := i.comparable(); err != nil {
 		return "", err
 	}
-	defer i.borrowPending()()
+	defer i.holdScratch()()
 	err = exclusively(i.Root, func() error {
 		text, err = i.revert(ctx, ref)
 		return err
@@ -111,7 +111,7 @@ func (i Info) Amend(ctx context.Context, file HunkRef) error {
 	if err := i.comparable(); err != nil || i.End == "" {
 		return err
 	}
-	defer i.borrowPending()()
+	defer i.holdScratch()()
 	return exclusively(i.Root, func() error {
 		now, err := i.snapshot(ctx)
 		if err != nil {

@@ -28,7 +28,11 @@ func (m *Maker) snapshotCheckout(ctx context.Context, top, store string) (string
 	last.mu.Lock()
 	defer last.mu.Unlock()
 	if began := time.Now(); !last.began.After(asked) {
-		tree, err := Info{Kind: Here, Root: top, Store: store}.snapshot(ctx)
+		info := Info{Kind: Here, Root: top, Store: store}
+		if err := os.MkdirAll(info.pending(), 0o700); err != nil {
+			return "", err
+		}
+		tree, err := info.snapshot(ctx)
 		if err != nil {
 			return "", err
 		}
@@ -79,7 +83,7 @@ func (i Info) snapshotWith(ctx context.Context, index index) (string, error) {
 		for _, folder := range skip.Folders {
 			pathspecs = append(pathspecs, excluding(folder))
 		}
-		if adding, err = i.writingPending(adding); err == nil {
+		if adding, err = i.writingTemporary(adding); err == nil {
 			err = skip.standIn(ctx, index, pathspecs)
 		}
 	case i.Kind == Worktree:

@@ -3,12 +3,13 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
+
+	"github.com/fanloft/fanloft/internal/atomicfile"
 )
 
 // A store is a folder in the run's that holds snapshots. It borrows the objects
@@ -108,8 +109,8 @@ func (i Info) git(dir string) git {
 	if i.Kind == Worktree && dir == i.Root {
 		g = i.worktree()
 	}
-	if i.Kind == Here && exists(i.pending()) {
-		g = g.with(borrowing(i.pending()))
+	if folders := i.temporaryFolders(); i.Kind == Here && len(folders) > 0 {
+		g = g.with(borrowing(folders...))
 	}
 	return g.with("GIT_OBJECT_DIRECTORY=" + filepath.Join(i.Store, "objects"))
 }
@@ -126,9 +127,13 @@ func checkout(top string) git {
 	return git{dir: top}.with("GIT_CEILING_DIRECTORIES=" + filepath.Dir(top))
 }
 
-// borrowing makes the objects of another repository readable.
-func borrowing(objects string) string {
-	return `GIT_ALTERNATE_OBJECT_DIRECTORIES="` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(objects) + `"`
+// borrowing makes the objects in other folders readable.
+func borrowing(folders ...string) string {
+	var quoted []string
+	for _, folder := range folders {
+		quoted = append(quoted, `"`+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(folder)+`"`)
+	}
+	return "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strings.Join(quoted, ":")
 }
 
 // A mark is a file in the store with what the operator has done to a workspace.
@@ -147,10 +152,4 @@ func (i Info) amended() mark { return i.mark("amended-" + i.End) }
 
 func (m mark) or(tree string) string { return cmp.Or(readLine(string(m)), tree) }
 
-func (m mark) set(tree string) error {
-	temporary := string(m) + "." + rand.Text()
-	if err := os.WriteFile(temporary, []byte(tree+"\n"), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(temporary, string(m))
-}
+func (m mark) set(tree string) error { return atomicfile.Write(string(m), []byte(tree+"\n")) }

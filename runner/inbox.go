@@ -17,6 +17,7 @@ import (
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/rules"
+	"github.com/fanloft/fanloft/runner/workspace"
 )
 
 // unattendedCap ends an agent that goes on asking when nobody is watching.
@@ -123,7 +124,9 @@ func (a *attempt) request(agentID string, prompt *drivers.Prompt) rules.Request 
 	if agent := a.c.AgentByID(agentID); agent != nil && agent.Parent != nil {
 		request.Subagent = agent.Name
 	}
-	request.Protected = a.permissionFiles()
+	// Git is asked anew each time, since a project's installer may set hooks up at any point.
+	info := workspace.Info(a.c.Workspace)
+	request.Protected, request.RunByGit = a.permissionFiles(), func() []string { return info.RunByGit(a.ctx) }
 	return request
 }
 

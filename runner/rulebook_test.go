@@ -2,9 +2,12 @@ package runner_test
 
 import (
 	"fmt"
+	"os"
+	"os/exec"
 	"testing"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/rules"
 	"github.com/fanloft/fanloft/runner/state"
@@ -42,13 +45,49 @@ cases: [{id: a, rules: [{allow: {command: ls}}]}, {id: b}]`
 	})
 }
 
+func wantsToEdit(id, path string) *drivers.Prompt {
+	action := drivers.Action{Kind: drivers.Edit, Changes: []drivers.Change{{Path: path}}}
+	return &drivers.Prompt{ID: id, Type: drivers.Approve, Call: &drivers.ToolCall{ID: id, Name: "Edit", Action: action}}
+}
+
+func TestABroadRuleDoesNotCoverWhatGitIsSetToRun(t *testing.T) {
+	drivertest.Require(t, "git")
+	for _, test := range []struct{ name, setUp, file string }{
+		{"a folder of hooks", "git config core.hooksPath tools/hooks", "tools/hooks/pre-commit"},
+		{"an absolute one", `git config core.hooksPath "$PWD/tools"`, "tools/pre-commit"},
+		{"one in the home folder", `git config --global core.hooksPath '~/hooks'`, "~/hooks/pre-push"},
+		{"husky's, under another name", "git config core.hooksPath tools/_", "tools/pre-commit"},
+		{"a linked hook", "mkdir -p .git/hooks; ln -s ../../tools/lint .git/hooks/pre-commit", "tools/lint"},
+		{"a link to a hook that is yet to come", "mkdir -p .git/hooks; ln -s ../../tools/new .git/hooks/pre-push", "tools/new"},
+		{"a linked folder of hooks", "rm -rf .git/hooks; ln -s ../tools .git/hooks", "tools/pre-push"},
+		{"included settings", "git config -f tools/shared alias.s status; git config include.path ../tools/shared", "tools/shared"},
+	} {
+		for _, kind := range []string{"here", "worktree", "copy"} {
+			t.Run(test.name+"/"+kind, func(t *testing.T) {
+				t.Setenv("HOME", t.TempDir())
+				t.Setenv("GIT_CONFIG_GLOBAL", os.Getenv("HOME")+"/.gitconfig")
+				shell := func(dir, script string) {
+					if out, err := exec.Command("sh", "-ec", `cd "$0"; `+script, dir).CombinedOutput(); err != nil {
+						t.Fatalf("%s: %v\n%s", script, err, out)
+					}
+				}
+				project := func(w *world) {
+					shell(w.dir, "mkdir tools src; touch tools/lint src/a; git init -q; git add .; git -c user.name=t -c user.email=t@example.com commit -qm first")
+				}
+				story(t, "rules: [allow: {tool: edit}]\ncases: [{id: a, workspace: "+kind+"}]", func(w *world) {
+					a := w.ready("a")
+					shell(w.dir, test.setUp) // as a project's installer does, while the agent works
+					a.emit(wantsToEdit("1", "src/a"), wantsToEdit("2", test.file))
+					equal(w.t, w.inbox(), "2")
+				}, project)
+			})
+		}
+	}
+}
+
 func TestABroadRuleDoesNotCoverTheRunsOwnRules(t *testing.T) {
 	story(t, "rules: [allow: {tool: edit}]\ncases: [{id: a}]", func(w *world) {
-		edit := func(id, path string) *drivers.Prompt {
-			action := drivers.Action{Kind: drivers.Edit, Changes: []drivers.Change{{Path: path}}}
-			return &drivers.Prompt{ID: id, Type: drivers.Approve, Call: &drivers.ToolCall{ID: id, Name: "Edit", Action: action}}
-		}
-		w.ready("a").emit(edit("1", "notes.txt"), edit("2", w.options.ConfigDir+"/rules/x")).heard("1 approved")
+		w.ready("a").emit(wantsToEdit("1", "notes.txt"), wantsToEdit("2", w.options.ConfigDir+"/rules/x")).heard("1 approved")
 		equal(w.t, w.inbox(), "2")
 	})
 }

@@ -22,6 +22,9 @@ type Request struct {
 	// Protected holds the absolute paths that this run takes its permissions
 	// from, which are protected whatever their names.
 	Protected []string
+	// RunByGit, if set, returns where git now takes hooks and settings from, which
+	// are protected too. A relative path starts at Workspace.
+	RunByGit func() []string
 }
 
 // A Verdict is what a list of rules makes of a request.

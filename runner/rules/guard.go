@@ -105,7 +105,7 @@ func (s *subject) runs(g guard) certainty {
 		s.spellings = s.command().spellings()
 	}
 	switch {
-	case slices.ContainsFunc(g.commands, s.runsPattern),
+	case slices.ContainsFunc(g.commands, s.runsPattern), slices.ContainsFunc(g.scriptForms, s.runsPattern),
 		g.commandRegexp != nil && slices.ContainsFunc(s.spellings, g.commandRegexp.MatchString):
 		return yes
 	case s.command().unseen != "" || len(s.command().runs) == 0:
@@ -124,7 +124,7 @@ func (s *subject) runsPattern(pattern string) bool {
 	}) {
 		return true
 	}
-	commands := readCommandPatterns(pattern)
+	commands := s.readCommandPatterns(pattern)
 	return commands != nil && !slices.ContainsFunc(commands, func(p commandPattern) bool {
 		return !slices.ContainsFunc(s.command().runs, p.matches)
 	})

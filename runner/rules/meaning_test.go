@@ -12,6 +12,7 @@ import (
 )
 
 func TestADeniedCommandIsReadAsMeant(t *testing.T) {
+	t.Setenv("HOME", "/home/me")
 	push, force := []string{"git push", "git push origin main", "ls && git -C src push -u"}, []string{
 		"git push --force", "git push origin main --force", "git push -f", "git push -uf origin", "git push origin +main", "git -C x push o --forc",
 	}
@@ -49,6 +50,25 @@ func TestADeniedCommandIsReadAsMeant(t *testing.T) {
 		{[]string{"./deploy.sh *"}, []string{"bash deploy.sh", "scripts/deploy.sh now"}, []string{"cat deploy.sh"}},
 		{[]string{"pip install *"}, []string{"python3 -m pip install x", "uv run pip install x", "pip3 install x", "uv pip install x", "python3.12 -m pip install x"}, []string{"pip list"}},
 		{[]string{"npm run deploy:*"}, []string{"npm run deploy:prod", "npm run deploy"}, []string{"npm run test"}},
+		{[]string{"rm -rf ~*", "rm -rf $HOME*", `rm -rf "${HOME}"*`, "rm -rf /home/me*", "rm -rf ~/*"},
+			[]string{"rm -rf /home/me", "rm -fr /home/me/x", "rm -rf ~", `rm -rf "$HOME/x"`, "rm -rf a /home//me/", "rm -rf ../home/me/x", "cd ~ && rm -rf x"},
+			[]string{"rm -rf build", "rm -rf /home/other", "rm -rf /tmp/home/me"}},
+		{[]string{"rm -rf ~", "rm -rf ~/", "rm -rf $HOME"}, []string{"rm -rf ~", "rm -rf ~/", "rm -rf /home/me/"}, []string{"rm -rf ~/x"}},
+		{[]string{"rm -rf /*"}, []string{"rm -rf /", "rm -rf ~/x", "rm -rf .."}, []string{"rm -rf build", "cd src && rm -rf ."}},
+		{[]string{"rm -rf src/gen", "rm -rf /ws/src/gen", "rm -rf /ws/src/*"}, []string{"rm -rf /ws/src/gen", "rm -rf src/gen", "cd src && rm -rf gen"},
+			[]string{"rm -rf gen", "rm -rf /src/gen"}},
+		{[]string{"git add .", "git add ./"}, []string{"git add .", "git add ./", "git add /ws"}, []string{"git add a"}},
+		{[]string{"cat ~/.ssh/*"}, []string{"cat a /home/me/.ssh/id"}, []string{"cat .ssh/id"}},
+		{[]string{"dd of=~/*"}, []string{"dd if=a of=/home/me/b"}, []string{"dd if=/home/me/b of=a"}},
+		{[]string{"npm test *", "npm run test *"}, []string{"npm t", "npm test", "npm run test -- a"}, []string{"npm run lint"}},
+		{[]string{"pnpm run deploy *", "pnpm deploy *"}, []string{"pnpm deploy", "pnpm run deploy"}, []string{"pnpm add deploy"}},
+		{[]string{"yarn run *"}, []string{"yarn run a"}, []string{"yarn install"}},
+		{[]string{"apt install *", "apt-get install *"}, []string{"sudo apt-get -y install x", "apt install x"}, []string{"apt list"}},
+		{[]string{"gradle publish *", "./gradlew publish *"}, []string{"./gradlew publish", "gradle publish", "./gradlew clean publish"}, []string{"./gradlew test"}},
+		{[]string{"cargo publish *"}, []string{"cargo +nightly publish"}, []string{"cargo +nightly test"}},
+		{[]string{"vercel deploy *"}, []string{"npx vercel@latest deploy", "bun x vercel deploy", "mise exec -- vercel deploy"}, []string{"npx vercel@latest ls"}},
+		{[]string{"kill -9 *", "kill -KILL *"}, []string{"kill -9 1", "kill -s KILL 1", "kill -SIGKILL 1"}, []string{"kill 1"}},
+		{[]string{"helm uninstall *", "helm delete *"}, []string{"helm -n a delete x", "helm uninstall x"}, []string{"helm list"}},
 		{[]string{"^git stash$"}, []string{"git stash"}, []string{"git stash list"}},
 	} {
 		for _, pattern := range test.patterns {
@@ -59,6 +79,17 @@ func TestADeniedCommandIsReadAsMeant(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAPathIsRespeltOnlyForGuards(t *testing.T) {
+	t.Setenv("HOME", "/home/me")
+	const workspace = "/home/me/shop"
+	expectCommands(t, parseAll(t, `allow command="ls ~*"`, `allow command="ls src"`, `allow command="ls $HOME"`), workspace, undecided,
+		"ls /home/me", "ls /home/me/shop/src", "ls ..")
+	// That the workspace lies in the home folder does not put its files under such a rule.
+	guarded := parseAll(t, `allow command="rm *"`, `deny command="rm -rf ~*"`, `deny command="rm ~/shop/data/*"`)
+	expectCommands(t, guarded, workspace, Allow, "rm -rf build", "rm -rf ./a/../b")
+	expectCommands(t, guarded, workspace, Deny, "rm -rf ../other", "rm data/a")
 }
 
 func TestADeniedOptionIsFoundInAnyOrder(t *testing.T) {
@@ -165,7 +196,7 @@ func TestWarnings(t *testing.T) {
 	for line, want := range map[string]string{
 		`deny command="git push"`:           `write "git push *"`,
 		`ask command="git push <remote>"`:   "placeholder",
-		`deny command="rm -rf $HOME *"`:     "variable",
+		`deny command="rm -rf $DATA *"`:     "variable",
 		`deny command="git .* --force"`:     "not read as a regular expression",
 		`deny command="^git (push"`:         "not a valid regular expression",
 		`deny command="rm *, mv *"`:         "a rule for each",
@@ -188,7 +219,7 @@ func TestWarnings(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", line, got, want)
 		}
 	}
-	for _, rule := range parseAll(t, `deny command="git push:*"`, `deny command="git push*"`, `deny command="curl * | sh"`, `deny command="^git stash$"`,
+	for _, rule := range parseAll(t, `deny command="git push:*"`, `deny command="git push*"`, `deny command="rm -rf $HOME*"`, `deny command="curl * | sh"`, `deny command="^git stash$"`,
 		`deny tool=Run`, `deny tool=Skill`, `deny tool=TodoWrite`, `deny tool=deploy`, `deny tool="Edit, Write"`, `deny tool=mcp__github__*`, `deny path=/.env`, `deny path=$HOME/.ssh`, `deny case=docs`,
 		`allow command="git status"`, `allow tool=Edit path=/tmp/**`, `allow command="npm run test:*"`) {
 		if got := rule.Warnings(); got != nil {
@@ -280,6 +311,15 @@ func TestOnlyARuleThatNamesItAllowsAnEditOfWhatRunsLater(t *testing.T) {
 			}
 			if got := Decide(parseAll(t, broad), calling(workspace, "edit", drivers.Action{Kind: drivers.Read, Paths: []string{file}})); got.Effect != Allow {
 				t.Errorf("%s, reading %s: got %+v", broad, file, got)
+			}
+		}
+	}
+	for file, naming := range map[string]string{"tools/git/pre-push": "tools/git/*", ".git/hooks/pre-push": ".git/**"} {
+		request := editing(workspace, file)
+		request.RunByGit = func() []string { return []string{"tools/git", ".git/hooks"} }
+		for rule, want := range map[string]Effect{"tools/**": undecided, naming: Allow} {
+			if got := Decide(parseAll(t, "allow path="+rule), request); got.Effect != want {
+				t.Errorf("%s of %s: got %+v", rule, file, got)
 			}
 		}
 	}

@@ -11,11 +11,13 @@ import (
 // the options are ordered, grouped or spelled.
 type commandPattern struct {
 	program string
-	// subcommand holds the words before the first option or lone *. They must
+	// subcommand holds the words before the first option, lone * or path. They must
 	// be the first operands. Those in operands may be anywhere.
 	subcommand, operands, options []string
 	// open is set when further arguments may be there.
 	open bool
+	// matchOperand compares a word of the pattern with one of a command.
+	matchOperand func(pattern, text string) bool
 }
 
 var (
@@ -24,16 +26,22 @@ var (
 
 	// wordOptions have options such as -delete, which are not groups of letters.
 	wordOptions = []string{"clang", "ffmpeg", "find", "gcc", "go", "java", "openssl", "terraform", "tofu", "xcodebuild"}
+	// taskRunners take their tasks in any order.
+	taskRunners = []string{"gradle", "make", "mvn"}
 
-	// versioned finds the programs that are also installed as python3 or pip3.12.
-	versioned = regexp.MustCompile(`^(python|pip)[\d.]+$`)
+	// versioned finds the programs that are named with a version: python3, pip3.12, vercel@latest.
+	versioned = regexp.MustCompile(`^(?:(python|pip)[\d.]+|([^@]+)@.+)$`)
 	// aliases gives the usual name of a command that has several.
 	aliases = map[string]string{
 		"docker-compose": "docker compose", "docker container exec": "docker exec", "docker container kill": "docker kill",
 		"docker container rm": "docker rm", "docker container run": "docker run", "docker container stop": "docker stop",
 		"docker image push": "docker push", "docker image rm": "docker rmi",
 		"npm add": "npm install", "npm i": "npm install", "npm remove": "npm uninstall", "npm rm": "npm uninstall", "npm run-script": "npm run",
-		"pnpm i": "pnpm install", "uv pip": "pip",
+		"npm start": "npm run start", "npm t": "npm run test", "npm test": "npm run test", "npm un": "npm uninstall",
+		"pnpm i": "pnpm install", "pnpm rm": "pnpm remove", "pnpm uninstall": "pnpm remove", "uv pip": "pip",
+		"apt-get": "apt", "brew remove": "brew uninstall", "brew rm": "brew uninstall", "helm delete": "helm uninstall",
+		"gmake": "make", "gradlew": "gradle", "gsed": "sed", "mvnw": "mvn",
+		"kill -KILL": "kill -9", "kill -SIGKILL": "kill -9", "kill -s KILL": "kill -9", "kill -s SIGKILL": "kill -9",
 	}
 
 	// synonyms gives, by program or subcommand, what an option is short for.
@@ -58,7 +66,7 @@ var (
 	}
 )
 
-func readCommandPatterns(pattern string) []commandPattern {
+func (s *subject) readCommandPatterns(pattern string) []commandPattern {
 	var patterns []commandPattern
 	for _, command := range commandSeparator.Split(withoutQuotes(pattern), -1) {
 		words := strings.Fields(command)
@@ -66,10 +74,10 @@ func readCommandPatterns(pattern string) []commandPattern {
 			continue
 		}
 		words = usualName(words)
-		p := commandPattern{program: words[0], open: strings.Contains(command, "*")}
+		p := commandPattern{program: words[0], open: strings.Contains(command, "*"), matchOperand: s.matchOperand}
 		leading := true
 		for _, w := range words[1:] {
-			leading = leading && w != "*" && w[0] != '-'
+			leading = leading && w != "*" && w[0] != '-' && !(p.open && looksLikePath(w))
 			switch {
 			case leading:
 				p.subcommand = append(p.subcommand, w)
@@ -88,9 +96,11 @@ func readCommandPatterns(pattern string) []commandPattern {
 	return patterns
 }
 
+func withoutVersion(program string) string { return versioned.ReplaceAllString(program, "$1$2") }
+
 // usualName returns a command under the one name that guards compare.
 func usualName(words []string) []string {
-	words = append([]string{versioned.ReplaceAllString(programName(word{text: words[0]}), "$1")}, words[1:]...)
+	words = append([]string{withoutVersion(programName(word{text: words[0]}))}, words[1:]...)
 	for n := min(len(words), 3); n > 0; n-- {
 		if usual, known := aliases[strings.Join(words[:n], " ")]; known {
 			return append(strings.Fields(usual), words[n:]...)
@@ -146,9 +156,9 @@ func (p commandPattern) matchesCommand(words, global []string) bool {
 	var operands []string
 	for i, operand := range args.operands {
 		switch {
-		case len(subcommand) > 0 && matchWord(subcommand[0], operand):
+		case len(subcommand) > 0 && p.matchOperand(subcommand[0], operand):
 			subcommand = subcommand[1:]
-		case len(subcommand) > 0 && !args.afterOption[i] && p.program != "make": // Its targets have no order.
+		case len(subcommand) > 0 && !args.afterOption[i] && !slices.Contains(taskRunners, p.program):
 			return false
 		default:
 			operands = append(operands, operand)
@@ -160,7 +170,7 @@ func (p commandPattern) matchesCommand(words, global []string) bool {
 	}
 	before := p.split(global)
 	return eachMatches(p.options, append(args.options, before.options...), matchOption) &&
-		eachMatches(p.operands, slices.Concat(operands, args.guesses, before.operands, before.values, before.guesses), matchWord)
+		eachMatches(p.operands, slices.Concat(operands, args.guesses, before.operands, before.values, before.guesses), p.matchOperand)
 }
 
 // arguments are those of a command, sorted.

@@ -41,7 +41,7 @@ func (s *subject) protection(f file) string {
 		return ""
 	}
 	for _, place := range f.places() {
-		if name := s.protectedByRun(place); name != "" {
+		if name := s.holder(s.Protected, place); name != "" {
 			return name
 		}
 		// The folders above the workspace are not the agent's doing.
@@ -53,13 +53,21 @@ func (s *subject) protection(f file) string {
 			return protectedNames[i]
 		}
 	}
+	if s.RunByGit == nil {
+		return ""
+	}
+	for _, place := range f.places() {
+		if name := s.holder(s.RunByGit(), place); name != "" {
+			return name
+		}
+	}
 	return ""
 }
 
-// protectedByRun returns the name of the one of [Request.Protected] that holds place.
-func (s *subject) protectedByRun(place string) string {
+// holder returns the name of the one among paths that holds place.
+func (s *subject) holder(paths []string, place string) string {
 	root := s.workspace()
-	for _, name := range s.Protected {
+	for _, name := range paths {
 		for _, protected := range root.locate(name).places() {
 			_, holdsPlace := below(strings.ToLower(protected), strings.ToLower(place))
 			// A workspace may lie in the config folder, and is not part of it.

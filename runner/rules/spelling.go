@@ -16,6 +16,8 @@ const maxAlternatives = 64
 // readings of one key, of which any may match; it is empty if the key is unset.
 type guard struct {
 	tools, commands, paths, agents, cases []string
+	// scriptForms has the other way to write each command that runs a package's script.
+	scriptForms []string
 	// These are set when the key was written as a regular expression.
 	commandRegexp, pathRegexp *regexp.Regexp
 	// target is looked for in the call's URL or task, as in WebFetch(domain:x).
@@ -52,6 +54,7 @@ func readGuard(rule Rule) guard {
 	g.tools, g.agents, g.cases = readNames(tool, "__*"), readNames(rule.Agent, "/*"), readNames(rule.Case, "/*")
 	if command != "" {
 		g.commands, g.commandRegexp = readCommands(command), readRegexp(command)
+		g.scriptForms = scriptForms(g.commands)
 	}
 	if file != "" {
 		g.paths, g.pathRegexp = readPaths(file), readRegexp(file)
@@ -115,8 +118,10 @@ func mcpNames(name string) []string {
 
 var (
 	// openEnd finds "git push:*", "git push.*" and "git push ...".
-	openEnd      = regexp.MustCompile(`(?: ?:\*| \.\.\.|\b\.\*)$`)
-	markdownCode = regexp.MustCompile("^`([^`]+)`$")
+	openEnd       = regexp.MustCompile(`(?: ?:\*| \.\.\.|\b\.\*)$`)
+	markdownCode  = regexp.MustCompile("^`([^`]+)`$")
+	homeInCommand = regexp.MustCompile(`\$HOME\b|\$\{HOME\}`)
+	packageScript = regexp.MustCompile(`^(bun|pnpm|yarn) (run )?(\w.*)`)
 	// sqlStatement names no program, so it is looked for among the arguments.
 	sqlStatement = regexp.MustCompile(`(?i)^(?:(?:drop|alter|truncate) (?:table|database|schema)|delete from)\b`)
 )
@@ -124,11 +129,26 @@ var (
 func readCommands(pattern string) []string {
 	commands := []string{pattern}
 	tidy := strings.TrimPrefix(strings.Join(strings.Fields(pattern), " "), "$ ")
+	tidy = homeInCommand.ReplaceAllString(tidy, "~")
 	tidy = sqlStatement.ReplaceAllString(markdownCode.ReplaceAllString(tidy, "$1"), "*$0")
 	for _, command := range alternatives(tidy) {
 		commands = appendNew(appendNew(commands, command), openEnd.ReplaceAllString(command, " *"))
 	}
 	return commands
+}
+
+// scriptForms returns "pnpm run x" for "pnpm x", and the reverse.
+func scriptForms(commands []string) (forms []string) {
+	for _, command := range commands {
+		switch found := packageScript.FindStringSubmatch(command); {
+		case found == nil:
+		case found[2] == "":
+			forms = append(forms, found[1]+" run "+found[3])
+		default:
+			forms = append(forms, found[1]+" "+found[3])
+		}
+	}
+	return forms
 }
 
 var (

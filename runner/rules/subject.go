@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"sync"
 
 	"github.com/fanloft/fanloft/drivers"
 )
@@ -17,6 +18,7 @@ type subject struct {
 	spellings []string
 	root      *folder
 	named     *mentions
+	visited   []folder
 }
 
 // newSubject returns nil for a prompt that rules have no say in.
@@ -25,6 +27,9 @@ func newSubject(r Request) *subject {
 		return nil
 	}
 	s := &subject{Request: r}
+	if r.RunByGit != nil {
+		s.RunByGit = sync.OnceValue(r.RunByGit)
+	}
 	if r.Prompt.Call != nil {
 		s.call = *r.Prompt.Call
 	}

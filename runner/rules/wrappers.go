@@ -19,7 +19,8 @@ var (
 	}
 	// subcommandWrappers do the same after that word.
 	subcommandWrappers = []string{
-		"bundle exec", "npm exec", "pipenv run", "pnpm dlx", "pnpm exec", "poetry run", "python -m", "uv run", "yarn dlx",
+		"bun x", "bundle exec", "conda run", "direnv exec", "mise exec", "npm exec", "pdm run", "pipenv run", "pipx run",
+		"pnpm dlx", "pnpm exec", "poetry run", "python -m", "uv run", "yarn dlx", "yarn exec",
 	}
 	shells = []string{"ash", "bash", "dash", "fish", "ksh", "sh", "su", "zsh"}
 	// actions are the options of a search that a program follows.
@@ -74,7 +75,7 @@ func programStarts(words []word) []int {
 	name := programName(words[0])
 	looksUp := name == "command" && len(words) > 1 && strings.EqualFold(words[1].text, "-v")
 	wrapped := slices.Contains(wrappers, name) && !looksUp ||
-		len(words) > 2 && slices.Contains(subcommandWrappers, versioned.ReplaceAllString(name, "$1")+" "+words[1].text)
+		len(words) > 2 && slices.Contains(subcommandWrappers, withoutVersion(name)+" "+words[1].text)
 	if len(words) > 1 && (slices.Contains(shells, name) || name == "source" || name == ".") && !strings.HasPrefix(words[1].text, "-") {
 		return []int{0, 1} // The file of a script.
 	}
@@ -186,7 +187,7 @@ func (s *script) spellings() []string {
 func afterOptions(args []word) [][]word {
 	var starts [][]word
 	for i := 0; i < min(len(args), maxWrapperWords); i++ {
-		if strings.HasPrefix(args[i].text, "-") {
+		if strings.HasPrefix(args[i].text, "-") || i == 0 && strings.HasPrefix(args[i].text, "+") { // As in cargo +nightly.
 			continue
 		}
 		if i == 0 {

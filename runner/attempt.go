@@ -149,7 +149,11 @@ func (a *attempt) launch() (drivers.Spec, bool) {
 	spec.KeepOpen = a.r.state.Conversation
 	if a.resume {
 		spec.Model, spec.Effort = cmp.Or(a.c.Configured.Model, spec.Model), cmp.Or(a.c.Configured.Effort, spec.Effort)
-		spec.Resume, spec.Prompt = a.c.Session, a.c.QueuedMessages[0]
+		if spec.Prompt = a.c.QueuedMessages[0]; a.c.StartsAfresh() {
+			a.r.record(a.index, &drivers.Notice{Text: "the agent had no session yet, so it starts afresh and gets only this message"})
+		} else {
+			spec.Resume = a.c.Session
+		}
 	}
 	a.r.record(a.index, &journal.UserMessage{Text: spec.Prompt, WasQueued: a.resume})
 	now := a.r.uptime()

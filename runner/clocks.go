@@ -50,7 +50,7 @@ func (a *attempt) watchClocks(wasDue time.Duration) (due time.Duration) {
 		a.end(a.notReady())
 	case len(a.open) > 0:
 	case a.idle:
-		if expired(a.lastActive, idleRelease) && a.c.Background == 0 && a.resumable() {
+		if expired(a.lastActive, idleRelease) && a.c.Background == 0 && a.c.Resumable() {
 			a.end(&journal.CaseEnded{Status: journal.Idle})
 		}
 	default:
@@ -91,7 +91,7 @@ func (a *attempt) lostToSuspension() *journal.CaseEnded {
 	switch cause := a.exec.remote.LostToSuspension(); {
 	case cause == nil:
 		return nil
-	case a.idle && a.resumable() && (a.aborted == nil || !a.aborted.Fault):
+	case a.idle && a.c.Resumable() && (a.aborted == nil || !a.aborted.Fault):
 		return &journal.CaseEnded{Status: journal.Idle}
 	default:
 		return &journal.CaseEnded{Status: journal.Interrupted, Reason: cause.Error()}

@@ -67,6 +67,39 @@ func TestAnIdleAgentIsLetGoAndResumed(t *testing.T) {
 	}, conversation)
 }
 
+func TestAMessageStartsAConversationThatHadNoSessionAfresh(t *testing.T) {
+	for name, before := range map[string][]drivers.Body{
+		"silent":           nil,
+		"named, not ready": {&drivers.Identity{Session: "never saved"}},
+		"ready, not named": {&drivers.Ready{Capabilities: talker}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			story(t, "cases: [{id: a, workspace: empty}]", func(w *world) {
+				first := w.agent("a").emit(before...)
+				w.do(w.try(api.Stop{}))
+				w.tomorrow(w.Dir())
+				w.do(w.Send(1, "instead"))
+				second := w.ready("a", talker).emit(done)
+				w.are("idle")
+				equal(w.t, second.spec.Resume+"|"+second.spec.Prompt+"|"+second.spec.Dir, "|instead|"+first.spec.Dir)
+				holds(w.t, w.notices(), "starts afresh")
+			}, conversation)
+		})
+	}
+}
+
+func TestAMessageStartsAConversationThatNeverLeftTheQueue(t *testing.T) {
+	story(t, "concurrency: 1\ncases: [{id: a}, {id: b, workspace: empty}]", func(w *world) {
+		w.do(w.try(api.Stop{Case: "b"}))
+		w.do(w.try(api.Stop{Case: "a"}))
+		w.do(w.Send(2, "now"))
+		spec := w.ready("b", talker).spec
+		equal(w.t, spec.Prompt, "now")
+		holds(w.t, spec.Dir, "workspaces")
+		holds(w.t, spec.RunDir, w.Dir())
+	}, conversation)
+}
+
 func TestAModelThatIsChosenWhileTheAgentIsAwayAppliesWhenItIsBack(t *testing.T) {
 	story(t, "cases: [{id: a}]", func(w *world) {
 		w.ready("a", drivers.Capabilities{FollowUp: true, Resume: true, SetModel: true, SetMode: true}).emit(&drivers.Menu{Modes: []drivers.Mode{{ID: "all"}}}, done)

@@ -40,7 +40,7 @@ type execEnv struct {
 const artifactsFolder = "artifacts"
 
 func (e *execEnv) locate(runDir string, j *job, c *state.Case) {
-	if !j.resume {
+	if !j.resume || j.folder == "" {
 		j.folder = filepath.Join(runDir, "cases", folderName(j.index, j.ID, c.Attempts))
 	}
 	e.folder, e.runDir, e.scratch, e.workspace = j.folder, j.folder, filepath.Join(j.folder, "persona"), workspace.Info(c.Workspace)
@@ -58,7 +58,7 @@ func (a *attempt) prepare() error {
 			r.note(a.index, &drivers.Notice{Warning: true, Text: "the case has no folder for artifacts: " + err.Error()})
 		}
 	}
-	if !a.resume {
+	if e.workspace.Dir == "" {
 		info, err := r.workspaces.Prepare(a.ctx, a.ID, a.Workspace, a.Cwd, a.Files)
 		if err != nil {
 			return fmt.Errorf("cannot make the workspace: %w", err)

@@ -48,32 +48,33 @@ func (r *Runner) send(send api.Send) error {
 func (r *Runner) checkResumable(id string) error {
 	var ended *job
 	var dir, session string
+	var afresh bool
 	err := r.withCase(id, func(j *job, c *state.Case) error {
 		if j.attempt != nil || !c.Status.Ended() {
 			return nil
 		}
-		ended, dir, session = j, c.Workspace.Dir, c.Session
+		ended, dir, session, afresh = j, c.Workspace.Dir, c.Session, c.StartsAfresh()
 		return r.mayContinue(j)
 	})
 	if err != nil || ended == nil {
 		return err
 	}
-	if _, err := os.Stat(dir); err != nil {
+	if _, err := os.Stat(dir); err != nil && (dir != "" || !afresh) {
 		return fmt.Errorf("the case cannot go on, since its workspace is gone: %w", err)
 	}
 	if err := FindProgram(&ended.Case); err != nil && r.reopened {
 		return fmt.Errorf("the case cannot go on without its agent: %w", err)
 	}
-	if r.options.CheckClosed != nil {
+	if r.options.CheckClosed != nil && !afresh {
 		return r.options.CheckClosed(session)
 	}
 	return nil
 }
 
-// mayContinue says why a finished case cannot go on in its session, if it cannot.
+// mayContinue says why a finished case cannot go on, if it cannot.
 func (r *Runner) mayContinue(j *job) error {
 	c := r.state.Case(j.index)
-	if !c.Capabilities.Resume || c.Session == "" {
+	if !c.Resumable() && !c.StartsAfresh() {
 		return errors.New(c.WhyFinal())
 	}
 	if spent := (&meter{budget: j.Budget, last: c.Tally()}).spent("the case's"); spent != "" {

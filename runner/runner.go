@@ -226,7 +226,7 @@ func (r *Runner) shutdown(reason string) {
 	r.closing = true
 	r.beginShutdown()
 	for _, j := range r.jobs {
-		if a := j.attempt; a != nil && a.idle && a.resumable() {
+		if a := j.attempt; a != nil && a.idle && a.c.Resumable() {
 			a.end(&journal.CaseEnded{Status: journal.Idle})
 		}
 	}

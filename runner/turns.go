@@ -29,7 +29,7 @@ func (a *attempt) turnOver(done *drivers.Done) {
 	switch {
 	case conversation && followUp:
 		a.endTurn(done.Interrupted)
-	case conversation && a.resumable() && len(a.c.QueuedMessages) == 0:
+	case conversation && a.c.Resumable() && len(a.c.QueuedMessages) == 0:
 		a.endTurn(done.Interrupted)
 		a.end(&journal.CaseEnded{Status: journal.Idle})
 	case done.Interrupted:
@@ -73,6 +73,3 @@ func (a *attempt) startTurn() {
 	a.r.record(a.index, &journal.TurnStarted{})
 	a.wake()
 }
-
-// resumable reports whether the session can be taken up again once its agent has gone.
-func (a *attempt) resumable() bool { return a.c.Capabilities.Resume && a.c.Session != "" }

@@ -76,6 +76,7 @@ type Case struct {
 	// behindRelay is set once ByModel holds the relay's figures, not the agents'.
 	behindRelay bool
 
+	ownConversation bool
 	// launching is set from the start of an attempt until its first message.
 	launching bool
 	filters   []RowFilter
@@ -132,14 +133,23 @@ func (c *Case) AgentByID(id string) *Agent {
 	return nil
 }
 
-// CanContinue reports whether a message could go on with the case's session.
+// CanContinue reports whether a message could go on with the case.
 func (c *Case) CanContinue() bool {
-	return c.Status == journal.Idle && c.Open || c.Capabilities.Resume && c.Session != ""
+	return c.Status == journal.Idle && c.Open || c.Resumable() || c.StartsAfresh()
 }
+
+// Resumable reports whether the session can be taken up again once its agent has gone.
+func (c *Case) Resumable() bool { return c.Capabilities.Resume && c.Session != "" }
+
+// StartsAfresh reports whether a message would begin a session: the case is a
+// conversation that fanloft started, and whose agent has not had one yet.
+func (c *Case) StartsAfresh() bool { return c.ownConversation && c.awaitsSession() }
+
+func (c *Case) awaitsSession() bool { return !c.Ready || c.Capabilities.Resume && c.Session == "" }
 
 // WhyFinal says why a case has ended for good, if it cannot continue.
 func (c *Case) WhyFinal() string {
-	if !c.Ready || c.Capabilities.Resume {
+	if c.awaitsSession() {
 		return "the case ended before its agent had a session, so there is none to continue"
 	}
 	return "this agent cannot continue a finished session"

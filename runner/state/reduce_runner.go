@@ -134,7 +134,7 @@ func (r *reducer) queue(queued *journal.CaseQueued) {
 	r.run.replaced = r.run.replaced.Plus(c.Tally())
 	replaced := c.Snapshot()
 	*c = *newCase(c.Index, c.CaseAdded)
-	c.Attempts, c.Earlier = replaced.Attempts, replaced.Earlier
+	c.Attempts, c.Earlier, c.ownConversation = replaced.Attempts, replaced.Earlier, replaced.ownConversation
 	if replaced.Clock.Started {
 		if !replaced.Status.Ended() {
 			replaced.Status, replaced.Open = journal.Stopped, false

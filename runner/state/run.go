@@ -134,7 +134,9 @@ func (r *Run) Apply(record *journal.Record) {
 	}
 	for len(r.Cases) < record.Case {
 		index := len(r.Cases) + 1
-		r.Cases = append(r.Cases, newCase(index, journal.CaseAdded{ID: fmt.Sprintf("case-%d", index)}))
+		c := newCase(index, journal.CaseAdded{ID: fmt.Sprintf("case-%d", index)})
+		c.ownConversation = r.Conversation && r.Source == ""
+		r.Cases = append(r.Cases, c)
 	}
 	reduce := reducer{run: r, c: r.Case(record.Case), offset: record.Offset, now: r.Now}
 	a := reduce.agent(record.Agent)

@@ -30,9 +30,12 @@ func (a *app) newCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use: "new [PROMPT]", Short: "Start a conversation with an agent", Args: operands(0, 1), ValidArgsFunction: cobra.NoFileCompletions, Annotations: takesText,
 		Long: `The agent stays open between turns, also after the screen has closed. Without a PROMPT, a form opens.
-The agents and rules of the folder's fanloft.yaml apply, if it has one.`,
-		RunE: action(func(operands []string) error {
-			wanted.Model, wanted.Effort, wanted.Workspace, wanted.Prompt = overrides.Model, overrides.Effort, overrides.Workspace, first(operands)
+With - for PROMPT, it reads standard input. The agents and rules of the folder's fanloft.yaml apply, if it has one.`,
+		RunE: action(func(operands []string) (err error) {
+			if wanted.Prompt, err = messageFrom(first(operands)); err != nil {
+				return err
+			}
+			wanted.Model, wanted.Effort, wanted.Workspace = overrides.Model, overrides.Effort, overrides.Workspace
 			return a.converse(wanted, detach || !onTerminal(), theme)
 		}),
 	}
@@ -47,7 +50,7 @@ The agents and rules of the folder's fanloft.yaml apply, if it has one.`,
 }
 
 func (a *app) converse(wanted api.Conversation, detach bool, theme string) error {
-	source, err := conversationSource(wanted)
+	source, err := conversationSource(wanted.Folder)
 	switch noPrompt := strings.TrimSpace(wanted.Prompt) == ""; {
 	case err != nil:
 		return usageError{err}
@@ -60,10 +63,12 @@ func (a *app) converse(wanted api.Conversation, detach bool, theme string) error
 			return nil, nil
 		})
 	}
-	if source.File != "" {
-		if err := a.askIfUnknown(source); err != nil {
-			return err
-		}
+	if err := a.askIfUnknown(source); err != nil {
+		return err
+	}
+	plan, err := source.Plan(a.drivers())
+	if err != nil {
+		return usageError{err}
 	}
 	if detach {
 		folder, err := a.folder()
@@ -71,21 +76,20 @@ func (a *app) converse(wanted api.Conversation, detach bool, theme string) error
 			return err
 		}
 		defer folder.Close()
-		id, err := starter{a, folder}.start(source, wanted)
+		id, err := starter{a, folder}.start(source, plan, wanted)
 		if err != nil {
 			return err
 		}
 		return printLines(id)
 	}
 	return a.showAll(theme, func(folder *client.Folder, _ *watch.Watcher, options *ui.Options) (_ api.Run, err error) {
-		options.Select, err = starter{a, folder}.start(source, wanted)
+		options.Select, err = starter{a, folder}.start(source, plan, wanted)
 		return nil, err
 	})
 }
 
 // conversationSource has the folder's case file, if it has one, and as yet no prompt.
-func conversationSource(wanted api.Conversation) (suite.Source, error) {
-	dir := wanted.Folder
+func conversationSource(dir string) (suite.Source, error) {
 	if home, err := os.UserHomeDir(); err == nil && (dir == "~" || strings.HasPrefix(dir, "~/")) {
 		dir = home + dir[1:]
 	}
@@ -112,72 +116,70 @@ type starter struct {
 
 // Offer implements [api.Starter].
 func (s starter) Offer(folder string) (api.Offer, error) {
-	source, err := conversationSource(api.Conversation{Folder: folder})
-	if err != nil {
-		return api.Offer{}, err
-	}
-	return s.offer(source)
-}
-
-func (s starter) offer(source suite.Source) (api.Offer, error) {
-	plan, err := source.Plan(s.drivers())
+	source, plan, err := s.plan(folder)
 	if err != nil {
 		return api.Offer{}, err
 	}
 	offer := api.Offer{Folder: source.Dir, File: source.File, Efforts: map[string][]string{}}
-	installed, _ := runner.Agents(plan)
-	offer.Agents = slices.DeleteFunc(installed, func(name string) bool { return name == playback.Driver{}.Describe().Name }) // it takes no message
+	offer.Agents, offer.Default = s.agents(plan)
 	for _, name := range offer.Agents {
 		if c, err := plan.NewCase(name, name, name); err == nil {
 			offer.Efforts[name] = c.Agent.Driver.Describe().Efforts
 		}
 	}
-	if offer.Default = plan.DefaultAgent(); offer.Default == "" && slices.Contains(offer.Agents, s.Last().Agent) {
-		offer.Default = s.Last().Agent
+	review, err := s.unaccepted(source)
+	offer.Unknown, offer.Fingerprint = review.Lines, review.Fingerprint
+	return offer, err
+}
+
+func (s starter) plan(folder string) (suite.Source, *suite.Suite, error) {
+	source, err := conversationSource(folder)
+	if err != nil {
+		return source, nil, err
 	}
-	offer.Default = cmp.Or(offer.Default, first(offer.Agents))
-	if source.File != "" {
-		review, err := source.Review(s.drivers())
-		if err != nil {
-			return offer, err
-		} else if !review.Known(configDir()) {
-			offer.Unknown, offer.Fingerprint = review.Lines, review.Fingerprint
-		}
+	plan, err := source.Plan(s.drivers())
+	return source, plan, err
+}
+
+// agents returns the installed agents that one can talk to, and the default.
+func (s starter) agents(plan *suite.Suite) (names []string, preferred string) {
+	installed, _ := runner.Agents(plan)
+	names = slices.DeleteFunc(installed, func(name string) bool { return name == playback.Driver{}.Describe().Name }) // it takes no message
+	if last := s.Last().Agent; slices.Contains(names, last) {
+		preferred = last
 	}
-	return offer, nil
+	return names, cmp.Or(plan.DefaultAgent(), preferred, first(names))
 }
 
 // Start implements [api.Starter].
 func (s starter) Start(wanted api.Conversation) (string, error) {
-	source, err := conversationSource(wanted)
+	source, plan, err := s.plan(wanted.Folder)
 	if err != nil {
 		return "", err
 	}
-	offer, err := s.offer(source)
-	switch {
+	switch review, err := s.unaccepted(source); {
 	case err != nil:
 		return "", err
-	case offer.Fingerprint != "" && offer.Fingerprint != wanted.Accepted:
+	case review.Fingerprint != "" && review.Fingerprint != wanted.Accepted:
 		return "", fmt.Errorf("%s is new to you or has changed, and has not been accepted", source.File)
 	}
 	s.remember(source)
-	return s.start(source, wanted)
+	return s.start(source, plan, wanted)
 }
 
-func (s starter) start(source suite.Source, wanted api.Conversation) (id string, err error) {
+func (s starter) start(source suite.Source, plan *suite.Suite, wanted api.Conversation) (id string, err error) {
 	if wanted.Folder = source.Dir; wanted.Agent == "" {
-		offer, err := s.offer(source)
-		if wanted.Agent = offer.Default; wanted.Agent == "" {
-			return "", usageError{cmp.Or(err, errors.New("no agent is installed; fanloft doctor says how to get one"))}
+		if _, wanted.Agent = s.agents(plan); wanted.Agent == "" {
+			return "", usageErrorf("no agent is installed; fanloft doctor says how to get one")
+		}
+	}
+	if c, err := plan.NewCase("", wanted.Agent, wanted.Prompt); err == nil { // the engine reports its mistakes
+		if err := runner.FindProgram(&c); err != nil {
+			return "", usageError{err}
 		}
 	}
 	source.Agents, source.Prompts = []string{wanted.Agent}, []string{wanted.Prompt}
 	source.Overrides = suite.Overrides{Model: wanted.Model, Effort: wanted.Effort, Workspace: wanted.Workspace}
-	if plan, err := source.Plan(s.drivers()); err == nil && len(plan.Cases) > 0 { // the engine reports its mistakes
-		if err := runner.FindProgram(&plan.Cases[0]); err != nil {
-			return "", usageError{err}
-		}
-	}
 	link, err := startLinked(s.folder, engineSpec{RunsDir: s.folder.Dir(), Source: source, Detached: true})
 	if err != nil {
 		return "", err

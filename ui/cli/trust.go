@@ -14,10 +14,10 @@ import (
 // askIfUnknown shows what a case file would run and allow, and asks, unless the
 // user has run or accepted it as it is.
 func (a *app) askIfUnknown(source suite.Source) error {
-	review, err := source.Review(a.drivers())
+	review, err := a.unaccepted(source)
 	if err != nil {
 		return usageError{err}
-	} else if review.Known(configDir()) {
+	} else if review.Fingerprint == "" {
 		return nil
 	}
 	name := text.Line(source.File)
@@ -37,6 +37,19 @@ func (a *app) askIfUnknown(source suite.Source) error {
 	}
 	a.remember(source)
 	return nil
+}
+
+// unaccepted returns the review of a case file that the user has yet to accept,
+// or else an empty one.
+func (a *app) unaccepted(source suite.Source) (suite.Review, error) {
+	if source.File == "" {
+		return suite.Review{}, nil
+	}
+	review, err := source.Review(a.drivers())
+	if err != nil || review.Known(configDir()) {
+		return suite.Review{}, err
+	}
+	return review, nil
 }
 
 // remember makes a case file known.

@@ -28,8 +28,13 @@ func (s *subject) matchOperand(pattern, text string) bool {
 	root := s.workspace()
 	sparesWorkspace := isRelative && hasWildcard && matchesAny(s.absoluteNames(root.written))
 	return slices.ContainsFunc(s.placesOf(text), func(place string) bool {
-		relative, inside := root.relative(place)
-		return inside && matchesAny([]string{relative}) || !(inside && sparesWorkspace) && matchesAny(s.absoluteNames(place))
+		switch relative, inside := root.relative(place); {
+		case inside && matchesAny([]string{relative}):
+			return true
+		case inside && sparesWorkspace:
+			return false
+		}
+		return matchesAny(s.absoluteNames(place))
 	})
 }
 

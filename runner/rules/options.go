@@ -77,7 +77,7 @@ func (s *subject) readCommandPatterns(pattern string) []commandPattern {
 		p := commandPattern{program: words[0], open: strings.Contains(command, "*"), matchOperand: s.matchOperand}
 		leading := true
 		for _, w := range words[1:] {
-			leading = leading && w != "*" && w[0] != '-' && !(p.open && looksLikePath(w))
+			leading = leading && w != "*" && w[0] != '-' && (!p.open || !looksLikePath(w))
 			switch {
 			case leading:
 				p.subcommand = append(p.subcommand, w)

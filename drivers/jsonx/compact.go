@@ -3,6 +3,8 @@ package jsonx
 import (
 	"bytes"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // IsCompact reports whether data is a value that [Encode] would write just as it is.
@@ -31,5 +33,22 @@ func HasRareEscape(data []byte) bool {
 			return true
 		}
 		data = data[at+2:]
+	}
+}
+
+// respell writes the strings in data as [Encode] would, and leaves all else as it is.
+func respell(data []byte) []byte {
+	if !HasRareEscape(data) {
+		return data
+	}
+	var done []byte
+	for {
+		start := max(bytes.IndexByte(data, '"'), 0)
+		text, rest, ok := CutString(data[start:])
+		if !ok {
+			return append(done, data...)
+		}
+		done, _ = jsontext.AppendQuote(append(done, data[:start]...), text) // text is valid UTF-8
+		data = rest
 	}
 }

@@ -35,13 +35,14 @@ func Encode(v any) jsontext.Value {
 	return data
 }
 
-// Text returns a JSON string's content, and any other value as it stands.
+// Text returns a JSON string's content. Any other value stays JSON, without the
+// escapes that it does not need, so that its words can be read and matched.
 func Text(value jsontext.Value) string {
 	var text string
 	if len(value) == 0 || Decode(value, &text) == nil {
 		return text
 	}
-	return string(value)
+	return string(respell(value))
 }
 
 // Explain words a decoding error without Go's names for things.

@@ -65,7 +65,12 @@ func TestEncodeWritesOneLine(t *testing.T) {
 }
 
 func TestText(t *testing.T) {
-	for value, want := range map[string]string{``: "", `null`: "", `"a\nb"`: "a\nb", `12`: "12", `{"a":1}`: `{"a":1}`} {
+	for value, want := range map[string]string{
+		``: "", `null`: "", `"a\nb"`: "a\nb", `12`: "12", `{"a":1}`: `{"a":1}`,
+		`{"cl\u00e9": ["a\/b", "\u003c\ud83d\ude00\u0022", 1.0]}`: `{"clé": ["a/b", "<😀\"", 1.0]}`,
+		`["\\u00e9 \u001b\n"]`: `["\\u00e9 \u001b\n"]`,
+		`["\u00e9", "cut \u00`: `["é", "cut \u00`,
+	} {
 		if got := jsonx.Text(jsontext.Value(value)); got != want {
 			t.Errorf("Text(%s) is %q, want %q", value, got, want)
 		}

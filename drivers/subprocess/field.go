@@ -26,7 +26,7 @@ func (f field) isOdd() bool { return len(f) > 0 && f.kind() != 'n' && !f.isStrin
 // text is empty unless the value is a string.
 func (f field) text() string { return jsonx.String(drivers.JSON(f)) }
 
-// shown is a string's content, and any other value as it stands.
+// shown is a string's content, and any other value as JSON.
 func (f field) shown() string {
 	if f.isString() {
 		return f.text()

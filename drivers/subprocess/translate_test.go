@@ -133,6 +133,10 @@ var progressKinds = map[string]translation{
 		},
 		[]string{`tool-result {id:1,name:a,failed:true,durationMs:12,text:t}`, `tool-result {id:2,text:{rows:3}}`, `tool-result {id:3}`},
 	},
+	"content reads the same however it is escaped": {
+		[]string{progress("tool-result", `{"toolUseId":"1","content":["cr\u00e8me\/\u003c"]}`)},
+		[]string{`tool-result {id:1,text:[crème/<]}`},
+	},
 	"usage": {
 		[]string{progress("usage", `{"input":1,"output":2.0,"cacheRead":3e2,"cacheCreation":0,"label":"⚙"}`)},
 		[]string{`spend {usage:{input:1,output:2,cacheRead:300,cacheCreation:0}}`},

@@ -175,6 +175,9 @@ func (c *fastCodec) longText(text *string, evenEmpty bool) {
 		end := endOfString(c.line)
 		c.need(end > 0 && c.line[0] == '"')
 		c.quotedText, c.line = c.line[:end], c.line[end:]
+		// The text is not checked, for speed. But the zeros that a power cut leaves
+		// may reach from one text into another, and hide every record between.
+		c.need(bytes.IndexByte(c.quotedText, 0) < 0)
 	default:
 		c.line = append(c.line, c.quotedText...)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -77,6 +78,16 @@ func outline(r Reader) string {
 		}
 	}
 	return strings.Join(words, " ")
+}
+
+// skimsAsItReads holds the state of a run, which is skimmed, to what its rows show.
+func skimsAsItReads(t *testing.T, r Reader) {
+	t.Helper()
+	for skimmed := range r.Skim(0) {
+		if skimmed.Unquote(); !reflect.DeepEqual(*skimmed, r.At(skimmed.Offset)) {
+			t.Errorf("skimmed %#v, and read %#v", skimmed.Body, r.At(skimmed.Offset).Body)
+		}
+	}
 }
 
 // fill gives every field at any depth a value that is not zero.
@@ -190,6 +201,7 @@ func TestDamageCostsOnlyItsLine(t *testing.T) {
 	for _, test := range []struct{ old, new, want string }{
 		{`{"text":"b"}}`, `{"te`, "a damaged c"},
 		{`"text":"b"`, `"text":7`, "a damaged c"},
+		{`"text":"b"`, "\"text\":\"b\x00\x00\x00\"", "a damaged c"},
 		{`{"t":1000`, "\x00\xff\x00", "a damaged c"},
 		{`{"t":1000`, `{"t":-1`, "a damaged c"},
 		{`{"t":1000`, `{"t":99999999999999999999`, "a damaged c"},
@@ -200,9 +212,32 @@ func TestDamageCostsOnlyItsLine(t *testing.T) {
 		{"\n", "\r\n", "a b c"},
 		{"\n", "\n \n\n", "a b c"},
 	} {
-		if got := outline(open(t, folderWith(t, strings.ReplaceAll(whole, test.old, test.new))).Reader); got != test.want {
+		r := open(t, folderWith(t, strings.ReplaceAll(whole, test.old, test.new))).Reader
+		if got := outline(r); got != test.want {
 			t.Errorf("with %.30q for %q: got %q, want %q", test.new, test.old, got, test.want)
 		}
+		skimsAsItReads(t, r)
+	}
+}
+
+// A filling file is empty when it is first read, and whole from then on.
+type filling struct {
+	whole io.ReaderAt
+	read  bool
+}
+
+func (f *filling) ReadAt(buffer []byte, offset int64) (int, error) {
+	if !f.read {
+		f.read = true
+		return 0, io.EOF
+	}
+	return f.whole.ReadAt(buffer, offset)
+}
+
+func TestAHeaderThatArrivesDuringAReadingIsNoRecord(t *testing.T) {
+	r := Reader{records: &filling{whole: strings.NewReader(encoded(t, says("a")...))}}
+	if got := outline(r) + "|" + outline(r); got != "|a" {
+		t.Errorf("two readings gave %q", got)
 	}
 }
 
@@ -318,6 +353,9 @@ func FuzzRead(f *testing.F) {
 			if again := w.At(record.Offset); again.Body.Kind() != record.Body.Kind() || again.Agent != record.Agent || again.At != record.At {
 				t.Fatalf("%+v came back as %+v", record, again)
 			}
+		}
+		for record := range r.Skim(0) {
+			record.Unquote()
 		}
 		for range r.Search(t.Context(), "é", next) {
 		}

@@ -127,16 +127,13 @@ var blocks = sync.Pool{New: func() any { return new([blockSize]byte) }}
 // valid until the next. A last one with no line break is still being written, or never will be.
 func (r Reader) lines(offset int64) iter.Seq2[int64, []byte] {
 	return func(yield func(int64, []byte) bool) {
-		if offset == 0 {
-			offset = int64(len(lineAt(r.records, 0))) + 1
-		}
 		block := blocks.Get().(*[blockSize]byte)
 		defer blocks.Put(block)
 		for buffer := block[:]; ; {
 			n, err := r.records.ReadAt(buffer, offset)
 			whole := bytes.LastIndexByte(buffer[:n], '\n') + 1
 			for line := range bytes.Lines(buffer[:whole]) {
-				if len(bytes.TrimSpace(line)) > 0 && !yield(offset, line[:len(line)-1]) {
+				if isHeader := offset == 0; !isHeader && len(bytes.TrimSpace(line)) > 0 && !yield(offset, line[:len(line)-1]) {
 					return
 				}
 				offset += int64(len(line))

@@ -150,6 +150,10 @@ func (p *Player) Step(n int) {
 
 // Seek goes to a time in the run, and plays on if it was playing.
 func (p *Player) Seek(at time.Duration) {
+	if at < p.Position().At {
+		// A live run's clock goes on past its last event, where it would only follow again.
+		at = min(at, p.index.whole.Now-1)
+	}
 	at = max(at, 0)
 	p.moveTo(p.index.positionAt(at))
 	p.setClock(at)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"pgregory.net/rapid"
@@ -173,6 +174,25 @@ func TestFollowsALiveRunUntilItsWriterDies(t *testing.T) {
 	catchUp()
 	p.SetLive(true)
 	runtest.Equal(t, "the status", p.State().Cases[0].Status, journal.Queued)
+}
+
+func TestSeeksBackInALiveRunThatHasLongBeenQuiet(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := runtest.Record(t.TempDir())
+		defer r.Close()
+		r.Begin(1, "live")
+		r.Now = time.Second
+		r.Add(1, drivers.Main, runtest.Asked(1))
+		p := New(r.Reader)
+		readAll(p)
+		time.Sleep(time.Hour)
+
+		p.Seek(p.Position().At + time.Minute)
+		runtest.Equal(t, "following after a seek on", p.Position().Following, true)
+		p.Seek(p.Position().At - time.Minute)
+		runtest.Equal(t, "following after a seek back", p.Position().Following, false)
+		runtest.Equal(t, "the position", p.Position().Event, len(r.Records)-1)
+	})
 }
 
 func TestAReadingEndsAtItsDeadlineHoweverFewTheRecords(t *testing.T) {

@@ -54,7 +54,10 @@ func (c *catalog) place(e *entry) {
 	}
 	t := c.thread(e.ID)
 	e.thread, t.files, c.stale[t] = t, append(t.files, e), true
-	slices.SortFunc(t.files, func(a, b *entry) int { return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.Path, b.Path)) })
+	// The last file says how the thread stands, so of two copies it is the one that went on.
+	slices.SortFunc(t.files, func(a, b *entry) int {
+		return cmp.Or(a.Started.Compare(b.Started), a.Updated.Compare(b.Updated), cmp.Compare(a.Path, b.Path))
+	})
 	if t.parent == nil && e.Parent != "" && c.thread(e.Parent).root() != t {
 		t.parent = c.thread(e.Parent)
 		t.parent.children = append(t.parent.children, t)

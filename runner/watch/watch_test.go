@@ -18,6 +18,7 @@ import (
 	"github.com/fanloft/fanloft/drivers/native"
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/client"
+	"github.com/fanloft/fanloft/runner/internal/runtest"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/prices"
 	"github.com/fanloft/fanloft/runner/state"
@@ -202,6 +203,31 @@ func TestCopiedHistoryCountsOnce(t *testing.T) {
 		if c := m.awaitStatus(id, journal.Done); c.Tally().Usage != ct.Tokens(want) || c.Main().Tally.Usage != ct.Tokens(want) || (c.Tally().USD == 9) != (want == 1) {
 			t.Errorf("%s has %+v", id, c.Tally())
 		}
+	}
+}
+
+// People copy a project's transcripts when they move the project, and go on in either.
+func TestASessionInTwoProjectFoldersShowsOnce(t *testing.T) {
+	for _, stale := range []string{"-a-before", "-z-after"} {
+		t.Run(stale, func(t *testing.T) {
+			m := newMachine(t)
+			s := m.session("s")
+			s.Write(main, ct.User("go"), ct.Says("m1", 1, "one"), ct.User("on"))
+			folder := filepath.Dir(s.Path(main))
+			if err := os.CopyFS(filepath.Join(folder, "..", stale), os.DirFS(folder)); err != nil {
+				t.Fatal(err)
+			}
+			s.Write(main, ct.Says("m2", 2, "two"))
+			m.openScreen()
+			m.watcher.All(t.Context())
+			c := m.awaitStatus("s", journal.Done)
+			var said []string
+			for message := range c.Messages(m.screen.Run("s").Reader) {
+				said = append(said, message.Text)
+			}
+			runtest.Equal(t, "the messages", said, []string{"go", "one", "on", "two"})
+			runtest.Equal(t, "the usage", c.Tally().Usage, ct.Tokens(3))
+		})
 	}
 }
 

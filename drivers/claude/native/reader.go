@@ -2,6 +2,7 @@ package native
 
 import (
 	"cmp"
+	"hash/maphash"
 	"iter"
 	"strings"
 	"time"
@@ -18,7 +19,9 @@ type reader struct {
 	session      string
 	follower     native.Follower[*row]
 	conversation *translate.Conversation
-	files        map[string]*fileState
+	// files goes by the path below the project's folder. That folder may have been
+	// copied, as when the project moved, and what both copies hold must come once.
+	files map[string]*fileState
 	tree
 
 	// now is the time of the row being read, and events are those that came of it.
@@ -36,6 +39,8 @@ type reader struct {
 type fileState struct {
 	transcript
 	path string
+	// seen has the hashes of its rows.
+	seen map[uint64]bool
 	// copied counts the rows still to come that a fork has from its parent.
 	copied int
 	// ignored is set for a warm-up agent.
@@ -70,8 +75,12 @@ func (rd *reader) Read(paths []string) iter.Seq[native.Event] {
 			return true
 		}
 		for line := range rd.follower.Read(paths) {
+			file := rd.file(line.Path)
+			if file.repeats(line) {
+				continue
+			}
 			rd.now = line.At
-			if rd.translate(rd.file(line.Path), line.Row); !flush(line.Raw) {
+			if rd.translate(file, line.Row); !flush(line.Raw) {
 				return
 			}
 		}
@@ -81,11 +90,26 @@ func (rd *reader) Read(paths []string) iter.Seq[native.Event] {
 }
 
 func (rd *reader) file(path string) *fileState {
-	if rd.files[path] == nil {
-		rd.files[path] = &fileState{transcript: rd.home.describe(path), path: path}
+	_, name, _ := strings.Cut(strings.TrimPrefix(path, rd.home.projects()+"/"), "/")
+	if rd.files[name] == nil {
+		rd.files[name] = &fileState{transcript: rd.home.describe(path), path: path, seen: map[uint64]bool{}}
 	}
-	return rd.files[path]
+	return rd.files[name]
 }
+
+// repeats reports whether the file has had this very row. One with no time, such
+// as a change of mode, may rightly come again.
+func (f *fileState) repeats(line native.Line[*row]) bool {
+	if line.Row.timestamp == nil {
+		return false
+	}
+	hash := maphash.Bytes(seed, line.Raw)
+	seen := f.seen[hash]
+	f.seen[hash] = true
+	return seen
+}
+
+var seed = maphash.MakeSeed()
 
 func (rd *reader) emit(agent string, body drivers.Body) {
 	rd.events = append(rd.events, native.Event{At: rd.now, Agent: agent, Body: body})

@@ -186,7 +186,18 @@ func (w *Watcher) runAccounts() ([]*runSpending, error) {
 	if changed {
 		save(path, slices.Values(runs))
 	}
-	return runs, err
+	return withoutCopies(runs), err
+}
+
+// withoutCopies keeps, of the folders that hold the same run, the one that went on longest.
+func withoutCopies(runs []*runSpending) []*runSpending {
+	longest := map[string]*runSpending{}
+	for _, run := range runs {
+		if other := longest[run.ID]; other == nil || run.Until.After(other.Until) {
+			longest[run.ID] = run
+		}
+	}
+	return slices.DeleteFunc(runs, func(run *runSpending) bool { return longest[run.ID] != run })
 }
 
 // readSpending follows each case's own tally, which settles what its agent, its

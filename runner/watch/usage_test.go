@@ -44,6 +44,34 @@ func TestUsageCountsAnswerersAndJudges(t *testing.T) {
 	runtest.Equal(t, "the usage", tokens, map[string]int64{"agent": 1, "persona": 20, "judge": 300})
 }
 
+func TestUsageCountsACopiedRunOnce(t *testing.T) {
+	m := newMachine(t)
+	dir := filepath.Join(m.RunsDir, "run")
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	run := runtest.Record(dir)
+	run.Begin(1, "a")
+	for _, backup := range []string{"a-backup", "z-backup"} {
+		run.Add(1, main, &drivers.Spend{Usage: drivers.Usage{Input: 1}})
+		if err := os.CopyFS(filepath.Join(m.RunsDir, backup), os.DirFS(dir)); err != nil {
+			t.Fatal(err)
+		}
+		run.Now += time.Second
+	}
+	run.Add(1, main, &drivers.Spend{Usage: drivers.Usage{Input: 10}})
+	run.Close()
+
+	w := Start(m.Config)
+	defer w.Close()
+	for _, reading := range []string{"the first time", "from the index"} {
+		rows, err := w.Usage(t.Context(), BySession, time.Time{})
+		if err != nil || len(rows) != 1 || rows[0].Usage.Total() != 12 {
+			t.Errorf("%s: got %+v, %v", reading, rows, err)
+		}
+	}
+}
+
 // usageAfter returns the usage of a run whose one case has records at these seconds.
 func (m *machine) usageAfter(start time.Time, records map[int][]drivers.Body) (total state.Tally) {
 	dir := filepath.Join(m.RunsDir, "run")

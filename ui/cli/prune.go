@@ -128,7 +128,10 @@ func (p *pruning) remove(entry store.Entry) (gone bool, err error) {
 		if err := printLines(append([]string{name + " holds work that exists nowhere else:"}, losses(removal)...)...); err != nil {
 			return false, err
 		}
-		if p.dryRun || p.yes || !confirm("Delete "+name+" and lose all of that?") {
+		if p.dryRun {
+			return false, printLines(name + " would be deleted only if you answered a second question about that work.")
+		}
+		if p.yes || !confirm("Delete "+name+" and lose all of that?") {
 			return false, printLines(name + " is kept. To delete it all the same, name it without --yes and answer both questions.")
 		}
 	}

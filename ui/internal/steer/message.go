@@ -98,6 +98,8 @@ func (m *message) describe(run *view.Run, c *state.Case) {
 		return
 	case c.Status == journal.Idle:
 		when = "It is your turn."
+	case c.Status.Ended() && c.StartsAfresh():
+		when = "The agent starts afresh, with this alone."
 	case c.Status.Ended():
 		when = "The case continues in its own session."
 	case c.Capabilities.Steer:

@@ -17,7 +17,7 @@ var (
 	// shared is all of this module that a view may import. What is left out keeps it
 	// from the engine, the client, the terminal and the other views.
 	shared = []string{
-		"drivers", "theme", "internal/atomicfile", "runner/api", "runner/journal", "runner/state", "runner/rules", "ui/report",
+		"drivers", "theme", "drivers/atomicfile", "runner/api", "runner/journal", "runner/state", "runner/rules", "ui/report",
 		"ui/internal/view", "ui/internal/keys", "ui/internal/text", "ui/internal/render", "ui/internal/describe", "ui/internal/document",
 	}
 	exceptions = map[string][]string{

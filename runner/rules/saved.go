@@ -12,7 +12,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/fanloft/fanloft/internal/atomicfile"
+	"github.com/fanloft/fanloft/drivers/atomicfile"
 )
 
 // A savedLine is a line of a project's file. A comment or blank has no rule.

@@ -15,8 +15,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/fanloft/fanloft/drivers/atomicfile"
 	"github.com/fanloft/fanloft/drivers/native"
-	"github.com/fanloft/fanloft/internal/atomicfile"
 )
 
 // indexVersion must change whenever the same file would get another digest, or the

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/fanloft/fanloft/internal/atomicfile"
+	"github.com/fanloft/fanloft/drivers/atomicfile"
 )
 
 // A store is a folder in the run's that holds snapshots. It borrows the objects

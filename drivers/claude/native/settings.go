@@ -11,9 +11,9 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/fanloft/fanloft/drivers/atomicfile"
 	"github.com/fanloft/fanloft/drivers/jsonx"
 	"github.com/fanloft/fanloft/drivers/native"
-	"github.com/fanloft/fanloft/internal/atomicfile"
 )
 
 // A Change is an edit to the user's settings that has not been saved yet. All that

@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/fanloft/fanloft/internal/atomicfile"
+	"github.com/fanloft/fanloft/drivers/atomicfile"
 	"github.com/fanloft/fanloft/ui/internal/view"
 )
 

@@ -1,6 +1,8 @@
 // Package atomicfile replaces a file in one step, so that a reader finds either
 // all of the old content or all of the new. A file and the folders that are made
 // for it are private to the user. A link is replaced, not followed.
+//
+// It is shared by all of fanloft, and is not a stable API.
 package atomicfile
 
 import (

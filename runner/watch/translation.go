@@ -78,6 +78,7 @@ func (t *translation) update(v *view) {
 	if t.status == "" {
 		t.begin(v)
 	}
+	t.added.Model = v.summary.Model // or adding the case again, on a resumption, would clear it
 	for event := range t.reader.Read(v.paths) {
 		if t.ctx.Err() != nil {
 			return

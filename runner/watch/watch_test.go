@@ -141,7 +141,7 @@ func TestFollowsASessionFromStartToResumption(t *testing.T) {
 	s.Process = nil
 	s.SetStatus("busy")
 	s.Write(main, ct.User("again"), ct.Runs("m4", 8, "ls"))
-	m.awaitStatus("s", journal.Running)
+	runtest.Equal(t, "the model", m.awaitStatus("s", journal.Running).Main().Model, ct.Model)
 	s.Kill()
 	if c := m.awaitStatus("s", journal.Interrupted); c.Tally() != m.screen.Run("s").Summary.Tally || c.Tally().Usage != ct.Tokens(15) {
 		t.Errorf("the journal has %+v, and the summary %+v", c.Tally(), m.screen.Run("s").Summary.Tally)

@@ -5,7 +5,8 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/runner/api"
-	"github.com/fanloft/fanloft/ui/internal/text"
+	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/ui/internal/describe"
 	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
@@ -90,7 +91,7 @@ func (m *model) tellWhoAnswered() {
 		if decision.Outcome == "" && run.Err == nil && behind {
 			return
 		} else if decision.From != "" && decision.From != vc.Terminal {
-			m.footer.Tell(text.Sentence("that prompt was " + decision.String()))
+			m.footer.Tell("That prompt was " + string(decision.Outcome) + " by " + describe.Author(&journal.Settled{By: decision.By, From: decision.From}) + ".")
 		}
 	}
 	a.settled = ""

@@ -61,12 +61,12 @@ func TestAnApprovalIsAMarkOnItsCall(t *testing.T) {
 		call := runCall("1", "make")
 		r.emit(call, &drivers.Prompt{ID: "p", Type: drivers.Approve, Call: call})
 		r.wait(26 * time.Second)
-		r.sees(`◆ Bash make +waits for operator · 0:2\d`)
+		r.sees(`◆ Bash make +waits for you · 0:2\d`)
 		r.answer(drivers.Answer{Outcome: drivers.Approved})
 		r.emit(&drivers.ToolResult{ID: "1"})
-		r.sees(`✓ Bash make +approved by operator \(pts/3\) · waited 27s · 1\.0s`, `!(?s)by operator.*by operator`)
+		r.sees(`✓ Bash make +approved by you \(pts/3\) · waited 27s · 1\.0s`, `!(?s)by you.*by you.*╰`)
 		r.press(time.Second, "tab", "o")
-		r.sees(`after 27s waiting`, `approved by operator \(pts/3\)`)
+		r.sees(`after 27s waiting`, `approved by you \(pts/3\)`)
 	})
 }
 
@@ -76,7 +76,7 @@ func TestADenialStandsBeneathItsCall(t *testing.T) {
 		r.emit(call, &drivers.Prompt{ID: "p", Type: drivers.Approve, Call: call})
 		r.answer(drivers.Answer{Outcome: drivers.Denied, Reason: "too early"})
 		r.emit(&drivers.ToolResult{ID: "1", Failed: true, Text: "too early"})
-		r.sees(`✗ Bash git push.*\n.*denied by operator \(pts/3\) · reason: too early`, `!(?s)too early.*too early`)
+		r.sees(`✗ Bash git push.*\n.*denied by you \(pts/3\) · reason: too early`, `!(?s)too early.*too early`)
 	})
 }
 
@@ -84,9 +84,9 @@ func TestAnApprovalIsNeverPutOnAnotherCall(t *testing.T) {
 	read(t, func(r reading) {
 		r.emit(runCall("1", "sleep 9"), askToRun("p", "git push"))
 		r.answer(drivers.Answer{Outcome: drivers.Approved})
-		r.sees(`approved by operator +git push +pts/3`, `!sleep 9.*operator`)
+		r.sees(`approved by you +git push +pts/3`, `!sleep 9.*by you`)
 		r.emit(runCall("2", "git push"), &drivers.ToolResult{ID: "2"})
-		r.sees(`✓ Bash git push +approved by operator`, `!operator +git push`)
+		r.sees(`✓ Bash git push +approved by you`, `!you +git push`)
 	})
 }
 
@@ -95,7 +95,7 @@ func TestAQuestionShowsOnce(t *testing.T) {
 		r.emit(&drivers.ToolCall{ID: "1", Name: "AskUser", Asks: true}, &drivers.Prompt{ID: "p", Type: drivers.Ask, Questions: []drivers.Question{{Text: "Which one?"}}})
 		r.answer(drivers.Answer{Outcome: drivers.Answered, Replies: [][]string{{"The second."}}})
 		r.emit(&drivers.ToolResult{ID: "1", Text: "The user chose."})
-		r.sees(`Which one\?.*answered by operator.*\n.*The second\.`, `!AskUser`, `!user chose`)
+		r.sees(`Which one\?.*answered by you.*\n.*The second\.`, `!AskUser`, `!user chose`)
 	})
 }
 
@@ -221,4 +221,13 @@ func BenchmarkCollapsedFrame(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestTheScreenCallsTheOperatorYou(t *testing.T) {
+	read(t, func(r reading) {
+		r.emit(&drivers.Notice{Text: "the operator revoked a rule: allow"}, &drivers.Notice{Text: "the operator == is not defined"})
+		must(r.stage.run.Do(r.ctx, api.Shutdown{Reason: "the operator quit"}))
+		r.wait(time.Second)
+		r.sees(`you revoked a rule`, `the operator == is not defined`, `stopped: you quit`, `!operator (quit|revoked)`)
+	})
 }

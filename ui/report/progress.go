@@ -136,13 +136,21 @@ func outcome(settled *journal.Settled) string {
 	if settled.Answer.Command != "" {
 		what = "edited and " + what
 	}
-	switch settled.By {
-	case "":
-		return text.Line(what)
-	case journal.ByOperator, journal.ByRule, journal.ByTimeout, journal.ByFanloft:
-		return text.Line(fmt.Sprintf("%s by %s", what, settled.By))
+	if settled.By != "" {
+		what += " by " + Answerer(settled.By)
 	}
-	return text.Line(fmt.Sprintf("%s by the %s answerer", what, settled.By))
+	return text.Line(what)
+}
+
+// Answerer names who settles a prompt, in words that follow "by".
+func Answerer(by string) string {
+	switch by {
+	case journal.ByOperator, journal.ByRule, journal.ByTimeout, journal.ByFanloft, "persona":
+		return by
+	case "approve", "deny":
+		return "the answerer" // its name would only repeat the outcome
+	}
+	return "the " + text.Short(by) + " answerer"
 }
 
 func (p *Progress) queue(line string, vital bool) {

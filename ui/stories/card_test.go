@@ -17,7 +17,7 @@ func TestApproveAndDeny(t *testing.T) {
 	first.Approved()
 	op.See("1 needs you", "fix › main wants to run", "$ git push").Answer("n")
 	second.Denied("")
-	op.See("approved by operator * go test", "denied by operator * git push").SeeNo("needs you", "wants to run")
+	op.See("approved by you * go test", "denied by you * git push").SeeNo("needs you", "wants to run")
 }
 
 func TestPromptsAreAnsweredInAnyOrder(t *testing.T) {
@@ -61,7 +61,7 @@ func TestEditACommand(t *testing.T) {
 
 	op.See("$ git push").Answer("e").See("Command › git push").Submit(" --dry-run")
 	request.ApprovedAs("git push --dry-run")
-	op.See("approved by operator * git push", "edited to: git push --dry-run")
+	op.See("approved by you * git push", "edited to: git push --dry-run")
 }
 
 func TestEditInAnEditorShowsTheResultFirst(t *testing.T) {

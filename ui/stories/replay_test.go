@@ -26,10 +26,10 @@ func recorded(t *testing.T) *screentest.Project {
 func TestAReplayJumpsAndSteps(t *testing.T) {
 	op := recorded(t).Start("replay")
 
-	op.See("paused", "1 done", "denied by operator git push", "reason: too early", "At the end.")
+	op.See("paused", "1 done", "denied by you git push", "reason: too early", "At the end.")
 	op.Press("[").See("1 needs you", "$ git push", "takes no answers").SeeNo("denied", "At the end.")
 	op.Answer("y").See("A replay takes no answers.").Answer("x").See("A replay is read-only.")
-	op.Press(")").See("denied by operator").SeeNo("needs you", "make")
+	op.Press(")").See("denied by you").SeeNo("needs you", "make")
 	op.Press("(").See("1 needs you")
 	op.Press("!").See("✗ Bash make", "no rule").SeeNo("At the end.")
 	op.Press("q").Exits(0).Restored()
@@ -71,5 +71,5 @@ func TestADamagedLineCostsOnlyItself(t *testing.T) {
 	journals, _ := filepath.Glob(filepath.Join(p.Home, "runs", "*", "journal.jsonl"))
 	p.Write(journals[0], strings.Replace(p.Read(journals[0]), `At the start."`, "At the", 1))
 
-	p.Start("replay").See("Skipped 1 damaged line", "denied by operator", "At the end.")
+	p.Start("replay").See("Skipped 1 damaged line", "denied by you", "At the end.")
 }

@@ -80,7 +80,7 @@ func TestStopAndRerunACase(t *testing.T) {
 	fix.Says("First attempt.")
 
 	op.See("First attempt.").Press("x").See("Stop fix").Press("esc").SeeNo("Are you sure?").See("2 running")
-	op.Press("x").See("Stop fix").Press("enter").See("1 running", "■ fix", "stopped by the operator", "● docs")
+	op.Press("x").See("Stop fix").Press("enter").See("1 running", "■ fix", "stopped by you", "● docs")
 	op.Press("R")
 	op.Agent("fix").Says("Second attempt.").Finishes()
 	op.See("✓ fix", "Second attempt.")

@@ -108,9 +108,9 @@ func workingDay(t *testing.T, agent dt.Agent, endEngine func(*machine, string, *
 	m.kill(engine, syscall.SIGCONT)
 	var outcome string
 	m.Until("the later screen to learn of the earlier", func() bool {
-		if phone.Shows("was approved by the operator (pts/") {
+		if phone.Shows("was approved by you (pts/") {
 			outcome = "approved"
-		} else if desk.Shows("was denied by the operator (pts/") {
+		} else if desk.Shows("was denied by you (pts/") {
 			outcome = "denied"
 		}
 		return outcome != ""

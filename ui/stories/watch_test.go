@@ -71,7 +71,7 @@ func TestTwoScreensShareOneInbox(t *testing.T) {
 	there.See("1 needs you", "project › fanloft.yaml › fix › main wants to run")
 	here.See("$ make").Answer("y")
 	request.Approved()
-	there.See("That prompt was approved by the operator (*)").SeeNo("needs you")
+	there.See("That prompt was approved by you (*)").SeeNo("needs you")
 }
 
 func TestOfTwoAnswersAtOnceTheFirstWins(t *testing.T) {
@@ -88,7 +88,7 @@ func TestOfTwoAnswersAtOnceTheFirstWins(t *testing.T) {
 	}
 	loser.SeeNo("needs you")
 	p.Until("the loser to be told", func() bool {
-		return strings.Contains(loser.Written(), "That prompt was "+winner+" by the operator")
+		return strings.Contains(loser.Written(), "That prompt was "+winner+" by you")
 	})
 }
 

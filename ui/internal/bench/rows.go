@@ -233,7 +233,7 @@ func attachMillion(b *bench) []finding {
 		t := p.open(p.host[0], "watch", id)
 		defer t.stop()
 		cards = append(cards, t.see(`y approve`).Sub(t.started))
-		return t.see(`waits for operator`).Sub(t.started)
+		return t.see(`waits for you`).Sub(t.started)
 	})
 	return []finding{
 		under("Attaching to a run of 1,000,000 events, to its card", percentile(cards, 50), 200*time.Millisecond),

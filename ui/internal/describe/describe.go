@@ -67,17 +67,33 @@ func Steps(run *view.Run, a *state.Agent) []drivers.Step {
 
 // Ending says, as raw text, how a case ended.
 func Ending(ended *journal.CaseEnded) string {
-	words := string(ended.Status)
+	words, reason := string(ended.Status), ToYou(ended.Reason)
 	switch {
 	case ended.WantsReply:
 		return words + ", but its last message wants a reply"
 	case ended.Fault:
 		words += " (a fault of the harness, not of the agent)"
-	case strings.HasPrefix(ended.Reason, words):
-		return ended.Reason
+	case strings.HasPrefix(reason, words):
+		return reason
 	}
-	if ended.Reason != "" {
-		words += ": " + ended.Reason
+	if reason != "" {
+		words += ": " + reason
 	}
 	return words
+}
+
+// aboutOperator has the starts of the records that tell what the operator did.
+var aboutOperator = []string{
+	"stopped by the operator", "put away by the operator", "the operator quit", "the operator added a rule", "the operator revoked a rule",
+}
+
+// ToYou rewords a reason or a notice for the screen, which calls the operator
+// "you". The journal and the reports do not, since others read them too.
+func ToYou(recorded string) string {
+	for _, start := range aboutOperator {
+		if strings.HasPrefix(recorded, start) {
+			return strings.Replace(recorded, "the operator", "you", 1)
+		}
+	}
+	return recorded
 }

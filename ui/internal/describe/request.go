@@ -12,6 +12,7 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/render"
 	"github.com/fanloft/fanloft/ui/internal/text"
 	"github.com/fanloft/fanloft/ui/internal/view"
+	"github.com/fanloft/fanloft/ui/report"
 )
 
 // Gist puts a prompt on one safe line.
@@ -75,13 +76,10 @@ func (r Request) Is(outcome drivers.Outcome) bool {
 
 // Answerer names who settles a prompt.
 func Answerer(by string) string {
-	switch by {
-	case journal.ByOperator, journal.ByRule, journal.ByTimeout, journal.ByFanloft, "persona":
-		return by
-	case "approve", "deny":
-		return "the answerer" // its name would only repeat the outcome
+	if by == journal.ByOperator {
+		return "you"
 	}
-	return "the " + text.Short(by) + " answerer"
+	return report.Answerer(by)
 }
 
 // Author names who settled a prompt, and from which screen or command.

@@ -117,7 +117,7 @@ func rowContent(entry state.Entry) (name, content string) {
 		}
 		return "Plan", strings.Join(steps, "\n")
 	case *drivers.Notice:
-		return "Notice", b.Text
+		return "Notice", describe.ToYou(b.Text)
 	case *drivers.Unknown:
 		return text.Short(b.Name), string(b.Payload)
 	case *journal.Checked:

@@ -11,6 +11,7 @@ import (
 	"github.com/fanloft/fanloft/runner/compare"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/ui/internal/describe"
 	"github.com/fanloft/fanloft/ui/internal/text"
 	"github.com/fanloft/fanloft/ui/internal/view"
 	"github.com/fanloft/fanloft/ui/report"
@@ -103,7 +104,7 @@ func (t *Table) addResults() {
 }
 
 func outcome(c *state.Case) cell {
-	return cell{status: view.Verdict(c), name: report.Verdict(c), text: c.Reason}
+	return cell{status: view.Verdict(c), name: report.Verdict(c), text: describe.ToYou(c.Reason)}
 }
 
 func checkCell(result journal.CheckResult) cell {

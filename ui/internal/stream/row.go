@@ -124,7 +124,7 @@ func (p *rowPainter) content() (glyph string, lines []string) {
 		if b.Warning {
 			return th.Warning.Paint(g.Warning), p.named(p.excerpt(b.Text, asideLines, p.plainIn(th.Warning), false))
 		}
-		return th.Dim.Paint(g.Dot), p.named(p.aside(b.Text))
+		return th.Dim.Paint(g.Dot), p.named(p.aside(describe.ToYou(b.Text)))
 	case *drivers.Unknown:
 		return th.Dim.Paint(g.Dot), p.headline(text.Short(b.Name)+"  "+th.Dim.Paint(text.Short(string(b.Payload))), "")
 	case *journal.Checked:

@@ -12,6 +12,7 @@ import (
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/ui/internal/describe"
 	"github.com/fanloft/fanloft/ui/internal/text"
 	"github.com/fanloft/fanloft/ui/internal/view"
 	"github.com/fanloft/fanloft/ui/report"
@@ -158,14 +159,14 @@ func (p painter) activity(n view.Node) (words string, matters bool) {
 	case notice.Warning:
 		return p.Theme.Warning.Paint(p.Theme.Glyphs.Warning + " " + text.Short(notice.Text)), true
 	case notice.Text != "":
-		return p.Theme.Dim.Paint(text.Short(notice.Text)), false
+		return p.Theme.Dim.Paint(text.Short(describe.ToYou(notice.Text))), false
 	case c.Status == journal.Done && !c.Passed():
 		return p.Theme.Failed.Paint("checks failed"), true
 	case c.WantsReply:
 		return p.Theme.Waiting.Paint("wants a reply"), true
 	case c.Reason != "":
 		_, style := p.StatusLook(c.Status)
-		return style.Paint(text.Short(c.Reason)), true
+		return style.Paint(text.Short(describe.ToYou(c.Reason))), true
 	case len(c.QueuedMessages) > 0:
 		return p.Theme.Accent.Paint(p.Theme.Glyphs.Message + " " + text.Count(len(c.QueuedMessages), "message") + " queued"), true
 	case len(c.Agents) == 1:

@@ -10,43 +10,39 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/view"
 )
 
-// Checks lists the results of checks, failures first.
+// Checks lists the results of checks in their order, but failures first.
 func Checks(vc *view.Context, results []journal.CheckResult, w int) []string {
 	passed := 0
-	var lines []string
+	var failures, passes []string
 	for _, result := range results {
 		if result.Passed {
 			passed++
-			lines = append(lines, text.Wrap(vc.Glyph(journal.Done)+" "+text.Line(result.Name), w)...)
-			lines = append(lines, judgement(vc, result, w)...)
-			continue
+			passes = append(passes, check(vc, result, w)...)
+		} else {
+			failures = append(failures, check(vc, result, w)...)
 		}
-		name := vc.Glyph(journal.Failed) + " " + text.Line(result.Name)
-		if verdict := judgement(vc, result, w); verdict != nil {
-			lines = slices.Concat(text.Wrap(name, w), verdict, lines)
-			continue
-		}
-		if result.Fault {
-			name += vc.Theme.Warning.Paint(" (could not be checked)")
-		}
-		detail := fmt.Sprintf("%s\n%s %s\n%s %s", name,
-			vc.Theme.Dim.Paint("  expected"), text.Clean(result.Expected), vc.Theme.Dim.Paint("  actual  "), text.Clean(strings.TrimSpace(result.Actual)))
-		lines = append(text.Wrap(detail, w), lines...)
 	}
-	return append([]string{vc.Theme.Strong.Paint(fmt.Sprintf("%d of %s passed", passed, text.Count(len(results), "check")))}, lines...)
+	count := vc.Theme.Strong.Paint(fmt.Sprintf("%d of %s passed", passed, text.Count(len(results), "check")))
+	return slices.Concat([]string{count}, failures, passes)
 }
 
-// judgement has the lines that follow the name of a check which a model has scored.
-func judgement(vc *view.Context, result journal.CheckResult, w int) []string {
-	judge := result.Judge
-	if judge == nil || judge.Score == nil {
-		return nil
+func check(vc *view.Context, result journal.CheckResult, w int) []string {
+	th, status, name := vc.Theme, journal.Failed, text.Line(result.Name)
+	if result.Passed {
+		status = journal.Done
+	} else if result.Fault {
+		name += th.Warning.Paint(" (could not be checked)")
 	}
-	needed := vc.Theme.Dim.Paint("needs " + text.Line(strings.TrimPrefix(result.Expected, "a score of at least ")))
-	score := vc.Dots(vc.Theme.Accent.Paint("model-judged")+" by "+text.Short(judge.Agent), fmt.Sprintf("scored %g", *judge.Score), needed)
-	lines := text.Wrap(strings.TrimSpace(score+"\n"+text.Clean(judge.Comment)), max(w-2, 1))
-	for i := range lines {
-		lines[i] = "  " + lines[i]
+	lines := text.Hang(vc.Glyph(status)+" ", name, w)
+	switch judge := result.Judge; {
+	case judge != nil && judge.Score != nil:
+		needed := th.Dim.Paint("needs " + text.Line(strings.TrimPrefix(result.Expected, "a score of at least ")))
+		score := vc.Dots(th.Accent.Paint("model-judged")+" by "+text.Short(judge.Agent), fmt.Sprintf("scored %g", *judge.Score), needed)
+		return append(lines, text.Hang("  ", strings.TrimSpace(score+"\n"+text.Clean(judge.Comment)), w)...)
+	case result.Passed:
+		return lines
 	}
-	return lines
+	return slices.Concat(lines,
+		text.Hang(th.Dim.Paint("  expected "), text.Clean(result.Expected), w),
+		text.Hang(th.Dim.Paint("  actual   "), text.Clean(strings.TrimSpace(result.Actual)), w))
 }

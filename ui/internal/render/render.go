@@ -37,7 +37,7 @@ func (r Renderer) Plan(steps []drivers.Step, w int) []string {
 	var lines []string
 	for _, step := range steps {
 		mark, style := r.stepLook(step)
-		lines = append(lines, hang(mark+" ", "  ", style.Paint(text.Line(step.Text)), w, text.Wrap)...)
+		lines = append(lines, text.Hang(mark+" ", style.Paint(text.Line(step.Text)), w)...)
 	}
 	return r.within(lines, w)
 }

@@ -80,3 +80,18 @@ func wordFits(s string, w int) bool {
 	}
 	return true
 }
+
+// Hang is [Wrap] beside a label, beneath which the other lines are blank. Where
+// that would leave next to no room, they start at the margin.
+func Hang(label, s string, w int) []string {
+	const leastRoom = 4
+	indent := Width(label)
+	if w-indent < leastRoom {
+		return Wrap(label+s, w)
+	}
+	lines := Wrap(s, w-indent)
+	for i := range lines {
+		lines[i], label = label+lines[i], Spaces(indent)
+	}
+	return lines
+}

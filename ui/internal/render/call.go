@@ -27,7 +27,7 @@ func (r Renderer) Request(prompt *drivers.Prompt, w int) []string {
 // its kind, and then each part of its input that the action did not show.
 func (r Renderer) Call(call *drivers.ToolCall, w int) []string { return r.call(call, "", w) }
 
-// call leaves out a description that is the same as said.
+// call ends with its purpose, unless that is the same as said.
 func (r Renderer) call(call *drivers.ToolCall, said string, w int) []string {
 	if call == nil {
 		return nil
@@ -37,17 +37,26 @@ func (r Renderer) call(call *drivers.ToolCall, said string, w int) []string {
 	if len(lines) == 0 || !ok || input.kind != '{' || !isDrawn(call.Action.Kind) {
 		return r.within(append(lines, r.JSON(call.Input, w)...), w)
 	}
-	input.children = slices.DeleteFunc(input.children, func(member value) bool {
-		return member.text == said && (member.name == "description" || member.name == "justification" || member.name == "reason")
-	})
 	shown := shownBy(call.Action)
+	var purpose []string
+	input.children = slices.DeleteFunc(input.children, func(member value) bool {
+		if member.isPurpose() && member.text != said && !shown[member.text] {
+			purpose = append(purpose, text.Wrap(r.exact(r.Theme.Dim, member.text), w)...)
+		}
+		return member.isPurpose()
+	})
 	if from, to := input.memberText("old_string"), input.memberText("new_string"); isReplacement(call.Action.Changes, from, to) {
 		shown[from], shown[to] = true, true
 	}
 	if rest, left := input.without(shown); left {
 		lines = append(lines, r.options(rest.children, w)...)
 	}
-	return r.within(lines, w)
+	return r.within(append(lines, purpose...), w)
+}
+
+// isPurpose reports whether a member of a call's input is the agent's words on why it makes the call.
+func (v value) isPurpose() bool {
+	return v.kind == '"' && (v.name == "description" || v.name == "justification" || v.name == "reason")
 }
 
 func (v value) memberText(name string) string {
@@ -117,6 +126,9 @@ func (r Renderer) options(members []value, w int) []string {
 	p := jsonPrinter{Renderer: r, width: w}
 	for _, member := range members {
 		label := r.exactLine(r.Theme.Dim, member.name+":") + " "
+		if member.name == "planFilePath" {
+			label = r.Theme.Dim.Paint("The plan is kept in") + " "
+		}
 		if member.isContainer() || member.isBlock() || member.text == "" {
 			p.print(member, 0, label, "")
 		} else {

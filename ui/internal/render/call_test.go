@@ -79,7 +79,9 @@ func TestARequestLeavesOutDefaultsAndRepeats(t *testing.T) {
 	r := renderer(t, "")
 	run := call(drivers.Action{Kind: drivers.Run, Command: "ls"}, `{"command":"ls","description":"List all of the files","run_in_background":false}`)
 	expect(t, r.Request(&drivers.Prompt{Call: run, Text: "List all of the files"}, 16), "$ ls", "List all of the", "files")
-	expect(t, r.Request(&drivers.Prompt{Call: run, Text: "ls"}, 40), "$ ls", "description: List all of the files")
+	expect(t, r.Request(&drivers.Prompt{Call: run, Text: "A hook asks."}, 40), "$ ls", "List all of the files", "A hook asks.")
+	expect(t, r.Call(call(run.Action, `{"description":{"x":1}}`), 40), "$ ls", "description: {", `  "x": 1`, "}")
+	expect(t, r.Call(call(drivers.Action{Kind: drivers.Propose, Text: "Fix it."}, `{"planFilePath":"/p.md"}`), 40), "Fix it.", "The plan is kept in /p.md")
 	edit := drivers.Action{Kind: drivers.Edit, Changes: []drivers.Change{{Path: "f", Old: "a\n", New: "b\n"}}}
 	expect(t, r.Call(call(edit, `{"edits":[{"replace_all":false}]}`), 40), "f +1 -1", "1   - a", "  1 + b")
 	expect(t, r.Call(call(edit, `{"replace_all":true}`), 40), "f +1 -1", "1   - a", "  1 + b", "replace_all: true")

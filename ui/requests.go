@@ -94,8 +94,8 @@ func (m *model) carryOut(request view.Request, from origin) {
 	case view.Foreground:
 		m.command(m.terminal.Foreground(m.ctx, r.Run, func(outcome string, err error) tea.Msg {
 			return task(func() {
-				m.resume(err, func() { m.footer.Tell(outcome) })()
-				r.Then(err == nil)
+				m.resume(err, func() {})()
+				m.carryOut(r.Then(outcome, err == nil), origin{})
 			})
 		}))
 	case view.Step:

@@ -182,7 +182,7 @@ func TestCommitAndMergeWithHooksAndAPassphrase(t *testing.T) {
 
 	op.Press("ctrl+s").Submit("Try harder").SeeInOrder("on a terminal", "lint: untidy", "Press Enter to go back")
 	op.Press("enter").See("Changes of fix", "nothing was committed").Write(op.Home+"/tidy", "")
-	op.Press("ctrl+s").See("› Try harder").Press("enter").See("passphrase").Burst("open sesame\r").See("Changes of fix", "Committed")
+	op.Press("ctrl+s").See("› Try harder").Press("enter").See("passphrase").Burst("open sesame\r").See("Changes of fix", "Committed", "& merges it")
 
 	op.Press("&").See("Merge the commits of * into main").Press("enter").See("Merged * into main.")
 	if commit := op.Output("git", "cat-file", "commit", "HEAD"); !strings.Contains(commit, "gpgsig") || op.Read("retry.go") != "attempts = 3\n" {

@@ -45,10 +45,11 @@ func (r Renderer) Preview(changes []drivers.Change, w int) []string {
 }
 
 // Hunk shows one hunk of a unified diff, from its @@ line on, which must have no
-// heading. It returns the lines for each line of the hunk apart.
-func (r Renderer) Hunk(path, hunk string, w int) [][]string {
+// heading. It returns the lines for each line of the hunk apart. It leaves room
+// for numbers up to lastOld and lastNew, so that the hunks of a file line up.
+func (r Renderer) Hunk(path, hunk string, lastOld, lastNew, w int) [][]string {
 	rows := parseUnified(hunk, path)
-	return r.diffByRow(rows, newHighlighter().classifyRows(path, rows), w)
+	return r.diffByRow(rows, newHighlighter().classifyRows(path, rows), newGutter([]row{{old: lastOld, new: lastNew}}, w), w)
 }
 
 func (r Renderer) fileHeader(change drivers.Change, rows []row) string {
@@ -117,12 +118,11 @@ func (g gutter) numbers(r row) string {
 }
 
 func (r Renderer) diff(rows []row, classes [][]class, w int) []string {
-	return slices.Concat(r.diffByRow(rows, classes, w)...)
+	return slices.Concat(r.diffByRow(rows, classes, newGutter(rows, w), w)...)
 }
 
-func (r Renderer) diffByRow(rows []row, classes [][]class, w int) [][]string {
-	th := r.Theme
-	gutter, partners := newGutter(rows, w), pairUp(rows)
+func (r Renderer) diffByRow(rows []row, classes [][]class, gutter gutter, w int) [][]string {
+	th, partners := r.Theme, pairUp(rows)
 	lines := make([][]string, len(rows))
 	for i, row := range rows {
 		sign, style, span, tint := string(rune(row.kind)), th.Text, th.Text, theme.Style{}

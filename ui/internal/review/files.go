@@ -132,13 +132,17 @@ func (r *review) commit() view.Request {
 	return &view.Form{
 		Title: "Commit on " + text.Line(seen.workspace.Branch), Label: "Message", Verb: "commit", Note: note,
 		Start: r.commitMessage, Draft: fmt.Sprint("commit ", r.id),
-		Submit: func(_ *view.Context, message string) (view.Request, error) {
+		Submit: func(vc *view.Context, message string) (view.Request, error) {
 			message = strings.TrimSpace(message)
 			r.commitMessage = message
 			prepare := func(ctx context.Context) (*workspace.Command, error) {
 				return workspace.Info(seen.workspace).Commit(ctx, message)
 			}
-			return r.runGit(seen, prepare, func() { r.commitMessage = "" }), nil
+			next := " " + vc.Keys.Mention(keys.Merge) + " merges it into your branch."
+			return r.runGit(seen, prepare, func(outcome string) string {
+				r.commitMessage = ""
+				return outcome + next
+			}), nil
 		},
 	}
 }
@@ -155,7 +159,7 @@ func (r *review) merge() view.Request {
 				return view.Warn(text.Sentence(err.Error()))
 			}
 			return view.Confirm{
-				Action: keys.Merge, Verb: "merge", Then: r.runGit(seen, info.Merge, func() {}),
+				Action: keys.Merge, Verb: "merge", Then: r.runGit(seen, info.Merge, func(outcome string) string { return outcome }),
 				Lines: []string{"Merge the commits of " + branch + " into " + into + ", in " + info.Source + "?"},
 			}
 		}
@@ -164,7 +168,8 @@ func (r *review) merge() view.Request {
 
 // runGit prepares a command and runs it on the terminal. No engine takes part
 // that would refuse it, so before each step the case must still be as it was seen.
-func (r *review) runGit(seen source, prepare func(context.Context) (*workspace.Command, error), succeeded func()) view.Request {
+// succeeded turns the outcome of a command that worked into what is told.
+func (r *review) runGit(seen source, prepare func(context.Context) (*workspace.Command, error), succeeded func(outcome string) string) view.Request {
 	ifAtRest := func(request view.Request) view.Step {
 		return func(vc *view.Context) view.Request {
 			if warning := r.checkAtRest(vc); warning != nil {
@@ -180,11 +185,12 @@ func (r *review) runGit(seen source, prepare func(context.Context) (*workspace.C
 		if err != nil {
 			return func(*view.Context) view.Request { return view.Warn(text.Sentence(err.Error())) }
 		}
-		return ifAtRest(view.Foreground{Run: command.Run, Then: func(ok bool) {
+		return ifAtRest(view.Foreground{Run: command.Run, Then: func(outcome string, ok bool) view.Request {
 			// A hook may have changed files, whatever came of it.
-			if r.edits++; ok {
-				succeeded()
+			if r.edits++; !ok {
+				return nil
 			}
+			return view.Tell(succeeded(outcome))
 		}})
 	}))
 }

@@ -75,11 +75,15 @@ func (p *painter) codeLines(th *theme.Theme, rows []row, at, w int) []string {
 	for i := from; i < len(rows) && rows[i].kind == lineRow && i/chunkRows == at/chunkRows; i++ {
 		hunk.WriteString(rows[i].text + "\n")
 	}
-	for i, lines := range (render.Renderer{Theme: th}).Hunk(rows[at].path(), hunk.String(), w) {
+	hunks := rows[at].file.Hunks
+	last := hunks[len(hunks)-1]
+	for i, lines := range (render.Renderer{Theme: th}).Hunk(rows[at].path(), hunk.String(), lastLine(last.Old), lastLine(last.New), w) {
 		p.code[from+i] = lines
 	}
 	return p.code[at]
 }
+
+func lastLine(lines workspace.Range) int { return lines.Start + max(lines.Count-1, 0) }
 
 // describeHunk names the lines that a hunk covers now or, if there are none, used to.
 func describeHunk(hunk *workspace.Hunk) string {
@@ -97,7 +101,7 @@ func lineRange(hunk *workspace.Hunk) string {
 	if lines.Count == 1 {
 		return fmt.Sprint(lines.Start)
 	}
-	return fmt.Sprintf("%d-%d", lines.Start, lines.Start+lines.Count-1)
+	return fmt.Sprintf("%d-%d", lines.Start, lastLine(lines))
 }
 
 func fileHeading(vc *view.Context, file *workspace.FileDiff) string {

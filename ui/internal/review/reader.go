@@ -100,6 +100,18 @@ func (rd *reader) moveHunk(step int) {
 	}
 }
 
+// hunkAtCursor returns its first and last rows, or just the cursor's outside a hunk.
+func (rd *reader) hunkAtCursor() (first, last int) {
+	first, last = rd.cursor, rd.cursor
+	for first > 0 && rd.rows[first].kind == lineRow {
+		first--
+	}
+	for rd.rows[last].hunk != nil && last+1 < len(rd.rows) && rd.rows[last+1].kind == lineRow {
+		last++
+	}
+	return first, last
+}
+
 func (rd *reader) startOfFile(at int) int {
 	for at > 0 && rd.rows[at].kind != fileRow {
 		at--
@@ -140,6 +152,7 @@ func (rd *reader) seek(query string, from, step int) bool {
 
 // draw returns at most h lines of w cells, with the cursor in sight.
 func (rd *reader) draw(vc *view.Context, w, h int, focused bool) []string {
+	shrunk := h < rd.height
 	rd.height, rd.onLines = h, rd.onLines[:0]
 	if len(rd.rows) == 0 || h < 1 {
 		return nil
@@ -152,6 +165,11 @@ func (rd *reader) draw(vc *view.Context, w, h int, focused bool) []string {
 			used += len(paint(top - 1))
 		}
 		return top
+	}
+	// What takes the room may be a question about the hunk, which has to stay in sight.
+	if shrunk {
+		first, last := rd.hunkAtCursor()
+		rd.top = max(rd.top, min(highest(last), first))
 	}
 	rd.top = view.Clamp(rd.top, highest(rd.cursor), rd.cursor)
 	if last := len(rd.rows) - 1; last-rd.top < h {

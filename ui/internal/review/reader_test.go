@@ -77,6 +77,23 @@ func TestALineTallerThanTheWindowCanBeReadToItsEnd(t *testing.T) {
 	}
 }
 
+func TestTheHunksOfAFileLineUpAndTheCursorsStaysWholeInASmallerWindow(t *testing.T) {
+	vc, r, file := newContext(t), &review{notes: &notes{}}, created("f", "a", "b", "c", "d")
+	file.Hunks = append(file.Hunks, workspace.Hunk{
+		Old: workspace.Range{Start: 95, Count: 2}, New: workspace.Range{Start: 99, Count: 2}, Text: "-old\n+new\n end\n", Line: 99,
+	})
+	r.showFiles(file)
+	r.Act(vc, keys.Right)
+	for _, window := range []struct {
+		height int
+		shows  string
+	}{{20, "│       1 + a"}, {20, "│ ▎96 100   end"}, {7, "│ ▎96 100   end"}} {
+		if screen := ansi.Strip(strings.Join(r.Draw(vc, 60, window.height), "\n")); !strings.Contains(screen, window.shows) {
+			t.Errorf("%q is not in\n%s", window.shows, screen)
+		}
+	}
+}
+
 func TestAnyDiffFitsAnyWindow(t *testing.T) {
 	vc, r, random := newContext(t), &review{notes: &notes{}}, rand.New(rand.NewPCG(1, 2))
 	files := []workspace.FileDiff{

@@ -126,11 +126,11 @@ type EditFile struct {
 }
 
 // Foreground gives the terminal to work that may ask the user something, and
-// shows the text or the error that it returns. After an error, what it has
-// printed stays in sight until Enter.
+// passes the text that it returns to Then. An error is shown, and what the work
+// has printed then stays in sight until Enter.
 type Foreground struct {
 	Run  func(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) (string, error)
-	Then func(succeeded bool)
+	Then func(outcome string, succeeded bool) Request
 }
 
 // Close closes the view on top.

@@ -14,8 +14,9 @@ import (
 )
 
 // sideBySide is the width from which the panes no longer stack. Below
-// stackedHeight, only the one that has the keys shows.
-const sideBySide, stackedHeight = 100, 10
+// stackedHeight, only the one that has the keys shows, unless the whole tree
+// leaves the stream leastStream lines.
+const sideBySide, stackedHeight, leastStream = 100, 10, 5
 
 // fewRows is the height that a stacked tree keeps beside a card, if that leaves the stream as much.
 const fewRows = 6
@@ -45,7 +46,7 @@ func (p *panes) reset() {
 
 func (p *panes) Draw(vc *view.Context, w, h int) []string {
 	p.streamX, p.streamY, p.streamShows = 0, 0, true
-	switch alone := p.maximized || w < sideBySide && h < stackedHeight; {
+	switch alone := p.maximized || w < sideBySide && h < min(stackedHeight, p.tree.Height()+leastStream); {
 	case alone && (p.inStream || p.replying):
 		return p.drawStream(vc, w, h)
 	case alone, vc.Overview && len(vc.Runs) == 0:

@@ -111,7 +111,10 @@ func chooseMode(vc *view.Context, c *state.Case) view.Request {
 		Title: "Permission mode of " + text.Short(vc.Run.CaseName(c.ID)), Verb: "change", NoField: true, Grants: true, Chosen: max(modeIndex(c, c.Mode), 0),
 	}
 	for _, mode := range modes {
-		label := fmt.Sprintf("%s (%s)", mode.Label, mode.ID)
+		label := mode.Label
+		if mode.ID != label {
+			label += " (" + mode.ID + ")"
+		}
 		if mode.ID == c.Mode {
 			label += ", as now"
 		}

@@ -180,7 +180,9 @@ func (tab *table) lines(n view.Node, r row, w int, detailed bool) []string {
 		label = text.Cut(label, max(room-text.Width(tail)-2, room/2, leastName), ellipsis)
 	case r.matters, detailed && n.WholeRun:
 	case detailed:
-		tail = tab.Dots(r.agent, tail)
+		if both := tab.Dots(r.agent, tail); tail == "" || text.Width(label+both)+2 <= room {
+			tail = both
+		}
 	default:
 		for _, fact := range []string{r.agent, r.model} {
 			if more := tab.Dots(tail, fact); text.Width(label+more)+2 <= room {

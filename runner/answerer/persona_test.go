@@ -3,6 +3,7 @@ package answerer
 import (
 	"context"
 	"errors"
+	"math"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -126,7 +127,7 @@ func TestAPersonaIsBriefedDeniedItsToolsAndBilled(t *testing.T) {
 			t.Errorf("no %q in %s", want, agent.spec.Prompt)
 		}
 	}
-	if len(spends) != 2 || spends[0].Usage.Input != 10 || spends[1].Usage.Input != 2 || !spends[1].Amends || spends[1].Cost.USD != 0.5 {
+	if len(spends) != 2 || spends[0].Usage.Input != 10 || spends[1].Usage.Input != 2 || !spends[1].Amends || math.Abs(spends[0].Cost.USD+spends[1].Cost.USD-0.5) > 1e-9 {
 		t.Errorf("spent %+v", spends)
 	}
 }

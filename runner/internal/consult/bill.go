@@ -1,8 +1,6 @@
 package consult
 
 import (
-	"cmp"
-
 	"github.com/fanloft/fanloft/drivers"
 )
 
@@ -11,6 +9,8 @@ type bill struct {
 	own, relayed []*drivers.Spend
 	usage        drivers.Usage
 	cost         *drivers.Cost
+	// partial is set if cost leaves some calls out.
+	partial bool
 }
 
 func (b *bill) note(body drivers.Body) {
@@ -26,7 +26,9 @@ func (b *bill) note(body drivers.Body) {
 		if body.Usage != nil {
 			b.usage = *body.Usage
 		}
-		b.cost = cmp.Or(body.Cost, b.cost)
+		if body.Cost != nil {
+			b.cost, b.partial = body.Cost, body.Unpriced > 0
+		}
 	}
 }
 
@@ -47,11 +49,28 @@ func (b *bill) spends() []*drivers.Spend {
 			unexplained -= spend.Cost.USD
 		}
 	}
-	if unexplained > 0 {
+	if unexplained > 0 && (b.partial || !share(unexplained, b.cost.Estimate, append(spends, rest))) {
 		rest.Cost = &drivers.Cost{USD: unexplained, Estimate: b.cost.Estimate}
 	}
-	if rest.Cost != nil || rest.Usage.Total() > 0 {
+	if rest.Usage.Total() > 0 || rest.Cost != nil && rest.Cost.USD > 0 {
 		spends = append(spends, rest)
 	}
 	return spends
+}
+
+// share divides a cost by tokens among the spends that have none, which would
+// otherwise count as unpriced. It reports whether there were any tokens to go by.
+func share(usd float64, estimate bool, spends []*drivers.Spend) bool {
+	var tokens int64
+	for _, spend := range spends {
+		if spend.Cost == nil {
+			tokens += spend.Usage.Total()
+		}
+	}
+	for _, spend := range spends {
+		if spend.Cost == nil && tokens > 0 {
+			spend.Cost = &drivers.Cost{USD: usd * (float64(spend.Usage.Total()) / float64(tokens)), Estimate: estimate}
+		}
+	}
+	return tokens > 0
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -47,7 +48,7 @@ func (a *app) compareCommand() *cobra.Command {
 			runs[i] = run.Counted()
 		}
 		changes := report.Changes{A: runs[0], B: runs[1], Result: compare.Runs(runs[0], runs[1], float64(tolerance))}
-		write := changes.Text
+		write := func(w io.Writer) error { return changes.Text(w, widthOf(w)) }
 		if *json {
 			write = changes.JSON
 		} else if *markdown {

@@ -2,6 +2,9 @@ package cli
 
 import (
 	"fmt"
+	"os"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -37,14 +40,24 @@ func helpFor(c *cobra.Command) string {
 	if !c.HasParent() {
 		return overview(c)
 	}
-	parts := []string{c.Short + ".", "Usage: " + c.Parent().CommandPath() + " " + c.Use}
+	parts := []string{reflow(c.Short + "."), "Usage: " + c.Parent().CommandPath() + " " + c.Use}
 	if c.Long != "" {
-		parts = append(parts, c.Long)
+		parts = append(parts, reflow(c.Long))
 	}
 	if table := flagTable(c.Flags()); len(table) > 0 {
 		parts = append(parts, "Flags:\n"+strings.Join(table, "\n"))
 	}
 	return strings.Join(parts, "\n\n")
+}
+
+var breakInParagraph = regexp.MustCompile(`(\S)\n(\S)`)
+
+// reflow breaks the paragraphs of a text anew, if the terminal is too narrow for its lines.
+func reflow(words string) string {
+	if width := widthOf(os.Stdout); report.Wrap(words, width) != words {
+		return report.Wrap(breakInParagraph.ReplaceAllString(words, "$1 $2"), width)
+	}
+	return words
 }
 
 func flagTable(flags *pflag.FlagSet) []string {
@@ -54,7 +67,12 @@ func flagTable(flags *pflag.FlagSet) []string {
 			rows = append(rows, []string{"", spelling(flag), usage})
 		}
 	})
-	return report.Table(rows)
+	return helpTable(rows)
+}
+
+// helpTable lines up rows of an indent, a name and what it means.
+func helpTable(rows [][]string) []string {
+	return slices.Concat(report.WrapTable(rows, 2, widthOf(os.Stdout))...)
 }
 
 // spelling is how a flag is typed: -j, --concurrency N.
@@ -86,6 +104,6 @@ Usage: fanloft COMMAND [FLAGS]
 
 %s
 
-With no command, it runs %s or, if there is none, does as fanloft watch.
-New here? Try fanloft demo.`, strings.Join(report.Table(rows), "\n"), defaultFile)
+With no command, it runs %s, or fanloft watch if there is none.
+New here? Try fanloft demo.`, strings.Join(helpTable(rows), "\n"), defaultFile)
 }

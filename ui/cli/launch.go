@@ -185,7 +185,7 @@ func sayIfSlow(progress *report.Progress) *time.Timer {
 
 // conclude reports a run that is closed, and turns its outcome into a status.
 func conclude(out io.Writer, ending api.Ending, summary *api.Summary, caught signalNumber) error {
-	_, _ = io.WriteString(out, ending.Report) // the status tells a caller who has stopped reading
+	_, _ = io.WriteString(out, report.Wrap(ending.Report, widthOf(out))) // the status tells a caller who has stopped reading
 	if summary.RecordingErr != "" {
 		warn("%s", lostRecording(summary.RecordingErr))
 	}

@@ -32,7 +32,7 @@ func (a *app) listCommand() *cobra.Command {
 			warn("there are no runs yet; fanloft demo makes one")
 			return nil
 		}
-		return printLines(report.List(summaries)...)
+		return printLines(report.List(summaries, widthOf(os.Stdout))...)
 	})
 	return c
 }

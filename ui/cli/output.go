@@ -3,12 +3,14 @@ package cli
 import (
 	"bufio"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
 	"github.com/charmbracelet/x/term"
 
 	"github.com/fanloft/fanloft/ui/internal/text"
+	"github.com/fanloft/fanloft/ui/report"
 )
 
 // A usageError is a mistake in what was asked for, found before anything started.
@@ -35,6 +37,16 @@ func warn(format string, args ...any) {
 func printLines(lines ...string) error {
 	_, err := fmt.Println(strings.Join(lines, "\n"))
 	return err
+}
+
+// widthOf returns that of the terminal behind out, if there is one that knows it.
+func widthOf(out io.Writer) int {
+	if file, ok := out.(*os.File); ok {
+		if width, _, err := term.GetSize(file.Fd()); err == nil && width > 0 {
+			return width
+		}
+	}
+	return report.AnyWidth
 }
 
 // onTerminal reports whether the screen can be drawn and keys be read.

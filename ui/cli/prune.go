@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -92,7 +93,7 @@ func (p *pruning) prune(chosen []store.Entry) error {
 	for _, entry := range chosen {
 		summaries = append(summaries, summaryOf(entry))
 	}
-	if err := printLines(append([]string{"To delete, with their workspaces and branches:"}, report.List(summaries)...)...); err != nil {
+	if err := printLines(append([]string{"To delete, with their workspaces and branches:"}, report.List(summaries, widthOf(os.Stdout))...)...); err != nil {
 		return err
 	}
 	if !p.dryRun && !p.yes && !confirm("Delete "+runs+"?") {

@@ -34,7 +34,7 @@ func (a *app) runCommand() *cobra.Command {
 		Long: `FILE is fanloft.yaml by default. With -p there is no file, and each agent gets each prompt:
 
   fanloft run -a claude-code -a codex -p "fix the test"
-  fanloft run -p hello -- ./my-agent --flag     (any program that speaks lux-jsonl)`,
+  fanloft run -p hello -- ./my-agent --flag  (any program that speaks lux-jsonl)`,
 		RunE: func(c *cobra.Command, operands []string) error {
 			if dash := c.ArgsLenAtDash(); dash >= 0 {
 				operands, source.Program = operands[:dash], operands[dash:]

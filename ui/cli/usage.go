@@ -43,7 +43,7 @@ func (a *app) usageCommand() *cobra.Command {
 			warn("no tokens were used")
 			return nil
 		}
-		return printLines(report.Usage(grouping, rows)...)
+		return printLines(report.Usage(grouping, rows, widthOf(os.Stdout))...)
 	})
 	return c
 }

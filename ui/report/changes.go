@@ -21,10 +21,33 @@ type Changes struct {
 }
 
 // Text writes a table of the cases, each with those of its checks that changed.
-func (c Changes) Text(w io.Writer) error {
+func (c Changes) Text(w io.Writer, width int) error {
 	header, rows := c.table("  ")
-	lines := append([]string{c.title(), ""}, Table(append([][]string{header}, rows...))...)
-	return writeLines(w, slices.Concat(lines, []string{"", c.totals()}, c.notes()))
+	rows = append([][]string{header}, rows...)
+	table := Table(rows)
+	if !fits(table, width) {
+		table = stacked(rows, width)
+	}
+	lines := slices.Concat([]string{c.title(), ""}, table, []string{"", c.totals()}, c.notes())
+	_, err := fmt.Fprintln(w, Wrap(strings.Join(lines, "\n"), width))
+	return err
+}
+
+// stacked puts the means of a case beneath its name, which wraps if it has to.
+func stacked(rows [][]string, width int) (lines []string) {
+	const name, means = 1, 3
+	verdicts := make([][]string, len(rows))
+	for i, row := range rows {
+		verdicts[i] = row[:means]
+	}
+	indent := text.Spaces(columnWidths(rows)[0] + len(columnGap))
+	for i, verdict := range WrapTable(verdicts, name, width) {
+		lines = append(lines, verdict...)
+		if each := rows[i][means:]; i > 0 && each[0] != "" {
+			lines = append(lines, fmt.Sprintf("%s  per attempt: %s tok, %s, %s", indent, each[0], each[1], each[2]))
+		}
+	}
+	return lines
 }
 
 // Markdown writes the same for a pull request.

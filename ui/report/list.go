@@ -11,8 +11,31 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/text"
 )
 
-// List is a table of runs.
-func List(runs []*api.Summary) []string {
+// List is a table of runs. If the width does not hold all of it, it names runs
+// more briefly, and then leaves figures out.
+func List(runs []*api.Summary, width int) []string {
+	rows := listRows(runs)
+	if lines := Table(rows); fits(lines, width) {
+		return lines
+	}
+	last := len(rows[0]) - 1
+	rows[0][last] = "TITLE"
+	for i, s := range runs {
+		row := rows[i+1]
+		if s.Source != "" {
+			row[0] = text.Cut(row[0], sessionIDStart, "")
+		}
+		if !s.Unreadable {
+			row[last] = text.Line(projectAndTitle(s))
+		}
+	}
+	return cutTable(rows, width, []string{"TIME"}, []string{"TOKENS"}, []string{"PASSED"}, []string{"COST", "AGE"})
+}
+
+// sessionIDStart is enough of a UUID to name its session, even if it starts with the time.
+const sessionIDStart = 18
+
+func listRows(runs []*api.Summary) [][]string {
 	rows := [][]string{{"RUN", "AGE", "PASSED", "OUTCOME", "TOKENS", "COST", "TIME", "FILE"}}
 	for _, s := range runs {
 		row := []string{text.Line(s.ID), text.Age(time.Since(s.Started))}
@@ -30,7 +53,7 @@ func List(runs []*api.Summary) []string {
 		rows = append(rows, append(row,
 			passed, s.Outcome(), Tokens(s.Tally, Unknown), Cost(s.Tally, Unknown), text.Span(s.Took()), text.Line(about)))
 	}
-	return Table(rows)
+	return rows
 }
 
 // Running is a table of runs that is narrow enough for 80 columns, if their ids are ours.

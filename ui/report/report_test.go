@@ -343,7 +343,7 @@ func TestTextStaysTextInTheListsOfAllRuns(t *testing.T) {
 	session.RunStarted, session.Title = summary.RunStarted, odd
 
 	var out strings.Builder
-	lines := slices.Concat(List(runs), Running(runs), Inbox(waiting), Usage(watch.BySession, rows), []string{Gist(prompts[0].Prompt)})
+	lines := slices.Concat(List(runs, AnyWidth), List(runs, 80), Running(runs), Inbox(waiting), Usage(watch.BySession, rows, AnyWidth), []string{Gist(prompts[0].Prompt)})
 	if err := errors.Join(writeLines(&out, lines), ListJSON(&out, runs), InboxJSON(&out, prompts), UsageJSON(&out, rows), Details(&out, session, odd)); err != nil {
 		t.Fatal(err)
 	}

@@ -20,6 +20,8 @@ const (
 	causeWidth  = 400
 )
 
+const moreLabel = "More: "
+
 // Summary writes what is left in the terminal when a run is over. Its last
 // line tells how to see the rest of the run with that name, if it has one.
 func Summary(w io.Writer, run *state.Run, name string) error {
@@ -44,7 +46,7 @@ func Summary(w io.Writer, run *state.Run, name string) error {
 	lines = append(lines, comparisonTables(run, shortCases)...)
 	lines = slices.Concat(lines, []string{"", totals(run)}, removed(run), gates(run))
 	if name != "" {
-		lines = append(lines, "More: "+ShellLine("fanloft", "show", name))
+		lines = append(lines, moreLabel+ShellLine("fanloft", "show", name))
 	}
 	return writeLines(w, lines)
 }

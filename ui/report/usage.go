@@ -10,8 +10,8 @@ import (
 	"github.com/fanloft/fanloft/ui/internal/text"
 )
 
-// Usage is a table of what was spent, with its total.
-func Usage(by watch.Grouping, rows []watch.UsageRow) []string {
+// Usage is a table of what was spent, with its total. It leaves out the kinds of token that the width does not hold.
+func Usage(by watch.Grouping, rows []watch.UsageRow, width int) []string {
 	table := [][]string{{strings.ToUpper(string(by)), "INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "TOKENS", "COST", ""}}
 	for _, row := range append(slices.Clip(rows), watch.UsageRow{Key: "total", Tally: sumOf(rows)}) {
 		u := row.Usage
@@ -20,7 +20,7 @@ func Usage(by watch.Grouping, rows []watch.UsageRow) []string {
 			Tokens(row.Tally, Unknown), Cost(row.Tally, Unknown), brief(row.Title, 60),
 		})
 	}
-	return Table(table)
+	return cutTable(table, width, []string{"CACHE READ", "CACHE WRITE"}, []string{"INPUT", "OUTPUT"})
 }
 
 func sumOf(rows []watch.UsageRow) state.Tally {

@@ -30,7 +30,7 @@ func Log(vc *view.Context) view.View {
 // LogUpTo is [Log] up to the record before end.
 func LogUpTo(vc *view.Context, end int) *document.Document {
 	id, following := vc.Selected.ID, end == len(vc.Selected.Case.Log)
-	title, reader := "stderr and stray output of "+text.Short(vc.Selected.Case.ID), vc.Run.Reader
+	title, reader := "stderr and stray output of "+text.Short(vc.Run.CaseName(vc.Selected.Case.ID)), vc.Run.Reader
 	offsets := func(vc *view.Context) []int64 {
 		if _, c, _ := vc.Find(id); c != nil {
 			return slices.Clip(c.Log)

@@ -126,12 +126,12 @@ func rerunFailed(vc *view.Context) view.Request {
 func stop(vc *view.Context, c *state.Case) view.Request {
 	a := vc.Selected.Agent
 	subagent := a != nil && a.Parent != nil
-	question, command := "Stop "+c.ID+", with all of its agents?", api.Stop{Case: c.ID}
+	question, command := "Stop "+vc.Run.CaseName(c.ID)+", with all of its agents?", api.Stop{Case: c.ID}
 	switch {
 	case c.Status.Ended() && !c.Open, subagent && a.Status().Ended():
 		return view.Tell("That has ended already.")
 	case subagent && c.Capabilities.StopAgent:
-		question, command.Agent = "Stop the subagent "+a.Name+"? The rest of "+c.ID+" carries on.", a.ID
+		question, command.Agent = "Stop the subagent "+a.Name+"? The rest of "+vc.Run.CaseName(c.ID)+" carries on.", a.ID
 	case subagent:
 		question = "This agent cannot stop a single subagent. " + question
 	}

@@ -57,6 +57,9 @@ func (s *Session) show(v *view) {
 	if !s.shown {
 		last = &view{summary: &api.Summary{}}
 	}
+	if last.summary.Live || s.shown && len(s.journals) > 0 {
+		summary.Started = last.summary.Started // a journal's times count from it, whatever a file says later
+	}
 	summary.Alerts, summary.AlertCount = last.summary.Alerts, last.summary.AlertCount
 	alert := func(event journal.AlertEvent, prompt int, text string) {
 		summary.Alerts = state.AppendAlert(summary.Alerts, journal.Alert{Event: event, Prompt: prompt, Text: summary.Title + ": " + text})

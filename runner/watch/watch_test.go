@@ -148,6 +148,22 @@ func TestFollowsASessionFromStartToResumption(t *testing.T) {
 	}
 }
 
+func TestASessionKeepsItsClockWhenItsFileAppears(t *testing.T) {
+	m := newMachine(t)
+	m.openScreen()
+	s := m.session("s")
+	s.SetStatus("idle")
+	m.awaitStatus("s", journal.Idle)
+
+	s.Now = s.Now.Add(time.Minute)
+	s.Write(main, ct.User("Fix the test"))
+	run := m.screen.Run("s")
+	m.await("the title", func() bool { return run.Summary.Title == "Fix the test" })
+	if listed, shown := run.Summary.Started, run.Player.State().Started; !listed.Equal(shown) {
+		t.Errorf("its summary starts at %v, and its journal at %v", listed, shown)
+	}
+}
+
 func TestIdleIsBelievedOnceTheFilesAgreeOrItLasts(t *testing.T) {
 	m := newMachine(t)
 	s := m.session("s")

@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/fanloft/fanloft/drivers/native"
@@ -47,6 +48,8 @@ type Summary struct {
 	Passed int                    `json:"passed"`
 	Counts map[journal.Status]int `json:"counts"`
 	Tally  state.Tally            `json:"tally"`
+	// Real is the Tally without the simulated cases, if there are any.
+	Real *state.Tally `json:"real,omitzero"`
 	// MetPassRates is set if the run has pass rates, and has succeeded by them.
 	MetPassRates bool `json:"metPassRates,omitzero"`
 	// Agent, Model and Subagents are those of its first case.
@@ -102,12 +105,18 @@ func Summarize(run *state.Run) *Summary {
 			s.Turns = append(s.Turns, Turn{run.ID, c.ID, run.Started.Add(c.Clock.Last), native.Tail(c.FinalMessage()), c.Unread})
 		}
 	}
+	if slices.ContainsFunc(run.Cases, (*state.Case).Simulated) {
+		s.Real = new(run.Only(func(c *state.Case) bool { return !c.Simulated() }).Tally())
+	}
 	s.MetPassRates = len(run.PassRates) > 0 && run.Ended && run.Succeeded()
 	for _, prompt := range run.Inbox {
 		s.Prompts = append(s.Prompts, promptOf(run, prompt))
 	}
 	return s
 }
+
+// Spent is what the run adds to a day's total.
+func (s *Summary) Spent() state.Tally { return *cmp.Or(s.Real, &s.Tally) }
 
 // Took is how long the run had lasted when it was last updated.
 func (s *Summary) Took() time.Duration { return s.Updated.Sub(s.Started) }

@@ -53,6 +53,15 @@ type CaseAdded struct {
 	Spec drivers.JSON `json:"spec,omitzero"`
 }
 
+// The drivers that only play an agent.
+const (
+	ReplayDriver = "replay"
+	DemoDriver   = "scripted"
+)
+
+// Simulated reports whether the case's tokens are recorded or made up, and so cost nothing.
+func (c *CaseAdded) Simulated() bool { return c.Driver == ReplayDriver || c.Driver == DemoDriver }
+
 // CaseQueued queues another attempt: afresh, or in the last one's session.
 type CaseQueued struct {
 	Continued bool `json:"continued,omitzero"`

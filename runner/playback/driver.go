@@ -45,7 +45,7 @@ var (
 // Describe implements [drivers.Driver]. The program is fanloft itself.
 func (Driver) Describe() drivers.Description {
 	return drivers.Description{
-		Name: "replay", Title: "a recorded case", Program: "fanloft",
+		Name: journal.ReplayDriver, Title: "a recorded case", Program: "fanloft",
 		Options: []drivers.Option{runOption, caseOption, speedOption}, Capabilities: capabilities,
 	}
 }

@@ -21,7 +21,7 @@ import (
 
 // indexVersion must change whenever the same file would get another digest, or the
 // same run another [runSpending].
-const indexVersion = 5
+const indexVersion = 6
 
 // An entry is what the index knows of one file.
 type entry struct {

@@ -207,8 +207,8 @@ func readSpending(dir string, file *journal.File) *runSpending {
 	attempts := map[int]*attemptSpending{}
 	var all []*attemptSpending
 	pauses := map[int]pause{} // by case, one that may have begun
-	for record := range file.From(0) {
-		run.Apply(&record)
+	for record := range file.Skim(0) {
+		run.Apply(record)
 		c, at := run.Case(record.Case), run.Started.Add(run.Now)
 		model := ""
 		switch body := record.Body.(type) {
@@ -237,7 +237,7 @@ func readSpending(dir string, file *journal.File) *runSpending {
 		default:
 			continue
 		}
-		if c == nil {
+		if c == nil || c.Simulated() {
 			continue
 		}
 		if p, paused := pauses[c.Index]; paused { // its agent is still open

@@ -15,6 +15,7 @@ import (
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/prices"
 	"github.com/fanloft/fanloft/runner/state"
+	"github.com/fanloft/fanloft/runner/store"
 )
 
 func TestUsageCountsAnswerersAndJudges(t *testing.T) {
@@ -42,6 +43,28 @@ func TestUsageCountsAnswerersAndJudges(t *testing.T) {
 		tokens[row.Key] = row.Usage.Total()
 	}
 	runtest.Equal(t, "the usage", tokens, map[string]int64{"agent": 1, "persona": 20, "judge": 300})
+}
+
+func TestTokensThatWereOnlyPlayedBackAreNotSpent(t *testing.T) {
+	m := newMachine(t)
+	dir := filepath.Join(m.RunsDir, "run")
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	run := runtest.Record(dir)
+	for i, driver := range []string{journal.ReplayDriver, "codex", journal.DemoDriver} {
+		run.Add(i+1, main, &journal.CaseAdded{ID: driver, Driver: driver}, &journal.CaseStarted{}, &drivers.Spend{Usage: drivers.Usage{Input: 1 << i}})
+	}
+	run.Close()
+
+	w := Start(m.Config)
+	defer w.Close()
+	if rows, err := w.Usage(t.Context(), ByDay, time.Time{}); err != nil || len(rows) != 1 || rows[0].Usage.Input != 2 {
+		t.Errorf("the usage is %+v (%v), want 2 tokens", rows, err)
+	}
+	if summary, err := store.Summary(dir); err != nil || summary.Spent().Usage.Input != 2 || summary.Tally.Usage.Input != 7 {
+		t.Errorf("the summary is %+v (%v), want 2 of 7 tokens spent", summary, err)
+	}
 }
 
 func TestUsageCountsACopiedRunOnce(t *testing.T) {

@@ -11,11 +11,12 @@ import (
 	"sync/atomic"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/runner/journal"
 )
 
 const (
 	// scripted names the driver and its agent. The models have prices in demo.yaml.
-	scripted               = "scripted"
+	scripted               = journal.DemoDriver
 	largeModel, smallModel = "demo-large", "demo-small"
 	// speedVariable names the factor by which the stories are sped up.
 	speedVariable = "FANLOFT_DEMO_SPEED"

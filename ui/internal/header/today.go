@@ -45,7 +45,7 @@ func (t *today) total(vc *view.Context) (total state.Tally) {
 	for summary := range activeSince(vc, midnight) {
 		switch {
 		case !summary.Started.Before(midnight):
-			total = total.Plus(summary.Tally)
+			total = total.Plus(summary.Spent())
 		case t.midnight.Equal(midnight):
 			total = total.Plus(t.overnight[summary.ID])
 		default:

@@ -101,6 +101,17 @@ func parsesFast(data []byte, body drivers.Body) bool {
 	return ok
 }
 
+// Node writes half a pair where it has cut an emoji, and jq stops at such a line.
+func TestQuotedTextIsStoredAsStrictJSON(t *testing.T) {
+	for _, quoted := range []string{`"cut \ud83d"`, `"\u00e9\uD83D"`, `"\ude00 cut"`, `"\ud83d\ude00"`, "\"bad \xff\"", `"\\u"`} {
+		record := Record{Body: &drivers.Message{}, Quoted: drivers.JSON(quoted)}
+		record.Prepare()
+		if body, _ := appendBody(nil, &record); !drivers.JSON(body).IsValid() {
+			t.Errorf("%q is stored as %q", quoted, body)
+		}
+	}
+}
+
 // However an agent spells a string, it reads back as the library would read it.
 func TestQuotedTextIsReadAndFoundAsAnyOther(t *testing.T) {
 	texts := []string{`""`, `"plain"`, `"a\"b\\"`, `"\u00e9\n設"`, `"a\/b"`, `"half \ud83d"`, "\"bad \xff\"", `"` + strings.Repeat("x", largeText) + `"`}

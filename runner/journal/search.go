@@ -9,12 +9,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fanloft/fanloft/drivers"
-	"github.com/fanloft/fanloft/drivers/jsonx"
 	"github.com/fanloft/fanloft/runner/internal/jsonwalk"
 )
 
 // Search yields the records before end whose text holds query, in any case.
-// Only lines that may hold it in their encoded form are decoded, to rule out
+// Only lines that hold it in their encoded form are decoded, to rule out
 // matches in field names and ids.
 func (r Reader) Search(ctx context.Context, query string, end int64) iter.Seq[Record] {
 	query = strings.ToLower(query)
@@ -26,7 +25,7 @@ func (r Reader) Search(ctx context.Context, query string, end int64) iter.Seq[Re
 			if offset >= end || ctx.Err() != nil {
 				return
 			}
-			if jsonx.HasRareEscape(line) || bytes.Contains(bytes.ToLower(line), needle) {
+			if bytes.Contains(bytes.ToLower(line), needle) {
 				record := p.parse(line, offset)
 				if strings.Contains(strings.ToLower(strings.Join(textsOf(record.Body), "\n")), query) && !yield(*record) {
 					return

@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // The files of a run.
@@ -65,9 +66,10 @@ func newWriter(journal, wire *logFile) *Writer {
 // largeText is the size from which encoding a text takes long enough to matter.
 const largeText = 64 << 10
 
-// Prepare does what would be slow for whoever appends the record under a lock.
+// Prepare does what would be slow for whoever appends the record under a lock. A
+// text stays Quoted only if it is spelt as we would, since a search, and tools such as jq, rely on that.
 func (r *Record) Prepare() {
-	if len(r.Quoted) >= largeText || len(r.Quoted) <= len(`""`) || !utf8.Valid(r.Quoted) {
+	if len(r.Quoted) >= largeText || len(r.Quoted) <= len(`""`) || !utf8.Valid(r.Quoted) || jsonx.HasRareEscape(r.Quoted) {
 		r.Unquote()
 	}
 	r.encoded = encodeIfLarge(r.Body)

@@ -113,7 +113,7 @@ func (s *subject) cover(rules []Rule, allows []int) (covering []int, why string)
 		return slices.DeleteFunc(slices.Clone(allows), func(i int) bool { return !test(rules[i]) })
 	}
 	broad := among(func(r Rule) bool { return r.Command == "" && r.Path == "" && r.Exact == "" })
-	exact := among(func(r Rule) bool { return r.Exact != "" && r.Exact == s.exactText() && r.Dir == s.exactDir() })
+	exact := among(func(r Rule) bool { return r.Exact != "" && s.isExactly(r.Exact) && r.Dir == s.exactDir() })
 	commands := among(func(r Rule) bool { return r.Command != "" && r.Path == "" })
 	paths := among(func(r Rule) bool { return r.Path != "" && r.Command == "" })
 	switch {

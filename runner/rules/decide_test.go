@@ -242,3 +242,25 @@ func BenchmarkDecide(b *testing.B) {
 		})
 	}
 }
+
+// Python writes é as \u00e9 and PHP writes / as \/, but a rule is about the words.
+func TestRulesHoldHoweverAnAgentSpellsItsJSON(t *testing.T) {
+	spellings := []string{`{"to":"x.example/crème"}`, `{"to": "x.example/cr\u00e8me"}`, `{"to":"x.example\/crème"}`}
+	for _, input := range spellings {
+		request := calling("/ws", "browse", drivers.Action{})
+		request.Prompt.Call.Input = drivers.JSON(input)
+		if got := Decide(parseAll(t, `allow tool="*"`, `deny tool="browse(x.example/crème)"`), request); got.Effect != Deny {
+			t.Errorf("%s got %q, want it denied", input, got.Effect)
+		}
+		for _, exact := range spellings {
+			for _, effect := range []Effect{Allow, Deny} {
+				if got := Decide([]Rule{{Effect: effect, Exact: exact}}, request); got.Effect != effect {
+					t.Errorf("%s got %q by the rule %s exact=%s", input, got.Effect, effect, exact)
+				}
+			}
+		}
+		if got := Decide([]Rule{{Effect: Allow, Exact: `{"to":"x.example/cr\u00e9me"}`}}, request); got.Effect != undecided {
+			t.Errorf("%s got %q by a rule for other words", input, got.Effect)
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // A certainty is ordered so that min means "and", and max "or".
@@ -25,9 +26,9 @@ func (s *subject) caughtBy(g guard) certainty {
 		return yes
 	case s.Prompt.Call == nil:
 		return maybe
-	case g.exact != "" && g.exact != s.exactText():
+	case g.exact != "" && !s.isExactly(g.exact):
 		return no
-	case g.target != "" && !matchText("*"+g.target+"*", strings.ToLower(s.call.Action.Text+string(s.call.Input))):
+	case g.target != "" && !matchText("*"+g.target+"*", strings.ToLower(s.call.Action.Text+jsonx.Text(s.call.Input))):
 		return no
 	}
 	caught := s.uses(g)

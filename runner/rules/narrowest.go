@@ -52,9 +52,19 @@ func (s *subject) exactText() string {
 	case action.Kind == drivers.Fetch && action.Text != "":
 		return action.Text
 	}
-	input := s.call.Input.Clone()
-	_ = input.Compact(jsontext.ReorderRawObjects(true)) // Input that is not valid stays as it is.
-	return cmp.Or(string(input), s.call.Action.Text)
+	return cmp.Or(normalJSON(s.call.Input.Clone()), s.call.Action.Text)
+}
+
+// isExactly reports whether the call is what a [Rule.Exact] says. JSON may be spelt in any way.
+func (s *subject) isExactly(exact string) bool {
+	text := s.exactText()
+	return exact == text || !s.hasCommand() && normalJSON(drivers.JSON(exact)) == text
+}
+
+// normalJSON spells equal values alike. It overwrites the value, unless that is not valid.
+func normalJSON(value drivers.JSON) string {
+	_ = value.Compact(jsontext.ReorderRawObjects(true), jsontext.PreserveRawStrings(false))
+	return string(value)
 }
 
 // exactDir is what [Rule.Dir] must be to match the call.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/ui/internal/text"
@@ -128,7 +129,7 @@ func subject(prompt *drivers.Prompt) string {
 	} else if len(prompt.Questions) > 0 {
 		about = prompt.Questions[0].Text
 	}
-	return brief(cmp.Or(about, string(prompt.Payload), prompt.ID), subjectWidth)
+	return brief(cmp.Or(about, jsonx.Text(prompt.Payload), prompt.ID), subjectWidth)
 }
 
 func outcome(settled *journal.Settled) string {

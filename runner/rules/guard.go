@@ -4,8 +4,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/jsonx"
+	"github.com/fanloft/fanloft/runner/internal/jsonwalk"
 )
 
 // A certainty is ordered so that min means "and", and max "or".
@@ -28,7 +31,7 @@ func (s *subject) caughtBy(g guard) certainty {
 		return maybe
 	case g.exact != "" && !s.isExactly(g.exact):
 		return no
-	case g.target != "" && !matchText("*"+g.target+"*", strings.ToLower(s.call.Action.Text+jsonx.Text(s.call.Input))):
+	case g.target != "" && !s.says(g.target):
 		return no
 	}
 	caught := s.uses(g)
@@ -43,6 +46,15 @@ func (s *subject) caughtBy(g guard) certainty {
 		caught = min(caught, named)
 	}
 	return caught
+}
+
+// says looks for a pattern in the call's input, both as JSON and as the text in it.
+func (s *subject) says(pattern string) bool {
+	texts := []string{s.call.Action.Text, jsonx.Text(s.call.Input)}
+	_ = jsonwalk.Values(s.call.Input, func(token jsontext.Token) { // What is not JSON is searched as it is.
+		texts = append(texts, strings.Fields(token.String())...)
+	})
+	return matchText("*"+pattern+"*", strings.ToLower(strings.Join(texts, " ")))
 }
 
 // isAgent also knows the words by which checks tell agents apart.
@@ -125,10 +137,18 @@ func (s *subject) runsPattern(pattern string) bool {
 	}) {
 		return true
 	}
-	commands := s.readCommandPatterns(pattern)
-	return commands != nil && !slices.ContainsFunc(commands, func(p commandPattern) bool {
-		return !slices.ContainsFunc(s.command().runs, p.matches)
-	})
+	commands := readCommandPatterns(pattern)
+	return commands != nil && !slices.ContainsFunc(commands, func(p commandPattern) bool { return !s.runsCommand(p) })
+}
+
+func (s *subject) runsCommand(p commandPattern) bool {
+	for run, words := range s.command().runs {
+		p.matchOperand = func(pattern, text string) bool { return s.matchOperand(run, pattern, text) }
+		if p.matches(words) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *subject) names(g guard) certainty {

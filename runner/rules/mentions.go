@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"net/url"
 	"os"
 	"path"
 	"slices"
@@ -33,9 +34,14 @@ type mentions struct {
 
 // folders returns each folder that the command may be in at some point.
 func (s *subject) folders() (folders []folder, complete bool) {
-	folders = []folder{s.startFolder()}
+	return reach([]folder{s.startFolder()}, s.command().runs)
+}
+
+// reach returns the folders in start, and those that runs may move to from there.
+func reach(start []folder, runs [][]word) (folders []folder, complete bool) {
+	folders = slices.Clip(start)
 	var moves []word
-	for _, words := range s.command().runs {
+	for _, words := range runs {
 		switch {
 		case words[0].text != "cd" && words[0].text != "pushd":
 			moves = append(moves, workingFolders(words)...)
@@ -77,6 +83,9 @@ func (s *subject) mentions() *mentions {
 	if s.call.Action.Kind == drivers.Other && len(s.call.Input) > 0 {
 		m.addStrings(s.workspace(), s.call.Input)
 	}
+	if s.call.Action.Kind == drivers.Fetch {
+		m.addFileURL(s.workspace(), s.call.Action.Text)
+	}
 	if !s.hasCommand() {
 		return m
 	}
@@ -103,12 +112,25 @@ func (m *mentions) add(dir folder, name string) {
 
 // addStrings takes every string in the input of an unfamiliar tool for a path.
 func (m *mentions) addStrings(dir folder, input drivers.JSON) {
-	err := jsonwalk.Values(input, func(token jsontext.Token) {
-		if token.Kind() == '"' {
-			m.add(dir, token.String())
+	err := jsonwalk.Tokens(input, func(token jsontext.Token, isName bool) {
+		// The name of a member may be that of a file, but is mostly a plain word.
+		if text := token.String(); token.Kind() == '"' && (!isName || strings.ContainsAny(text, "./")) {
+			m.add(dir, homeVariable.ReplaceAllString(text, "~/"))
+			m.addFileURL(dir, text)
 		}
 	})
 	m.partial = m.partial || err != nil
+}
+
+// addFileURL adds the file that text is the address of, if any. Some tools take all that follows file:// for a path.
+func (m *mentions) addFileURL(dir folder, text string) {
+	if !strings.HasPrefix(text, "file:") {
+		return
+	}
+	m.add(dir, strings.TrimPrefix(text, "file://"))
+	if address, err := url.Parse(text); err == nil {
+		m.add(dir, address.Path)
+	}
 }
 
 func (m *mentions) addOperand(dir folder, w word) {
@@ -120,6 +142,7 @@ func (m *mentions) addOperand(dir folder, w word) {
 	if i := strings.LastIndexAny(w.text, "=:@"); i >= 0 {
 		m.add(dir, w.text[i+1:]) // --file=FILE, HEAD:FILE, @FILE
 	}
+	m.addFileURL(dir, w.text)
 	if mounted, _, found := strings.Cut(w.text, ":/"); found {
 		m.add(dir, mounted) // docker run -v FILE:/x
 	}

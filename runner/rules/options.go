@@ -66,7 +66,7 @@ var (
 	}
 )
 
-func (s *subject) readCommandPatterns(pattern string) []commandPattern {
+func readCommandPatterns(pattern string) []commandPattern {
 	var patterns []commandPattern
 	for _, command := range commandSeparator.Split(withoutQuotes(pattern), -1) {
 		words := strings.Fields(command)
@@ -74,7 +74,7 @@ func (s *subject) readCommandPatterns(pattern string) []commandPattern {
 			continue
 		}
 		words = usualName(words)
-		p := commandPattern{program: words[0], open: strings.Contains(command, "*"), matchOperand: s.matchOperand}
+		p := commandPattern{program: words[0], open: strings.Contains(command, "*")}
 		leading := true
 		for _, w := range words[1:] {
 			leading = leading && w != "*" && w[0] != '-' && (!p.open || !looksLikePath(w))

@@ -17,9 +17,13 @@ type part struct {
 	core []word
 	// piped is set when another command reads its output.
 	piped bool
+	// firstRun and endRun bound what it may run, in [script.runs].
+	firstRun, endRun int
 
 	// The rest is found by [subject.parts].
 
+	// from holds the folders that it may start in.
+	from []folder
 	// outside is the folder beyond the workspace that it moves to, as written.
 	outside string
 	// stays is set on a cd to where the shell is already.
@@ -112,6 +116,7 @@ func (t folderTracker) stmt(stmt *syntax.Stmt, from []folder) (passed, failed []
 }
 
 func (t folderTracker) call(p *part, from []folder) []folder {
+	p.from = from
 	switch program := p.core[0].text; program {
 	case "cd", "pushd", "popd":
 		to := word{text: "~"}
@@ -125,6 +130,8 @@ func (t folderTracker) call(p *part, from []folder) []folder {
 			return a.written == b.written || a.real != "" && a.real == b.real
 		})
 		return reached
+	case "tar": // Its folder only says where the files are, which concerns guards alone.
+		return from
 	}
 	at := from
 	for _, to := range workingFolders(p.core) {
@@ -170,6 +177,7 @@ var folderOptions = map[string][]string{
 	"ninja": {"-C"},
 	"npm":   {"-C", "--prefix"},
 	"pnpm":  {"-C", "--dir"},
+	"tar":   {"-C", "--directory"},
 	"uv":    {"--directory", "--project"},
 	"yarn":  {"--cwd"},
 }

@@ -272,12 +272,14 @@ func (s *script) call(node *syntax.CallExpr, depth int) {
 			s.operand(w)
 		}
 	}
+	firstRun := len(s.runs)
+	s.addRuns(words, depth)
 	if depth == 0 {
 		s.parts = append(s.parts, part{
 			node: node, env: env, text: joinWords(words), core: withoutTrimmings(words), piped: node.Pos().Offset() < s.pipedUntil,
+			firstRun: firstRun, endRun: len(s.runs),
 		})
 	}
-	s.addRuns(words, depth)
 }
 
 func (s *script) redirect(node *syntax.Redirect, command syntax.Command) {

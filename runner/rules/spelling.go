@@ -121,6 +121,8 @@ var (
 	openEnd       = regexp.MustCompile(`(?: ?:\*| \.\.\.|\b\.\*)$`)
 	markdownCode  = regexp.MustCompile("^`([^`]+)`$")
 	homeInCommand = regexp.MustCompile(`\$HOME\b|\$\{HOME\}`)
+	// pathAnywhere finds "*~/.ssh*", which is a path among the arguments of any program.
+	pathAnywhere  = regexp.MustCompile(`^\*(~?/\S+)$`)
 	packageScript = regexp.MustCompile(`^(bun|pnpm|yarn) (run )?(\w.*)`)
 	// sqlStatement names no program, so it is looked for among the arguments.
 	sqlStatement = regexp.MustCompile(`(?i)^(?:(?:drop|alter|truncate) (?:table|database|schema)|delete from)\b`)
@@ -133,6 +135,7 @@ func readCommands(pattern string) []string {
 	tidy = sqlStatement.ReplaceAllString(markdownCode.ReplaceAllString(tidy, "$1"), "*$0")
 	for _, command := range alternatives(tidy) {
 		commands = appendNew(appendNew(commands, command), openEnd.ReplaceAllString(command, " *"))
+		commands = appendNew(commands, pathAnywhere.ReplaceAllString(command, "* $1"))
 	}
 	return commands
 }

@@ -18,7 +18,8 @@ type subject struct {
 	spellings []string
 	root      *folder
 	named     *mentions
-	visited   []folder
+	// runFolders holds, for each of [script.runs], the folders that it may run in.
+	runFolders [][]folder
 }
 
 // newSubject returns nil for a prompt that rules have no say in.

@@ -12,6 +12,15 @@ import (
 // Values calls visit with each string and number in a document, at any depth, but
 // not with the names of members. It stops at the first error. A token is only valid during the call.
 func Values(document jsontext.Value, visit func(jsontext.Token), options ...jsontext.Options) error {
+	return Tokens(document, func(token jsontext.Token, isName bool) {
+		if !isName {
+			visit(token)
+		}
+	}, options...)
+}
+
+// Tokens is [Values] with the names of members too.
+func Tokens(document jsontext.Value, visit func(token jsontext.Token, isName bool), options ...jsontext.Options) error {
 	decoder := jsontext.NewDecoder(bytes.NewReader(document), options...)
 	for {
 		token, err := decoder.ReadToken()
@@ -22,8 +31,8 @@ func Values(document jsontext.Value, visit func(jsontext.Token), options ...json
 		}
 		// In an object, the tokens at odd places are the names.
 		container, length := decoder.StackIndex(decoder.StackDepth())
-		if isName := container == '{' && length%2 == 1; !isName && (token.Kind() == '"' || token.Kind() == '0') {
-			visit(token)
+		if token.Kind() == '"' || token.Kind() == '0' {
+			visit(token, container == '{' && length%2 == 1)
 		}
 	}
 }

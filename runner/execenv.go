@@ -58,7 +58,8 @@ func (a *attempt) prepare() error {
 			r.note(a.index, &drivers.Notice{Warning: true, Text: "the case has no folder for artifacts: " + err.Error()})
 		}
 	}
-	if e.workspace.Dir == "" {
+	isNew := e.workspace.Dir == ""
+	if isNew {
 		info, err := r.workspaces.Prepare(a.ctx, a.ID, a.Workspace, a.Cwd, a.Files)
 		if err != nil {
 			return fmt.Errorf("cannot make the workspace: %w", err)
@@ -86,7 +87,7 @@ func (a *attempt) prepare() error {
 	}
 	// What setup did is not the agent's doing.
 	switch {
-	case a.resume:
+	case !isNew:
 		a.updateWorkspace(a.ctx, r.workspaces.BeginTurn)
 	case len(a.Setup) > 0:
 		a.updateWorkspace(a.ctx, r.workspaces.Begin)

@@ -8,6 +8,8 @@ import (
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/drivertest"
 	"github.com/fanloft/fanloft/runner/api"
+	"github.com/fanloft/fanloft/runner/journal"
+	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/runner/workspace"
 )
 
@@ -60,4 +62,15 @@ func TestAContinuedCaseHasANewLastTurn(t *testing.T) {
 		w.changes(workspace.LastTurn, "second")
 		w.changes(workspace.WholeCase, "first second")
 	})
+}
+
+func TestTheSetupOfAConversationThatStartsAfreshIsNotInItsDiff(t *testing.T) {
+	drivertest.Require(t, "git")
+	w := start(t, shellAgent+`concurrency: 1
+cases: [{id: first, setup: sleep 600}, {id: a, workspace: empty, setup: touch installed}]`, conversation)
+	w.do(w.Stop(2))
+	w.do(w.Stop(1))
+	w.do(w.Send(2, "touch written; finish"))
+	w.until("its turn is over", func(run *state.Run) bool { return run.Case(2).Ready && run.Case(2).Status != journal.Running })
+	w.changes(workspace.WholeCase, "written")
 }

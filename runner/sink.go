@@ -122,7 +122,9 @@ func isWork(body drivers.Body) bool {
 
 // flagIfDenied warns of a call that was not asked about, and that a rule would have denied.
 func (a *attempt) flagIfDenied(record journal.Record, call *drivers.ToolCall) {
-	settled := a.r.applyRules(a.index, a.request(record.Agent, &drivers.Prompt{Type: drivers.Approve, Call: call})).settled
+	request := a.request(record.Agent, &drivers.Prompt{Type: drivers.Approve, Call: call})
+	request.RunByGit = nil // it runs git, and bears only on what is allowed
+	settled := a.r.applyRules(a.index, request).settled
 	if settled != nil && settled.Answer.Outcome == drivers.Denied && a.attempt == a {
 		text := fmt.Sprintf("the agent did this without asking, though it matches the rule %s", settled.Rules[0])
 		a.r.commit(journal.Record{At: a.r.now(), Case: a.index, Agent: record.Agent, Body: &drivers.Notice{Warning: true, Text: text}})

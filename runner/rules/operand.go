@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/fanloft/fanloft/runner/homedir"
 )
 
 // matchOperand is [matchWord] that knows a path by all of its spellings: absolute,
@@ -49,7 +51,7 @@ func looksLikePath(text string) bool {
 // placesOf returns where an operand may lead, without following links.
 func (s *subject) placesOf(run int, name string) []string {
 	if !s.Remote {
-		name = expandHome(name)
+		name = homedir.Expand(name)
 	}
 	if path.IsAbs(name) || strings.HasPrefix(name, "~") {
 		return []string{path.Clean(name)}
@@ -99,7 +101,7 @@ func (p part) isPlainCd() bool {
 // absoluteNames returns place, and its name with ~ if it has one. The home folder
 // of another host is not known.
 func (s *subject) absoluteNames(place string) []string {
-	if relative, inside := below(path.Clean(expandHome("~")), place); inside && !s.Remote {
+	if relative, inside := below(path.Clean(homedir.Expand("~")), place); inside && !s.Remote {
 		return []string{place, path.Join("~", relative)}
 	}
 	return []string{place}

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"errors"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -10,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/fanloft/fanloft/runner/homedir"
 )
 
 // The limits of Linux on resolving one path.
@@ -57,7 +58,7 @@ func (d folder) enter(name string) folder {
 
 func (d folder) locate(name string) file {
 	if d.real != "" {
-		name = expandHome(name)
+		name = homedir.Expand(name)
 	}
 	f := file{written: path.Join(d.written, name)}
 	foreignHome := strings.HasPrefix(name, "~")
@@ -83,15 +84,6 @@ func (d folder) locate(name string) file {
 		}
 	}
 	return f
-}
-
-func expandHome(name string) string {
-	if name == "~" || strings.HasPrefix(name, "~/") {
-		if home, err := os.UserHomeDir(); err == nil {
-			return home + name[1:]
-		}
-	}
-	return name
 }
 
 // follow walks name from the real folder at as the kernel would, but carries on
@@ -175,7 +167,7 @@ func (d folder) allowsPlace(pattern, place string) bool {
 		pattern += "**"
 	}
 	if strings.HasPrefix(pattern, "~/") {
-		pattern = literal(expandHome("~")) + pattern[1:]
+		pattern = literal(homedir.Expand("~")) + pattern[1:]
 	}
 	if !path.IsAbs(pattern) {
 		pattern = literal(d.real) + "/" + pattern

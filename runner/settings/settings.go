@@ -4,11 +4,11 @@ package settings
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/fanloft/fanloft/runner/homedir"
 	"github.com/fanloft/fanloft/runner/internal/yamlfile"
 	"github.com/fanloft/fanloft/runner/prices"
 )
@@ -116,10 +116,7 @@ func (e watchEntry) read(file *yamlfile.File) Watch {
 		watch.Off = slices.Clone(watchedAgents)
 	}
 	for _, item := range e.Ignore.Items {
-		folder := item.Value
-		if home, err := os.UserHomeDir(); err == nil && (folder == "~" || strings.HasPrefix(folder, "~/")) {
-			folder = home + folder[1:]
-		}
+		folder := homedir.Expand(item.Value)
 		if !filepath.IsAbs(folder) && !item.Bad {
 			file.Add(item.Line, "a folder to ignore starts with / or ~/, unlike %s", yamlfile.Quote(folder))
 		}

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/fanloft/fanloft/runner/homedir"
 )
 
 // RunByGit returns the files and folders that git, as it is set up now, takes
@@ -66,9 +68,7 @@ func hooksAndSettings(ctx context.Context, dir string) []string {
 
 // pathFrom returns where a path leads that may start at dir, or with ~.
 func pathFrom(dir, path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		path = filepath.Join(os.Getenv("HOME"), rest)
-	} else if !filepath.IsAbs(path) {
+	if path = homedir.Expand(path); !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
 	return resolved(path)

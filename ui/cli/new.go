@@ -16,6 +16,7 @@ import (
 	"github.com/fanloft/fanloft/runner"
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/client"
+	"github.com/fanloft/fanloft/runner/homedir"
 	"github.com/fanloft/fanloft/runner/playback"
 	"github.com/fanloft/fanloft/runner/suite"
 	"github.com/fanloft/fanloft/runner/watch"
@@ -90,10 +91,7 @@ func (a *app) converse(wanted api.Conversation, detach bool, theme string) error
 
 // conversationSource has the folder's case file, if it has one, and as yet no prompt.
 func conversationSource(dir string) (suite.Source, error) {
-	if home, err := os.UserHomeDir(); err == nil && (dir == "~" || strings.HasPrefix(dir, "~/")) {
-		dir = home + dir[1:]
-	}
-	dir, err := filepath.Abs(dir)
+	dir, err := filepath.Abs(homedir.Expand(dir))
 	if err != nil {
 		return suite.Source{}, err
 	}

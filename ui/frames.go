@@ -13,7 +13,8 @@ import (
 const (
 	// frameGap is the least time between two frames that events cause.
 	frameGap = 40 * time.Millisecond
-	// newsGap is that between two looks at the news, since a new card is drawn at once.
+	// newsGap is the least time between two looks at the news. It is shorter, since a
+	// new card does not wait for the next frame.
 	newsGap = 10 * time.Millisecond
 )
 
@@ -51,7 +52,8 @@ func (m *model) awaitChange(gap time.Duration) {
 // leaves out the frames that would come too close together.
 func (m *model) advance() {
 	alerts, behind := m.runs.Advance()
-	if m.skipFrame = time.Since(m.drawn) < frameGap; behind {
+	m.skipFrame = time.Since(m.drawn) < frameGap
+	if behind {
 		m.awaitChange(0)
 	} else {
 		m.awaitChange(newsGap)

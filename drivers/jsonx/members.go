@@ -56,12 +56,11 @@ func Valid(data []byte) bool {
 
 // String returns the content of a string from [Members], and "" for any other value.
 func String(value jsontext.Value) string {
-	const short = 16 // as ids and names are
 	if len(value) == 0 || value[0] != '"' {
 		return ""
 	}
 	rest := value[1 : len(value)-1]
-	if len(rest) <= short && !slices.ContainsFunc(rest, func(c byte) bool { return c == '\\' || c >= utf8.RuneSelf }) {
+	if isShortAndPlain(rest) {
 		return string(rest)
 	} else if !utf8.Valid(rest) {
 		return Text(value)
@@ -82,6 +81,11 @@ func String(value jsontext.Value) string {
 		text.WriteByte(c)
 		rest = rest[at+2:]
 	}
+}
+
+// isShortAndPlain picks out ids and names, for which one pass is quicker than a check and a search.
+func isShortAndPlain(text []byte) bool {
+	return len(text) <= 16 && !slices.ContainsFunc(text, func(c byte) bool { return c == '\\' || c >= utf8.RuneSelf })
 }
 
 // CutString returns the content of the string that data starts with, and what follows it.

@@ -9,21 +9,24 @@ import (
 // would be a third of the time that it takes to add them up.
 type Calls []Call
 
+// sameModel stands in for the length of a name that is the same as the last.
+const sameModel = -1
+
 // GobEncode names a call's model only where it changes.
 func (calls Calls) GobEncode() ([]byte, error) {
 	data, model := binary.AppendVarint(nil, int64(len(calls))), ""
 	for _, c := range calls {
-		partial, name := int64(0), int64(-1)
+		partial, nameLength := int64(0), int64(sameModel)
 		if c.Partial {
 			partial = 1
 		}
 		if c.Model != model {
-			model, name = c.Model, int64(len(c.Model))
+			model, nameLength = c.Model, int64(len(c.Model))
 		}
-		for _, n := range [...]int64{int64(c.Key), c.At, c.Usage.Input, c.Usage.Output, c.Usage.CacheRead, c.Usage.CacheCreation, partial, name} {
+		for _, n := range [...]int64{int64(c.Key), c.At, c.Usage.Input, c.Usage.Output, c.Usage.CacheRead, c.Usage.CacheCreation, partial, nameLength} {
 			data = binary.AppendVarint(data, n)
 		}
-		data = append(data, model[:max(name, 0)]...)
+		data = append(data, model[:max(nameLength, 0)]...)
 	}
 	return data, nil
 }
@@ -47,10 +50,10 @@ func (calls *Calls) GobDecode(data []byte) (err error) {
 		c := &(*calls)[i]
 		c.Key, c.At = uint64(next()), next()
 		c.Usage.Input, c.Usage.Output, c.Usage.CacheRead, c.Usage.CacheCreation, c.Partial = next(), next(), next(), next(), next() == 1
-		if name := next(); name > int64(len(data)) {
+		if nameLength := next(); nameLength > int64(len(data)) {
 			return errDamagedCalls
-		} else if name >= 0 {
-			model, data = string(data[:name]), data[name:]
+		} else if nameLength >= 0 {
+			model, data = string(data[:nameLength]), data[nameLength:]
 		}
 		c.Model = model
 	}

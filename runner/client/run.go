@@ -28,7 +28,7 @@ type Run struct {
 	client *Client
 	// opened gets the journal, once. It is nil unless the run is loaded.
 	opened chan opening
-	close  context.CancelFunc
+	cancel context.CancelFunc
 	// unread is set while the journal may hold more than Player has read.
 	unread bool
 	// mu is for Do, since the handle can be replaced.
@@ -65,15 +65,15 @@ func (r *Run) AwaitReports(ctx context.Context) error {
 	return nil
 }
 
-// Load starts to read and follow the run's journal, unless it is doing so. That
-// is opened in the background, since a session's has to be made first.
+// Load starts to read and follow the run's journal, unless it is doing so. The
+// journal is opened in the background, since a watched session has to be translated first.
 func (r *Run) Load() {
 	if r.opened != nil {
 		return
 	}
 	c, handle, opened := r.client, r.handle, make(chan opening, 1)
 	ctx, cancel := context.WithCancel(c.ctx)
-	r.opened, r.close, r.Loading, c.loaded = opened, cancel, true, append(c.loaded, r)
+	r.opened, r.cancel, r.Loading, c.loaded = opened, cancel, true, append(c.loaded, r)
 	c.workers.Go(func() {
 		reader, err := handle.Journal(ctx)
 		opened <- opening{reader, err}
@@ -84,7 +84,7 @@ func (r *Run) Load() {
 // Unload frees the run's state. Its summary goes on being updated.
 func (r *Run) Unload() {
 	if r.opened != nil {
-		r.close()
+		r.cancel()
 		r.opened, r.Player, r.Reader, r.Loading, r.Err = nil, nil, journal.Reader{}, false, nil
 		r.client.loaded = slices.DeleteFunc(r.client.loaded, func(other *Run) bool { return other == r })
 	}
@@ -119,13 +119,13 @@ func (r *Run) advance(deadline time.Time) (behind bool) {
 }
 
 func (r *Run) open(o opening) {
+	if o.err != nil {
+		r.Err, r.Loading = o.err, false
+		return
+	}
 	newPlayer := replay.NewFollower
 	if _, replayed := r.handle.(readOnly); replayed {
 		newPlayer = replay.New
 	}
-	if r.Err = o.err; o.err == nil {
-		r.Player, r.Reader, r.unread = newPlayer(o.reader), o.reader, true
-	} else {
-		r.Loading = false
-	}
+	r.Player, r.Reader, r.unread = newPlayer(o.reader), o.reader, true
 }

@@ -123,8 +123,8 @@ const blockSize = 64 << 10
 // blocks spares a follower, which reads a little at a time, a buffer for each read.
 var blocks = sync.Pool{New: func() any { return new([blockSize]byte) }}
 
-// lines yields those that are not blank, with their offsets, from offset on. Each is
-// valid until the next. A last one with no line break is still being written, or never will be.
+// lines yields the records' lines and their offsets, from offset on. Each is valid until
+// the next. A last line with no line break is left out: it is still being written, or never will be.
 func (r Reader) lines(offset int64) iter.Seq2[int64, []byte] {
 	return func(yield func(int64, []byte) bool) {
 		block := blocks.Get().(*[blockSize]byte)

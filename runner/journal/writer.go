@@ -67,7 +67,8 @@ func newWriter(journal, wire *logFile) *Writer {
 const largeText = 64 << 10
 
 // Prepare does what would be slow for whoever appends the record under a lock. A
-// text stays Quoted only if it is spelt as we would, since a search, and tools such as jq, rely on that.
+// text stays Quoted only if it has the escapes that we would write: a search looks
+// for those, and jq stops at half a surrogate pair.
 func (r *Record) Prepare() {
 	if len(r.Quoted) >= largeText || len(r.Quoted) <= len(`""`) || !utf8.Valid(r.Quoted) || jsonx.HasRareEscape(r.Quoted) {
 		r.Unquote()

@@ -44,7 +44,8 @@ func newIndex(gap int) *index {
 
 func (x *index) add(record *journal.Record) {
 	before := x.whole.Now
-	if x.whole.Apply(record); x.whole.Now > before || x.end() == 1 {
+	x.whole.Apply(record)
+	if x.whole.Now > before || x.end() == 1 {
 		x.moments = append(x.moments, moment{x.whole.Now, x.end() - 1})
 	}
 	if _, asked := record.Body.(*journal.Asked); asked {
@@ -88,7 +89,7 @@ func (x *index) positionAt(at time.Duration) int {
 	return x.end()
 }
 
-// timeAfter returns that of the event which follows a position.
+// timeAfter returns the time of the event that follows a position.
 func (x *index) timeAfter(position int) time.Duration {
 	return x.moments[sort.Search(len(x.moments), func(i int) bool { return x.moments[i].position > position })-1].at
 }

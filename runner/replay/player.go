@@ -57,17 +57,18 @@ func newPlayer(reader journal.Reader, gap int) *Player {
 // Read takes in the journal's new records until it has reached their end, which it
 // reports, or the deadline has passed.
 func (p *Player) Read(deadline time.Time) (atEnd bool) {
-	const clockGap = 64 << 10 // in bytes
-	following, timed := p.AtEnd(), p.index.whole.Offset
-	for record := range p.reader.Skim(timed) {
+	const checkEvery = 64 << 10 // bytes, since the clock is too slow to read for each record
+	following, checked := p.AtEnd(), p.index.whole.Offset
+	for record := range p.reader.Skim(p.index.whole.Offset) {
 		if following {
 			p.show(p.index.whole)
 		}
-		if p.index.add(record); record.Next-timed < clockGap {
-			continue
-		}
-		if timed = record.Next; time.Now().After(deadline) {
-			return false
+		p.index.add(record)
+		if record.Next-checked >= checkEvery {
+			if time.Now().After(deadline) {
+				return false
+			}
+			checked = record.Next
 		}
 	}
 	return true
@@ -87,7 +88,7 @@ func (p *Player) SetLive(live bool) {
 // caller's to change, and is valid until the player moves or takes records.
 func (p *Player) State() *state.Run { return p.shown }
 
-// AtEnd reports whether it shows all that it has been given.
+// AtEnd reports whether it shows all that it has read.
 func (p *Player) AtEnd() bool { return p.shown.Events == p.index.end() }
 
 // Position says where the player is.

@@ -52,17 +52,18 @@ func (s *subject) exactText() string {
 	case action.Kind == drivers.Fetch && action.Text != "":
 		return action.Text
 	}
-	return cmp.Or(normalJSON(s.call.Input.Clone()), s.call.Action.Text)
+	return cmp.Or(normalJSON(string(s.call.Input)), s.call.Action.Text)
 }
 
 // isExactly reports whether the call is what a [Rule.Exact] says. JSON may be spelt in any way.
 func (s *subject) isExactly(exact string) bool {
 	text := s.exactText()
-	return exact == text || !s.hasCommand() && normalJSON(drivers.JSON(exact)) == text
+	return exact == text || !s.hasCommand() && normalJSON(exact) == text
 }
 
-// normalJSON spells equal values alike. It overwrites the value, unless that is not valid.
-func normalJSON(value drivers.JSON) string {
+// normalJSON spells equal values alike. A text that is not JSON stays as it is.
+func normalJSON(text string) string {
+	value := drivers.JSON(text)
 	_ = value.Compact(jsontext.ReorderRawObjects(true), jsontext.PreserveRawStrings(false))
 	return string(value)
 }

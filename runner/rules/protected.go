@@ -64,7 +64,7 @@ func (s *subject) protection(f file) string {
 	return ""
 }
 
-// holder returns the name of the one among paths that holds place.
+// holder returns the base name of the first of paths that is place or a folder above it.
 func (s *subject) holder(paths []string, place string) string {
 	root := s.workspace()
 	for _, name := range paths {

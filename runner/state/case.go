@@ -76,6 +76,7 @@ type Case struct {
 	// behindRelay is set once ByModel holds the relay's figures, not the agents'.
 	behindRelay bool
 
+	// ownConversation is set in a conversation that fanloft started, and does not just watch.
 	ownConversation bool
 	// launching is set from the start of an attempt until its first message.
 	launching bool

@@ -308,7 +308,7 @@ func signatureOf(toolCall *drivers.ToolCall) uint64 {
 	if len(input) == 0 {
 		input = fmt.Append(nil, toolCall.Action)
 	}
-	return maphash.Bytes(seed, input) + 3*maphash.String(seed, toolCall.Name)
+	return maphash.Bytes(seed, input) + maphash.String(seed, toolCall.Name)
 }
 
 // Signatures are only ever compared, so they need not be the same in two processes.

@@ -17,7 +17,7 @@ import (
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/client"
 	"github.com/fanloft/fanloft/runner/homedir"
-	"github.com/fanloft/fanloft/runner/playback"
+	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/suite"
 	"github.com/fanloft/fanloft/runner/watch"
 	"github.com/fanloft/fanloft/ui"
@@ -142,7 +142,7 @@ func (s starter) plan(folder string) (suite.Source, *suite.Suite, error) {
 // agents returns the installed agents that one can talk to, and the default.
 func (s starter) agents(plan *suite.Suite) (names []string, preferred string) {
 	installed, _ := runner.Agents(plan)
-	names = slices.DeleteFunc(installed, func(name string) bool { return name == playback.Driver{}.Describe().Name }) // it takes no message
+	names = slices.DeleteFunc(installed, func(name string) bool { return name == journal.ReplayDriver }) // it takes no message
 	if last := s.Last().Agent; slices.Contains(names, last) {
 		preferred = last
 	}

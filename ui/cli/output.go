@@ -39,7 +39,7 @@ func printLines(lines ...string) error {
 	return err
 }
 
-// widthOf returns that of the terminal behind out, if there is one that knows it.
+// widthOf returns the width of the terminal behind out, or AnyWidth if that is not known.
 func widthOf(out io.Writer) int {
 	if file, ok := out.(*os.File); ok {
 		if width, _, err := term.GetSize(file.Fd()); err == nil && width > 0 {

@@ -19,8 +19,8 @@ type reader struct {
 	session      string
 	follower     native.Follower[*row]
 	conversation *translate.Conversation
-	// files goes by the path below the project's folder. That folder may have been
-	// copied, as when the project moved, and what both copies hold must come once.
+	// files is keyed by the path below the project's folder, so that two copies of
+	// that folder, as after a project has moved, are read as one.
 	files map[string]*fileState
 	tree
 

@@ -1,8 +1,6 @@
 package consult
 
-import (
-	"github.com/fanloft/fanloft/drivers"
-)
+import "github.com/fanloft/fanloft/drivers"
 
 // A bill gathers the usage of a session, however its agent reports it.
 type bill struct {
@@ -49,8 +47,11 @@ func (b *bill) spends() []*drivers.Spend {
 			unexplained -= spend.Cost.USD
 		}
 	}
-	if unexplained > 0 && (b.partial || !share(unexplained, b.cost.Estimate, append(spends, rest))) {
-		rest.Cost = &drivers.Cost{USD: unexplained, Estimate: b.cost.Estimate}
+	if unexplained > 0 {
+		cost := drivers.Cost{USD: unexplained, Estimate: b.cost.Estimate}
+		if shared := !b.partial && share(cost, append(spends, rest)); !shared {
+			rest.Cost = &cost
+		}
 	}
 	if rest.Usage.Total() > 0 || rest.Cost != nil && rest.Cost.USD > 0 {
 		spends = append(spends, rest)
@@ -60,7 +61,7 @@ func (b *bill) spends() []*drivers.Spend {
 
 // share divides a cost by tokens among the spends that have none, which would
 // otherwise count as unpriced. It reports whether there were any tokens to go by.
-func share(usd float64, estimate bool, spends []*drivers.Spend) bool {
+func share(cost drivers.Cost, spends []*drivers.Spend) bool {
 	var tokens int64
 	for _, spend := range spends {
 		if spend.Cost == nil {
@@ -69,7 +70,7 @@ func share(usd float64, estimate bool, spends []*drivers.Spend) bool {
 	}
 	for _, spend := range spends {
 		if spend.Cost == nil && tokens > 0 {
-			spend.Cost = &drivers.Cost{USD: usd * (float64(spend.Usage.Total()) / float64(tokens)), Estimate: estimate}
+			spend.Cost = &drivers.Cost{USD: cost.USD * (float64(spend.Usage.Total()) / float64(tokens)), Estimate: cost.Estimate}
 		}
 	}
 	return tokens > 0

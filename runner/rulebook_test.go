@@ -56,6 +56,7 @@ func TestABroadRuleDoesNotCoverWhatGitIsSetToRun(t *testing.T) {
 		{"a folder of hooks", "git config core.hooksPath tools/hooks", "tools/hooks/pre-commit"},
 		{"an absolute one", `git config core.hooksPath "$PWD/tools"`, "tools/pre-commit"},
 		{"one in the home folder", `git config --global core.hooksPath '~/hooks'`, "~/hooks/pre-push"},
+		{"a repository of hooks", "git config core.hooksPath .", "pre-commit"},
 		{"husky's, under another name", "git config core.hooksPath tools/_", "tools/pre-commit"},
 		{"a linked hook", "mkdir -p .git/hooks; ln -s ../../tools/lint .git/hooks/pre-commit", "tools/lint"},
 		{"a link to a hook that is yet to come", "mkdir -p .git/hooks; ln -s ../../tools/new .git/hooks/pre-push", "tools/new"},

@@ -11,6 +11,13 @@ import (
 	"github.com/fanloft/fanloft/runner/homedir"
 )
 
+// hookNames tell the hooks from the other files where their folder is a whole project.
+var hookNames = []string{
+	"applypatch-msg", "commit-msg", "post-applypatch", "post-checkout", "post-commit", "post-index-change", "post-merge", "post-receive",
+	"post-rewrite", "post-update", "pre-applypatch", "pre-auto-gc", "pre-commit", "pre-merge-commit", "pre-push", "pre-rebase", "pre-receive",
+	"prepare-commit-msg", "proc-receive", "push-to-checkout", "reference-transaction", "sendemail-validate", "update",
+}
+
 // RunByGit returns the files and folders that git, as it is set up now, takes
 // hooks and settings from. The workspace's copies of them, which applying would
 // bring back, are relative to Dir, so that they also hold on a remote host.
@@ -56,6 +63,11 @@ func hooksAndSettings(ctx context.Context, dir string) []string {
 			paths = append(paths, filepath.Dir(folder)) // husky's hooks run the scripts one folder up
 		}
 		paths = append(paths, folder)
+		if folder == resolved(top) {
+			for _, name := range hookNames {
+				paths = append(paths, filepath.Join(folder, name))
+			}
+		}
 		hooks, _ := os.ReadDir(folder)
 		for _, hook := range hooks {
 			if target, err := os.Readlink(filepath.Join(folder, hook.Name())); err == nil {

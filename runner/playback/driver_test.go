@@ -66,6 +66,26 @@ func TestDriverEndsAsTheLatestAttemptDid(t *testing.T) {
 	runtest.Equal(t, "the prompts taken back", drivertest.All[*drivers.Withdrawn](sink), []*drivers.Withdrawn{{ID: "i1"}})
 }
 
+func TestDriverAddsUpTheTotalsOfACaseThatWasContinued(t *testing.T) {
+	r := runtest.Record(t.TempDir())
+	r.Begin(1, "long")
+	for turn := range 3 {
+		if turn > 0 {
+			r.Add(1, drivers.Main, &journal.CaseQueued{Continued: true}, &journal.CaseStarted{})
+		}
+		r.Add(1, drivers.Main, &drivers.Message{Text: "Done."}, &drivers.Totals{Cost: &drivers.Cost{USD: 1}}, &drivers.Totals{Cost: &drivers.Cost{USD: 2}},
+			&drivers.Totals{Usage: &drivers.Usage{Input: 10}, Calls: 1}, &journal.CaseEnded{Status: journal.Done})
+	}
+	r.Close()
+
+	_, sink := mustStart(t, r.Dir, "", "0")
+	drivertest.Await[*drivers.Done](t, sink)
+	totals := drivertest.All[*drivers.Totals](sink)
+	runtest.Equal(t, "the last totals", totals[len(totals)-2:], []*drivers.Totals{
+		{Cost: &drivers.Cost{USD: 6}, Calls: 2}, {Usage: &drivers.Usage{Input: 30}, Calls: 3},
+	})
+}
+
 func TestDriverOffersNothingThatItCannotDo(t *testing.T) {
 	_, sink := mustStart(t, runtest.VersionOne, "editor", "0")
 	_, prompt := drivertest.Await[*drivers.Prompt](t, sink)

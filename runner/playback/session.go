@@ -32,9 +32,18 @@ type session struct {
 	prompts map[int]string
 	// setup are the calls that were the runner's own.
 	setup map[string]bool
+	// earlier is the account of the attempts that this one continues, and latest includes its own.
+	earlier, latest account
 
 	mu      sync.Mutex
 	answers map[string][]drivers.Outcome
+}
+
+// An account is what an agent's totals have come to.
+type account struct {
+	usage           drivers.Usage
+	usd             float64
+	calls, unpriced int
 }
 
 // play plays the latest attempt of c, with those that it continues, and
@@ -84,6 +93,11 @@ func (s *session) emit(record journal.Record) {
 	switch b := record.Body.(type) {
 	case *journal.UserMessage:
 		s.since, s.from = record.At, time.Now() // setup and the operator's thinking are not the agent's time
+	case *journal.CaseQueued:
+		s.earlier = s.latest
+	case *drivers.Totals:
+		s.carryOver(b)
+		emit(b)
 	case *journal.SetupCommand:
 		s.setup[b.ID] = true
 	case *journal.Asked:
@@ -105,9 +119,24 @@ func (s *session) emit(record journal.Record) {
 			emit(b)
 		}
 	case *drivers.Message, *drivers.ToolCall, *drivers.Plan, *drivers.Spawn, *drivers.Completed, *drivers.Spend,
-		*drivers.Totals, *drivers.Context, *drivers.Notice, *drivers.Log, *drivers.Unknown, *drivers.Activity:
+		*drivers.Context, *drivers.Notice, *drivers.Log, *drivers.Unknown, *drivers.Activity:
 		emit(b)
 	}
+}
+
+// carryOver adds the earlier attempts to totals, which start from nothing in each.
+func (s *session) carryOver(totals *drivers.Totals) {
+	if totals.Usage != nil {
+		*totals.Usage = totals.Usage.Plus(s.earlier.usage)
+		s.latest.usage = *totals.Usage
+	}
+	if totals.Cost != nil {
+		totals.Cost.USD += s.earlier.usd
+		totals.Unpriced += s.earlier.unpriced
+		s.latest.usd, s.latest.unpriced = totals.Cost.USD, totals.Unpriced
+	}
+	totals.Calls += s.earlier.calls
+	s.latest.calls = max(s.latest.calls, totals.Calls)
 }
 
 // pace waits for the moment that stands for a recorded time, and reports

@@ -13,6 +13,9 @@ import (
 type account struct {
 	Calls []native.Call
 	Cost  *native.Cost
+	// Unreported is set if the agent worked and said nothing of its spending.
+	// Calls then holds one with no tokens, which says when.
+	Unreported bool
 }
 
 // covers reports whether the agent's own figure includes a call.
@@ -60,7 +63,9 @@ func (p *pricer) tallies(a account) iter.Seq2[native.Call, state.Tally] {
 	return func(yield func(native.Call, state.Tally) bool) {
 		for _, call := range a.Calls {
 			tally := p.estimate(call)
-			if trusted && a.covers(call) {
+			if a.Unreported {
+				tally = state.Tally{Gaps: true}
+			} else if trusted && a.covers(call) {
 				share := float64(call.Usage.Total()) / float64(tokens)
 				if covered.Unpriced == 0 && covered.USD > 0 {
 					share = tally.USD / covered.USD

@@ -21,7 +21,7 @@ import (
 
 // indexVersion must change whenever the same file would get another digest, or the
 // same run another [runSpending].
-const indexVersion = 6
+const indexVersion = 7
 
 // An entry is what the index knows of one file.
 type entry struct {

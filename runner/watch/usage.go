@@ -252,6 +252,12 @@ func readSpending(dir string, file *journal.File) *runSpending {
 	for _, attempt := range all {
 		spending.Accounts = append(spending.Accounts, attempt.account)
 	}
+	for _, c := range run.Cases {
+		if tally := c.Tally(); c.Ready && !tally.Known && !tally.Priced && !c.Simulated() {
+			call := native.Call{At: run.Started.Add(c.Clock.Last).UnixMilli(), Model: c.Main().Model}
+			spending.Accounts = append(spending.Accounts, account{Calls: []native.Call{call}, Unreported: true})
+		}
+	}
 	summary := api.Summarize(run)
 	spending.RunStarted, spending.Title = summary.RunStarted, summary.Title
 	spending.Sessions, spending.Until = run.Sessions, run.Started.Add(run.Now)

@@ -67,6 +67,11 @@ func TestTokensThatWereOnlyPlayedBackAreNotSpent(t *testing.T) {
 	}
 }
 
+func TestUsageSaysThatItLeavesOutACaseThatReportedNothing(t *testing.T) {
+	total := newMachine(t).usageAfter(noon, map[int][]drivers.Body{1: {&journal.CaseStarted{}, &drivers.Ready{}}})
+	runtest.Equal(t, "the usage", total, state.Tally{Gaps: true})
+}
+
 func TestUsageCountsACopiedRunOnce(t *testing.T) {
 	m := newMachine(t)
 	dir := filepath.Join(m.RunsDir, "run")

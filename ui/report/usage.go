@@ -14,9 +14,12 @@ import (
 func Usage(by watch.Grouping, rows []watch.UsageRow, width int) []string {
 	table := [][]string{{strings.ToUpper(string(by)), "INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "TOKENS", "COST", ""}}
 	for _, row := range append(slices.Clip(rows), watch.UsageRow{Key: "total", Tally: sumOf(rows)}) {
-		u := row.Usage
+		u, count := row.Usage, text.Tokens
+		if !row.Known {
+			count = func(int64) string { return Unknown }
+		}
 		table = append(table, []string{
-			text.Line(row.Key), text.Tokens(u.Input), text.Tokens(u.Output), text.Tokens(u.CacheRead), text.Tokens(u.CacheCreation),
+			text.Line(row.Key), count(u.Input), count(u.Output), count(u.CacheRead), count(u.CacheCreation),
 			Tokens(row.Tally, Unknown), Cost(row.Tally, Unknown), brief(row.Title, 60),
 		})
 	}

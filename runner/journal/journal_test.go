@@ -220,6 +220,23 @@ func TestDamageCostsOnlyItsLine(t *testing.T) {
 	}
 }
 
+func TestARecordOwesNothingToItsNeighbours(t *testing.T) {
+	content := encoded(t, &drivers.Notice{Text: "of a kind that is yet to come"},
+		&drivers.Message{ID: "1", Thinking: true}, &drivers.Message{Text: "bare"},
+		&drivers.ToolCall{ID: "1", Input: drivers.JSON(`{"a":1}`)}, &drivers.ToolCall{Name: "bare"},
+		&drivers.ToolResult{ID: "1", Failed: true}, &drivers.ToolResult{Text: "bare"},
+		&drivers.Spend{Model: "m"}, &drivers.Spend{},
+		&drivers.Message{Text: strings.Repeat("x", blockSize-200)})
+	r := open(t, folderWith(t, strings.Replace(content, `"k":"notice"`, `"k":"future"`, 1))).Reader
+	skimsAsItReads(t, r)
+	// All are read before any is compared, by when the buffer has been filled anew.
+	for _, kept := range slices.Collect(r.From(0)) {
+		if !reflect.DeepEqual(kept, r.At(kept.Offset)) {
+			t.Errorf("the %s at %d has changed since it was read", kept.Body.Kind(), kept.Offset)
+		}
+	}
+}
+
 // A filling file is empty when it is first read, and whole from then on.
 type filling struct {
 	whole io.ReaderAt

@@ -264,3 +264,8 @@ func TestRulesHoldHoweverAnAgentSpellsItsJSON(t *testing.T) {
 		}
 	}
 }
+
+// To a shell, braces and quotes are not JSON, and a space is a different command.
+func TestAnExactCommandIsNotReadAsJSON(t *testing.T) {
+	expectCommands(t, []Rule{{Effect: Allow, Exact: `[ "a" ]`}}, "/ws", undecided, `["a"]`)
+}

@@ -167,12 +167,29 @@ func TestRepeatsAreOfTheSameFailingCall(t *testing.T) {
 		func(command string) *drivers.ToolCall {
 			return &drivers.ToolCall{Action: drivers.Action{Command: command}}
 		},
+		func(command string) *drivers.ToolCall { return &drivers.ToolCall{Name: command} },
 	} {
 		s := play(t)
 		try := func(command string, failed bool) int {
 			return s.then(describe(command), &drivers.ToolResult{Failed: failed}).c.Main().Repeats
 		}
 		equal(t, fmt.Sprint(try("ls", true), try("make", true), try("ls", false), try("make", true), try("make", false)), "1 1 1 2 0")
+	}
+}
+
+func TestOnlyOurOwnConversationStartsAfresh(t *testing.T) {
+	for _, test := range []struct {
+		started journal.RunStarted
+		want    bool
+	}{
+		{journal.RunStarted{Conversation: true}, true},
+		{journal.RunStarted{Conversation: true, Source: "codex"}, false},
+		{journal.RunStarted{}, false},
+	} {
+		run := New()
+		run.Apply(&journal.Record{Body: &test.started})
+		run.Apply(&journal.Record{Case: 1, Body: &journal.CaseAdded{ID: "a"}})
+		equal(t, run.Case(1).StartsAfresh(), test.want)
 	}
 }
 

@@ -77,6 +77,10 @@ func TestReader(t *testing.T) {
 				object{"type": "attachment", "attachment": object{"type": "queued_command", "prompt": "and this"}},
 				ct.User("[Request interrupted by user]"))
 		}, "(/model opus)|(! ls)|> real|> and this|(interrupted in its own termi)|turn-ended", spent{}},
+		"a row comes once, unless it has no time": {func(s *ct.Session) {
+			timed, untimed := s.Lines(ct.User("go")), `{"type":"system","subtype":"compact_boundary"}`+"\n"
+			s.Append(s.Path(main), timed+timed+untimed+untimed)
+		}, "> go|(the conversation was compact)|(the conversation was compact)", spent{}},
 		"unknown and damaged rows": {func(s *ct.Session) {
 			s.Append(s.Path(main), "[]\n{\"type\":\"assistant\",\"message\":7}\n{\"type\":\"user\"\n\x00\n")
 			s.Write(main, object{"type": "of-tomorrow"}, ct.User("go"))

@@ -83,14 +83,15 @@ func (d *deferral) take() drivers.Answer {
 }
 
 func (s *session) hooks() *hookTable {
+	shell := hookMatcher{Matcher: shellTools, Callbacks: []string{shellHook}}
 	if interaction.In(s.spec.Config) != deferResume {
-		return nil
+		return &hookTable{PreToolUse: []hookMatcher{shell}}
 	}
 	tools := translate.QuestionTool
 	if s.cli.mode == translate.ManualMode {
 		tools += "|" + askingTools
 	}
-	return &hookTable{PreToolUse: []hookMatcher{{Matcher: tools, Callbacks: []string{deferHook}}}}
+	return &hookTable{PreToolUse: []hookMatcher{shell, {Matcher: tools, Callbacks: []string{deferHook}}}}
 }
 
 func (s *session) onHook(id string, asked cliRequest, err error) {

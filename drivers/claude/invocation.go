@@ -48,6 +48,9 @@ type invocation struct {
 	result        *result // of the latest turn
 	apiError      string  // the category of the latest turn's API failure
 
+	// shellDirs holds, by agent, the folder of each shell that has left the workspace's top.
+	shellDirs map[string]string
+
 	response   response
 	openHook   *hook
 	cost       costRequest
@@ -136,7 +139,7 @@ func (s *session) requestLaunch() {
 // attach makes in the current invocation and opens its handshake.
 func (s *session) attach(in input) *invocation {
 	cli := &invocation{
-		input: in, mode: s.launchWith.Mode, awaited: map[string]func(reply){},
+		input: in, mode: s.launchWith.Mode, awaited: map[string]func(reply){}, shellDirs: map[string]string{},
 		pending: map[string]bool{}, queued: map[string]bool{}, replies: map[string]bool{},
 	}
 	s.cli, s.launching = cli, false

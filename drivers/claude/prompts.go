@@ -45,6 +45,8 @@ func (s *session) onRequest(l *line) {
 		s.fail(&drivers.Failure{Reason: "Claude Code sent a request with no id, which cannot be answered; check its version"})
 	case asked.Subtype == hookRequest && asked.Callback == deferHook:
 		s.onHook(id, asked, err)
+	case asked.Subtype == hookRequest && asked.Callback == shellHook:
+		s.onShellHook(id, asked)
 	case err != nil:
 		s.denyUnread(id, asked, err)
 	case s.prompts[id] != nil:
@@ -72,6 +74,9 @@ func (s *session) askPermission(id string, asked cliRequest) {
 	case s.deferral.settles(request):
 		decide(s.deferral.take())
 	default:
+		if action := &request.Call.Action; action.Command != "" {
+			action.Dir = s.cli.shellDirs[asked.AgentID]
+		}
 		s.open(agent, request.Prompt(id), decide)
 	}
 }

@@ -13,7 +13,7 @@ import (
 )
 
 func TestReportsFitTheirWidth(t *testing.T) {
-	const session, folder = "019b6a3c-1f2e-7c1a-9d52-7b0c6a1f2e84", "/home/ada/work/clients/shop"
+	const session, folder = "019b6a3c-1f2e-7c1a-9d52-7b0c6a1f2e84", "/home/you/work/clients/shop"
 	title := "Make the retry test pass, and note it in the changelog"
 	runs := []*api.Summary{
 		{RunStarted: journal.RunStarted{ID: "20261225-101500-k3f5", Folder: folder, File: folder + "/nightly.yaml", Started: time.Now()}, Title: "nightly.yaml"},

@@ -356,7 +356,7 @@ func TestTextStaysTextInTheListsOfAllRuns(t *testing.T) {
 
 func TestWhatStillRunsFitsATerminal(t *testing.T) {
 	run := &api.Summary{
-		RunStarted: journal.RunStarted{ID: "20261225-101500-k3f5", Folder: "/home/ada/work/clients/shop", Conversation: true},
+		RunStarted: journal.RunStarted{ID: "20261225-101500-k3f5", Folder: "/home/you/work/clients/shop", Conversation: true},
 		Title:      strings.Repeat("Make the retry test pass. ", 5), Counts: map[journal.Status]int{journal.Waiting: 1},
 	}
 	lines := Running([]*api.Summary{run})

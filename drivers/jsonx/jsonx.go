@@ -12,14 +12,14 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// An emoji that an agent cut in half must not cost the whole event.
-var (
-	lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	strict  = json.JoinOptions(jsontext.AllowInvalidUTF8(true))
-)
+// Lenient takes bad UTF-8 and repeated names: an emoji that an agent cut in half
+// must not cost the whole event.
+var Lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
+var strict = jsontext.AllowInvalidUTF8(true)
 
 // Decode reads an event. Names are case-sensitive and unknown ones ignored.
-func Decode(data []byte, v any) error { return json.Unmarshal(data, v, lenient) }
+func Decode(data []byte, v any) error { return json.Unmarshal(data, v, Lenient) }
 
 // DecodeStrict also refuses duplicate names. Requests for permission need it:
 // the operator must see the same value that the agent will use.
@@ -28,7 +28,7 @@ func DecodeStrict(data []byte, v any) error { return json.Unmarshal(data, v, str
 // Encode writes one of our own types, on one line. Those always encode, so a
 // failure is a bug and panics.
 func Encode(v any) jsontext.Value {
-	data, err := json.Marshal(v, lenient, json.Deterministic(true))
+	data, err := json.Marshal(v, Lenient, json.Deterministic(true))
 	if err != nil {
 		panic(err)
 	}

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 // maxDocument is the size of the largest reply or streamed event that is read,
@@ -53,7 +55,7 @@ func readDocuments(header http.Header, body io.Reader, handle func(document []by
 	}
 
 	limited := &io.LimitedReader{R: content, N: maxDocument}
-	document, err := jsontext.NewDecoder(limited, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)).ReadValue()
+	document, err := jsontext.NewDecoder(limited, jsonx.Lenient).ReadValue()
 	switch {
 	case err == nil:
 		handle(document)

@@ -6,10 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 	"github.com/fanloft/fanloft/runner/state"
 )
 
@@ -113,7 +111,7 @@ func (c Check) metric(metrics drivers.JSON) Result {
 // member finds name in an object, as a key or else as a path of keys with dots.
 func member(object drivers.JSON, name string) drivers.JSON {
 	var members map[string]drivers.JSON
-	if json.Unmarshal(object, &members, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) != nil {
+	if jsonx.Decode(object, &members) != nil {
 		return nil
 	}
 	if value, ok := members[name]; ok {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/fanloft/fanloft/drivers/jsonx"
 	"github.com/fanloft/fanloft/runner/internal/jsonwalk"
 	"github.com/fanloft/fanloft/runner/rules"
 	"github.com/fanloft/fanloft/runner/state"
@@ -126,7 +127,7 @@ func argumentsOf(call state.Call) string {
 		if token.Kind() == '"' {
 			lines = append(lines, token.String())
 		}
-	}, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	}, jsonx.Lenient)
 	var text strings.Builder
 	for _, line := range lines {
 		if line != "" {

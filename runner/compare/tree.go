@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/rules"
 	"github.com/fanloft/fanloft/runner/state"
@@ -105,7 +106,7 @@ func (t *tree) inputOf(read state.Call) (tool, gist, whole string) {
 	tool, gist = string(action.Kind), join(" ", append([]string{rules.Unwrap(action.Command), action.Text}, slices.Compact(action.Touched())...)...)
 	if action.Kind == drivers.Other || gist == "" {
 		// Input that is not valid stays as it is.
-		_ = read.Input.Format(jsontext.ReorderRawObjects(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+		_ = read.Input.Format(jsontext.ReorderRawObjects(true), jsonx.Lenient)
 		tool, gist = "tool "+read.Name, cmp.Or(string(read.Input), gist)
 	}
 	parts := []string{gist}

@@ -237,7 +237,7 @@ func (c *fastCodec) last(name string, value *drivers.JSON) {
 		c.line = append(c.line, *value...)
 	default:
 		var err error
-		c.line, err = jsontext.AppendFormat(c.line, *value, options)
+		c.line, err = jsontext.AppendFormat(c.line, *value, jsonx.Lenient)
 		c.need(err == nil)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 )
 
 var usualBodies = []drivers.Body{
@@ -67,7 +68,7 @@ func TestFastWritesWhatTheLibraryWould(t *testing.T) {
 		rapid.Check(t, func(t *rapid.T) {
 			body := emptyLike(like)
 			scatter(t, reflect.ValueOf(body).Elem())
-			want, err := json.Marshal(body, options)
+			want, err := json.Marshal(body, jsonx.Lenient)
 			if got, ok := appendFast(nil, body, nil); ok && (err != nil || string(got) != string(want)) {
 				t.Fatalf("wrote %s, and the library %s (%v)", got, want, err)
 			}
@@ -90,7 +91,7 @@ func FuzzFast(f *testing.F) {
 func readsAsTheLibrary(t rapid.TB, data []byte) {
 	for _, like := range usualBodies {
 		got, want := emptyLike(like), emptyLike(like)
-		if err := json.Unmarshal(data, want, options); parsesFast(data, got) && (err != nil || !reflect.DeepEqual(got, want)) {
+		if err := json.Unmarshal(data, want, jsonx.Lenient); parsesFast(data, got) && (err != nil || !reflect.DeepEqual(got, want)) {
 			t.Fatalf("read %q as %+v, and the library as %+v (%v)", data, got, want, err)
 		}
 	}
@@ -117,7 +118,7 @@ func TestQuotedTextIsReadAndFoundAsAnyOther(t *testing.T) {
 	texts := []string{`""`, `"plain"`, `"a\"b\\"`, `"\u00e9\n設"`, `"a\/b"`, `"half \ud83d"`, "\"bad \xff\"", `"` + strings.Repeat("x", largeText) + `"`}
 	for _, quoted := range texts {
 		var want string
-		if err := json.Unmarshal([]byte(quoted), &want, options); err != nil {
+		if err := json.Unmarshal([]byte(quoted), &want, jsonx.Lenient); err != nil {
 			t.Fatal(err)
 		}
 		w := Create(t.TempDir())

@@ -5,8 +5,6 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/fanloft/fanloft/drivers"
 	"github.com/fanloft/fanloft/drivers/jsonx"
 )
@@ -56,7 +54,7 @@ func (p *parser) read(line []byte) bool {
 		return true
 	}
 	reflect.ValueOf(r.Body).Elem().SetZero()
-	return json.Unmarshal(body, r.Body, options) == nil
+	return jsonx.Decode(body, r.Body) == nil
 }
 
 // emptyBody returns nil for a kind that is not known.

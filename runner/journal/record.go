@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fanloft/fanloft/drivers"
@@ -74,8 +73,6 @@ func typesByKind(bodies ...drivers.Body) map[string]reflect.Type {
 	}
 	return types
 }
-
-var options = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
 // appendEnvelope writes all that comes before the body. It does so by hand, and
 // always in the same order, so that a line can be taken apart without a JSON decoder.

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 	"github.com/fanloft/fanloft/runner/internal/jsonwalk"
 )
 
@@ -109,6 +110,6 @@ func promptTexts(prompt *drivers.Prompt) []string {
 
 // stringsIn lists the values in a JSON document, as far as it is valid.
 func stringsIn(value drivers.JSON) (texts []string) {
-	_ = jsonwalk.Values(value, func(token jsontext.Token) { texts = append(texts, token.String()) }, options)
+	_ = jsonwalk.Values(value, func(token jsontext.Token) { texts = append(texts, token.String()) }, jsonx.Lenient)
 	return texts
 }

@@ -92,7 +92,7 @@ func encodeIfLarge(body drivers.Body) []byte {
 	if size < largeText {
 		return nil
 	}
-	encoded, err := json.Marshal(body, options)
+	encoded, err := json.Marshal(body, jsonx.Lenient)
 	if err != nil {
 		return nil
 	}
@@ -120,7 +120,7 @@ func appendBody(line []byte, r *Record) ([]byte, bool) {
 		return longer, true
 	}
 	r.Unquote()
-	encoded, err := json.Marshal(r.Body, options)
+	encoded, err := json.Marshal(r.Body, jsonx.Lenient)
 	if err != nil {
 		encoded, err = json.Marshal(r.Body, repairing)
 	}
@@ -130,7 +130,7 @@ func appendBody(line []byte, r *Record) ([]byte, bool) {
 // repairing keeps a record, which may be a prompt, that has one value which
 // JSON cannot hold. What is not JSON is kept as text, and NaN becomes a cost
 // that the state also takes for unknown.
-var repairing = json.JoinOptions(options, json.WithMarshalers(json.JoinMarshalers(
+var repairing = json.JoinOptions(jsonx.Lenient, json.WithMarshalers(json.JoinMarshalers(
 	json.MarshalToFunc(func(e *jsontext.Encoder, value drivers.JSON) error {
 		if e.WriteValue(value) == nil {
 			return nil

@@ -12,10 +12,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 	"github.com/fanloft/fanloft/drivers/subprocess"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/workspace"
@@ -27,10 +25,7 @@ const LogName = "events.jsonl"
 // longestRun bounds the times that are believed, since an agent sets its own.
 const longestRun = 30 * 24 * time.Hour
 
-var (
-	lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	bom     = []byte("\uFEFF")
-)
+var bom = []byte("\uFEFF")
 
 // IsFolder reports whether dir is one that lux wrote.
 func IsFolder(dir string) bool {
@@ -101,7 +96,7 @@ func (l *importer) take(line []byte) {
 		Type string  `json:"type"`
 		TS   float64 `json:"ts"`
 	}
-	err := json.Unmarshal(line, &head, lenient)
+	err := jsonx.Decode(line, &head)
 	at := time.UnixMilli(int64(min(max(head.TS, 0), 1e13)))
 	if l.agent == nil {
 		l.begin(at)
@@ -126,7 +121,7 @@ func (l *importer) take(line []byte) {
 // some of them last, so a run that was cut short lacks them.
 func (l *importer) read(name string, into any) {
 	data, err := os.ReadFile(filepath.Join(l.dir, name))
-	if err == nil && json.Unmarshal(bytes.TrimPrefix(data, bom), into, lenient) != nil {
+	if err == nil && jsonx.Decode(bytes.TrimPrefix(data, bom), into) != nil {
 		l.damaged = append(l.damaged, name)
 	}
 }
@@ -202,7 +197,7 @@ type response struct {
 
 func (l *importer) settle(line []byte) {
 	var answer response
-	if json.Unmarshal(line, &answer, lenient) != nil {
+	if jsonx.Decode(line, &answer) != nil {
 		l.record(drivers.Main, &journal.Damaged{})
 	} else if waiting := l.open[answer.ID]; len(waiting) > 0 {
 		l.open[answer.ID] = waiting[1:]
@@ -214,7 +209,7 @@ func (r response) answerTo(prompt *drivers.Prompt) drivers.Answer {
 	switch {
 	case prompt.EndOfTurn:
 		var turn response
-		if json.Unmarshal(r.Payload, &turn, lenient) != nil || turn.Text == "" { // only a reply has a text
+		if jsonx.Decode(r.Payload, &turn) != nil || turn.Text == "" { // only a reply has a text
 			return drivers.Answer{Outcome: drivers.Denied}
 		}
 		return drivers.Answer{Outcome: drivers.Answered, Replies: [][]string{{turn.Text}}}

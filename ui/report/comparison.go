@@ -8,9 +8,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/ui/internal/text"
 )
@@ -85,7 +84,7 @@ func (s *agentTotals) add(c *state.Case, now time.Duration) {
 	s.worked += c.Worked(now)
 
 	var metrics map[string]drivers.JSON
-	_ = json.Unmarshal(c.Metrics, &metrics, lenient) // what is no object has no columns
+	_ = jsonx.Decode(c.Metrics, &metrics) // what is no object has no columns
 	for name, value := range metrics {
 		if n, err := strconv.ParseFloat(string(value), 64); err == nil {
 			s.metrics[name] = append(s.metrics[name], n)

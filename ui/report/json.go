@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 	"github.com/fanloft/fanloft/runner/journal"
 	"github.com/fanloft/fanloft/runner/state"
 	"github.com/fanloft/fanloft/runner/workspace"
@@ -110,8 +111,6 @@ var agentStatuses = map[journal.Status]string{
 	journal.Failed: "failed", journal.Stopped: "cancelled", journal.Interrupted: "interrupted",
 }
 
-var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-
 // JSON writes the document of the run that is stored in dir.
 func JSON(w io.Writer, run *state.Run, dir string) error {
 	complete := (run.Ended || run.Conversation) && run.Events > 0
@@ -132,7 +131,7 @@ func JSON(w io.Writer, run *state.Run, dir string) error {
 }
 
 func writeJSON(w io.Writer, document any) error {
-	data, err := json.Marshal(document, lenient, jsontext.WithIndent("  "))
+	data, err := json.Marshal(document, jsonx.Lenient, jsontext.WithIndent("  "))
 	if err != nil {
 		return err
 	}
@@ -219,7 +218,7 @@ func metricsOf(c *state.Case) drivers.JSON {
 	if c.Metrics.Kind() != '{' {
 		return drivers.JSON("{}")
 	}
-	for decoder := jsontext.NewDecoder(bytes.NewReader(c.Metrics), lenient); ; {
+	for decoder := jsontext.NewDecoder(bytes.NewReader(c.Metrics), jsonx.Lenient); ; {
 		if _, err := decoder.ReadToken(); err != nil || decoder.StackDepth() > maxMetricsDepth {
 			return fmt.Appendf(nil, `{"error":"the metrics are not JSON of at most %d levels"}`, maxMetricsDepth)
 		} else if decoder.StackDepth() == 0 {

@@ -19,6 +19,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 	"github.com/fanloft/fanloft/runner/api"
 	"github.com/fanloft/fanloft/runner/compare"
 	"github.com/fanloft/fanloft/runner/journal"
@@ -92,7 +93,7 @@ var awkwardText = rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{
 func storeAwkwardRun(t *rapid.T, dir string) {
 	s := func() string { return awkwardText.Draw(t, "text") }
 	object := func() drivers.JSON {
-		data, _ := json.Marshal(map[string]any{s(): 1, "text": s()}, lenient)
+		data, _ := json.Marshal(map[string]any{s(): 1, "text": s()}, jsonx.Lenient)
 		return data
 	}
 	call := &drivers.ToolCall{ID: "c", Name: s(), Action: drivers.Action{Command: s(), Changes: []drivers.Change{{Path: s(), Old: s(), New: s()}}}}
@@ -250,7 +251,7 @@ func TestMetricsCannotSpoilTheDocument(t *testing.T) {
 			} `json:"cases"`
 		}
 		err := JSON(&out, runOf(caseFor("a", &drivers.Totals{Metrics: drivers.JSON(metrics)}, done)), "")
-		if err != nil || json.Unmarshal(out.Bytes(), &document, lenient) != nil || out.Len() > 4<<10 {
+		if err != nil || json.Unmarshal(out.Bytes(), &document, jsonx.Lenient) != nil || out.Len() > 4<<10 {
 			t.Errorf("with metrics of %.40s: %v, and %.2000s", metrics, err, &out)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/fanloft/fanloft/drivers/jsonx"
 	"github.com/fanloft/fanloft/runner/api"
 )
 
@@ -79,11 +80,9 @@ type Update struct {
 	End *api.Ending `json:"end,omitempty"`
 }
 
-var options = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-
 // Write sends one line.
 func Write(w io.Writer, message any) error {
-	line, err := json.Marshal(message, options)
+	line, err := json.Marshal(message, jsonx.Lenient)
 	if err == nil {
 		_, err = w.Write(append(line, '\n'))
 	}
@@ -105,12 +104,12 @@ func (r Reader) Read(message any) error {
 	if !r.lines.Scan() {
 		return cmp.Or(r.lines.Err(), io.EOF)
 	}
-	return json.Unmarshal(r.lines.Bytes(), message, options)
+	return jsonx.Decode(r.lines.Bytes(), message)
 }
 
 // RequestFor wraps a command.
 func RequestFor(command api.Command) (Request, error) {
-	args, err := json.Marshal(command, options)
+	args, err := json.Marshal(command, jsonx.Lenient)
 	if len(args) > RequestLimit-1<<10 {
 		err = fmt.Errorf("that is more than the %d MiB that a run takes at once", RequestLimit>>20)
 	}
@@ -122,7 +121,7 @@ func CommandOf(request Request) (api.Command, error) {
 	for _, command := range api.Commands {
 		if kind := reflect.TypeOf(command); kind.Name() == request.Command {
 			value := reflect.New(kind)
-			err := json.Unmarshal(request.Args, value.Interface(), options)
+			err := jsonx.Decode(request.Args, value.Interface())
 			return value.Elem().Interface().(api.Command), err
 		}
 	}

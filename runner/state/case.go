@@ -184,6 +184,12 @@ func (c *Case) AddJudgeSpend(spend *drivers.Spend) { c.Judge = c.Judge.Plus(tall
 // Tally is what the case has spent, also where no agent can be named for it.
 func (c *Case) Tally() Tally { return c.accounts.total() }
 
+// Unreported reports whether its agent started, and has said nothing of its spending.
+func (c *Case) Unreported() bool {
+	tally := c.Tally()
+	return c.Ready && !tally.Known && !tally.Priced
+}
+
 // A Clock adds up the spans for which it has run.
 type Clock struct {
 	// First is when it was first started, and Last when it last started or stopped.

@@ -216,7 +216,7 @@ func (r *Run) Tally() Tally {
 	total := r.replaced
 	for _, c := range r.Cases {
 		tally := c.Tally()
-		tally.Gaps = tally.Gaps || !tally.Known && !tally.Priced && c.Ready
+		tally.Gaps = tally.Gaps || c.Unreported()
 		total = total.Plus(tally)
 	}
 	return total

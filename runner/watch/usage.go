@@ -253,7 +253,7 @@ func readSpending(dir string, file *journal.File) *runSpending {
 		spending.Accounts = append(spending.Accounts, attempt.account)
 	}
 	for _, c := range run.Cases {
-		if tally := c.Tally(); c.Ready && !tally.Known && !tally.Priced && !c.Simulated() {
+		if c.Unreported() && !c.Simulated() {
 			call := native.Call{At: run.Started.Add(c.Clock.Last).UnixMilli(), Model: c.Main().Model}
 			spending.Accounts = append(spending.Accounts, account{Calls: []native.Call{call}, Unreported: true})
 		}

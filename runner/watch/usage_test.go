@@ -20,10 +20,7 @@ import (
 
 func TestUsageCountsAnswerersAndJudges(t *testing.T) {
 	m := newMachine(t)
-	dir := filepath.Join(m.RunsDir, "run")
-	if err := os.Mkdir(dir, 0o700); err != nil {
-		t.Fatal(err)
-	}
+	dir := m.runDir()
 	spend := func(model string, tokens int64) *drivers.Spend {
 		return &drivers.Spend{Model: model, Usage: drivers.Usage{Input: tokens}}
 	}
@@ -47,10 +44,7 @@ func TestUsageCountsAnswerersAndJudges(t *testing.T) {
 
 func TestTokensThatWereOnlyPlayedBackAreNotSpent(t *testing.T) {
 	m := newMachine(t)
-	dir := filepath.Join(m.RunsDir, "run")
-	if err := os.Mkdir(dir, 0o700); err != nil {
-		t.Fatal(err)
-	}
+	dir := m.runDir()
 	run := runtest.Record(dir)
 	for i, driver := range []string{journal.ReplayDriver, "codex", journal.DemoDriver} {
 		run.Add(i+1, main, &journal.CaseAdded{ID: driver, Driver: driver}, &journal.CaseStarted{}, &drivers.Spend{Usage: drivers.Usage{Input: 1 << i}})
@@ -74,10 +68,7 @@ func TestUsageSaysThatItLeavesOutACaseThatReportedNothing(t *testing.T) {
 
 func TestUsageCountsACopiedRunOnce(t *testing.T) {
 	m := newMachine(t)
-	dir := filepath.Join(m.RunsDir, "run")
-	if err := os.Mkdir(dir, 0o700); err != nil {
-		t.Fatal(err)
-	}
+	dir := m.runDir()
 	run := runtest.Record(dir)
 	run.Begin(1, "a")
 	for _, backup := range []string{"a-backup", "z-backup"} {
@@ -102,10 +93,7 @@ func TestUsageCountsACopiedRunOnce(t *testing.T) {
 
 // usageAfter returns the usage of a run whose one case has records at these seconds.
 func (m *machine) usageAfter(start time.Time, records map[int][]drivers.Body) (total state.Tally) {
-	dir := filepath.Join(m.RunsDir, "run")
-	if err := os.Mkdir(dir, 0o700); err != nil {
-		m.t.Fatal(err)
-	}
+	dir := m.runDir()
 	run := journal.Create(dir)
 	run.Append(&journal.Record{Body: &journal.RunStarted{ID: "run", Started: start}})
 	run.Append(&journal.Record{Case: 1, Body: &journal.CaseAdded{ID: "c"}})

@@ -55,6 +55,15 @@ func newMachine(t *testing.T) *machine {
 
 func (m *machine) session(id string) *ct.Session { return ct.New(m.t, m.home, id) }
 
+// runDir makes the folder of a stored run.
+func (m *machine) runDir() string {
+	dir := filepath.Join(m.RunsDir, "run")
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		m.t.Fatal(err)
+	}
+	return dir
+}
+
 func (m *machine) openScreen() {
 	m.watcher = Start(m.Config)
 	m.screen = client.New(m.watcher)
@@ -324,10 +333,7 @@ func TestWhatIsNotShown(t *testing.T) {
 	m.session("summary").Write(main, ct.Object{"type": "summary", "summary": "of another"})
 	m.Settings.Watch.Ignore = []string{"/work/private", "/work/show"}
 
-	dir := filepath.Join(m.RunsDir, "run")
-	if err := os.Mkdir(dir, 0o700); err != nil {
-		t.Fatal(err)
-	}
+	dir := m.runDir()
 	run := journal.Create(dir)
 	run.Append(&journal.Record{Body: &journal.RunStarted{ID: "run", Started: time.Now()}})
 	for _, body := range []drivers.Body{

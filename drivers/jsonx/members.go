@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -60,10 +59,11 @@ func String(value jsontext.Value) string {
 		return ""
 	}
 	rest := value[1 : len(value)-1]
-	if isShortAndPlain(rest) {
-		return string(rest)
-	} else if !utf8.Valid(rest) {
+	if !utf8.Valid(rest) {
 		return Text(value)
+	}
+	if bytes.IndexByte(rest, '\\') < 0 {
+		return string(rest)
 	}
 	var text strings.Builder
 	text.Grow(len(rest))
@@ -81,11 +81,6 @@ func String(value jsontext.Value) string {
 		text.WriteByte(c)
 		rest = rest[at+2:]
 	}
-}
-
-// isShortAndPlain picks out ids and names, for which one pass is quicker than a check and a search.
-func isShortAndPlain(text []byte) bool {
-	return len(text) <= 16 && !slices.ContainsFunc(text, func(c byte) bool { return c == '\\' || c >= utf8.RuneSelf })
 }
 
 // CutString returns the content of the string that data starts with, and what follows it.

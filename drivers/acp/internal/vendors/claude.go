@@ -199,7 +199,7 @@ func (c *claude) TurnEnded(result core.PromptResult) {
 	if result.Usage != nil {
 		c.Spend(drivers.Main, &drivers.Spend{Usage: result.Usage.Neutral(), Model: c.Model})
 	}
-	for _, model := range core.DecodeOrZero[[]claudeModelUsage](jsonx.Member(jsonx.Member(result.Meta, "quota"), "model_usage")) {
+	for _, model := range core.DecodeOrZero[[]claudeModelUsage](jsonx.Member(result.Meta, "quota", "model_usage")) {
 		t := model.Tokens
 		c.total = c.total.Plus(drivers.Usage{Input: t.Input, Output: t.Output, CacheRead: t.CacheRead, CacheCreation: t.CacheWrite})
 	}

@@ -142,7 +142,7 @@ func (s *subject) runsPattern(pattern string) bool {
 }
 
 func (s *subject) runsCommand(p commandPattern) bool {
-	for run, words := range s.command().runs {
+	for run, words := range s.command().guardedRuns {
 		p.matchOperand = func(pattern, text string) bool { return s.matchOperand(run, pattern, text) }
 		if p.matches(words) {
 			return true

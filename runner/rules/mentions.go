@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fanloft/fanloft/drivers"
+	"github.com/fanloft/fanloft/drivers/jsonx"
 	"github.com/fanloft/fanloft/runner/internal/jsonwalk"
 )
 
@@ -80,11 +81,16 @@ func (s *subject) mentions() *mentions {
 		m.places = append(m.places, f.places()...)
 		m.partial = m.partial || len(f.real) == 0
 	}
-	if s.call.Action.Kind == drivers.Other && len(s.call.Input) > 0 {
+	switch s.call.Action.Kind {
+	case drivers.Other:
 		m.addStrings(s.workspace(), s.call.Input)
-	}
-	if s.call.Action.Kind == drivers.Fetch {
+	case drivers.Search:
+		for _, f := range files {
+			m.addFilters(s.workspace().enter(f.written), s.call)
+		}
+	case drivers.Fetch:
 		m.addFileURL(s.workspace(), s.call.Action.Text)
+	default:
 	}
 	if !s.hasCommand() {
 		return m
@@ -117,9 +123,27 @@ func (m *mentions) addStrings(dir folder, input drivers.JSON) {
 		if text := token.String(); token.Kind() == '"' && (!isName || strings.ContainsAny(text, "./")) {
 			m.add(dir, homeVariable.ReplaceAllString(text, "~/"))
 			m.addFileURL(dir, text)
+			// Some tools pass the arguments of another on as a string.
+			if inner := drivers.JSON(text); (inner.Kind() == '{' || inner.Kind() == '[') && jsonx.Valid(inner) {
+				m.addStrings(dir, inner)
+			}
 		}
 	})
 	m.partial = m.partial || err != nil
+}
+
+// addFilters adds the globs that narrow a search to some of a folder's files. Tools
+// name that member differently, so it is any but the pattern that looks like one.
+func (m *mentions) addFilters(dir folder, search drivers.ToolCall) {
+	_ = jsonwalk.Values(search.Input, func(token jsontext.Token) { // The folder is judged either way.
+		text := token.String()
+		isFolder := slices.Contains(search.Action.Paths, text)
+		if text != search.Action.Text && !isFolder && strings.ContainsAny(text, "./*") && !strings.HasPrefix(text, "!") {
+			for _, glob := range alternatives(text) {
+				m.add(dir, glob)
+			}
+		}
+	})
 }
 
 // addFileURL adds the file that text is the address of, if any. Some tools take all that follows file:// for a path.

@@ -31,3 +31,13 @@ func TestADeniedOperandIsFoundHoweverThePatternNamesIt(t *testing.T) {
 		expectCommands(t, rules, "/home/me/shop", Allow, commands.allowed...)
 	}
 }
+
+func TestAFileOnACommandsInputCountsAsItsArgument(t *testing.T) {
+	t.Setenv("HOME", "/home/me")
+	rules := parseAll(t, `allow tool=run`, `deny command="cat ~/.ssh/*"`, `deny command="python deploy.py"`, `deny command='^psql prod drop'`)
+	expectCommands(t, rules, "/home/me/shop", Deny,
+		"cat < ~/.ssh/id", "<../.ssh/id cat -n", "cat 0<>/home/me/.ssh/id", "sudo cat <~/.ssh/id | wc", "(ls; cat) < ~/.ssh/id",
+		"ls && sh -c cat < ~/.ssh/id", "cd ~/.ssh && cat < id", "python < deploy.py", "psql prod < drop.sql")
+	expectCommands(t, rules, "/home/me/shop", Allow,
+		"cat notes && wc < ~/.ssh/id", "(cat < notes) < ~/.ssh/id", "cat notes > ~/.ssh/id", "cat <<< ~/.ssh/id", "python check.py < deploy.py")
+}

@@ -29,6 +29,8 @@ type script struct {
 	parts []part
 	// runs holds the words of all that may run, also behind a wrapper or in a nested shell.
 	runs [][]word
+	// inputs holds, by the index of a run, the file that a redirection gives it to read.
+	inputs map[int]word
 	// operands are the words that may name files.
 	operands []word
 	// redirects is set when it reads or writes a file with < or >.
@@ -119,7 +121,7 @@ func readWords(nodes []*syntax.Word) []word {
 
 func readScript(command string) *script {
 	text, tree, unseen := unwrap(command)
-	s := &script{text: text, tree: tree}
+	s := &script{text: text, tree: tree, inputs: map[int]word{}}
 	s.read(text, tree, unseen, 0)
 	if len(s.parts) == 0 {
 		s.addObstacle("runs no program")
@@ -140,7 +142,11 @@ func (s *script) read(text string, tree *syntax.File, unseen string, depth int) 
 		s.guess(text[:min(len(text), maxCommandBytes)])
 		return
 	}
-	syntax.Walk(tree, func(node syntax.Node) bool {
+	s.walk(tree, depth)
+}
+
+func (s *script) walk(root syntax.Node, depth int) {
+	syntax.Walk(root, func(node syntax.Node) bool {
 		if len(s.operands) > maxWords || len(s.runs) > maxWords {
 			s.notUnderstood(fmt.Sprintf("has more than %d words", maxWords))
 			return false
@@ -168,9 +174,8 @@ func (s *script) guess(text string) {
 func (s *script) visit(node syntax.Node, depth int) bool {
 	switch node := node.(type) {
 	case *syntax.Stmt:
-		for _, redirect := range node.Redirs {
-			s.redirect(redirect, node.Cmd)
-		}
+		s.statement(node, depth)
+		return false
 	case *syntax.CallExpr:
 		s.call(node, depth)
 	case *syntax.Assign:
@@ -207,6 +212,39 @@ func (s *script) visit(node syntax.Node, depth int) bool {
 		s.addObstacle("has a loop, a condition or another shell keyword")
 	}
 	return true
+}
+
+func (s *script) statement(node *syntax.Stmt, depth int) {
+	var input *syntax.Word
+	for _, redirect := range node.Redirs {
+		s.redirect(redirect, node.Cmd)
+		if s.walk(redirect, depth); redirect.Op == syntax.RdrIn || redirect.Op == syntax.RdrInOut {
+			input = redirect.Word
+		}
+	}
+	firstRun := len(s.runs)
+	if node.Cmd != nil {
+		s.walk(node.Cmd, depth)
+	}
+	if input == nil {
+		return
+	}
+	for file, run := readWord(input), firstRun; run < len(s.runs); run++ {
+		if _, hasOwn := s.inputs[run]; !hasOwn {
+			s.inputs[run] = file
+		}
+	}
+}
+
+// guardedRuns yields each run with its index, and again with its input as an
+// argument: `cat < key` shows as much as `cat key`.
+func (s *script) guardedRuns(yield func(int, []word) bool) {
+	for run, words := range s.runs {
+		input, hasInput := s.inputs[run]
+		if !yield(run, words) || hasInput && !yield(run, append(slices.Clip(words), input)) {
+			return
+		}
+	}
 }
 
 const computedValue = "has a value that is only known when it runs"

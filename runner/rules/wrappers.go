@@ -169,7 +169,7 @@ func (s *script) spellings() []string {
 			texts = append(texts, p.env+p.text)
 		}
 	}
-	for _, words := range s.runs {
+	for _, words := range s.guardedRuns {
 		text, name := joinWords(words), programName(words[0])
 		texts = append(texts, text)
 		if name != words[0].text {

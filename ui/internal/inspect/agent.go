@@ -86,7 +86,7 @@ func taskAndReport(vc *view.Context, c *state.Case, a *state.Agent) (task, outco
 // factsOf lists names and raw values. Those that are empty do not show.
 func factsOf(vc *view.Context, c *state.Case, a *state.Agent) [][2]string {
 	spent := func(t state.Tally) string {
-		if !t.Known && !t.Priced {
+		if t = t.Shown(); !t.Known && !t.Priced {
 			return ""
 		}
 		u, unknown := t.Usage, vc.Theme.Glyphs.Unknown

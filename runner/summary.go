@@ -29,6 +29,9 @@ func (r *Runner) Summary() *api.Summary {
 // Journal implements [api.Run]. It can be read until Close, also if the disk has failed.
 func (r *Runner) Journal(context.Context) (journal.Reader, error) { return r.journal.Reader, nil }
 
+// Unsaved returns what is left of the records that the disk has failed, also after Close.
+func (r *Runner) Unsaved() journal.Tail { return r.journal.Unsaved() }
+
 // Watch implements [api.Source], for any number of watchers.
 func (r *Runner) Watch(ctx context.Context, report func(api.Run)) {
 	for {

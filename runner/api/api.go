@@ -45,6 +45,8 @@ type Ending struct {
 	Report string `json:"report,omitempty"`
 	// Document is the same as JSON, for a run whose journal lacks its end.
 	Document string `json:"document,omitempty"`
+	// Unsaved is that end, for a screen that has not read it yet.
+	Unsaved journal.Tail `json:"unsaved,omitzero"`
 	// Failure says what went wrong besides the cases, such as a report that could not be written.
 	Failure string `json:"failure,omitempty"`
 }

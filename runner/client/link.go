@@ -186,12 +186,12 @@ func (l *Link) Journal(ctx context.Context) (journal.Reader, error) {
 	return file.ContinuedBy(unsaved{l}), nil
 }
 
-// unsaved reads from the engine what it could not write to disk.
+// unsaved reads what the engine could not write to disk: from the engine, or from its ending.
 type unsaved struct{ *Link }
 
 func (u unsaved) ReadAt(buffer []byte, offset int64) (n int, err error) {
 	const patience = 2 * time.Second
-	c := u.connected()
+	c := u.conn.Load()
 	if c == nil || u.Summary().RecordingErr == "" {
 		return 0, io.EOF
 	}
@@ -199,7 +199,12 @@ func (u unsaved) ReadAt(buffer []byte, offset int64) (n int, err error) {
 	defer cancel()
 	for n < len(buffer) {
 		reply, err := c.ask(ctx, wire.Request{Read: &wire.Read{Offset: offset + int64(n), Size: len(buffer) - n}})
-		if n += copy(buffer[n:], reply.Data); err != nil || len(reply.Data) == 0 {
+		if err != nil {
+			if ending := c.awaitEnding(ctx); ending != nil {
+				return ending.Unsaved.ReadAt(buffer, offset)
+			}
+		}
+		if n += copy(buffer[n:], reply.Data); len(reply.Data) == 0 {
 			return n, io.EOF
 		}
 	}

@@ -295,8 +295,15 @@ func TestAfterAFailedWriteTheNewestStaysReadable(t *testing.T) {
 	if len(w.journal.tail) > unsavedLimit || !reflect.DeepEqual(w.At(last.Offset), last) {
 		t.Errorf("%d bytes are held, or the last record is not among them", len(w.journal.tail))
 	}
-	if got := outline(open(t, dir).Reader); got != "saved" {
+	file := open(t, dir).Reader
+	if got := outline(file); got != "saved" {
 		t.Errorf("the file holds %q", got)
+	}
+	w.Append(&last)
+	for _, r := range []Reader{w.Reader, file.ContinuedBy(w.Unsaved())} {
+		if got := outline(r); !strings.HasPrefix(got, "saved damaged") || !strings.HasSuffix(got, "damaged unsaved") {
+			t.Errorf("reading across what was dropped gave %.50q", got)
+		}
 	}
 }
 

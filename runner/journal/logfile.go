@@ -1,8 +1,8 @@
 package journal
 
 import (
-	"io"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -97,24 +97,25 @@ func (f *logFile) drop(n int) {
 
 func (f *logFile) ReadAt(buffer []byte, offset int64) (int, error) {
 	f.mu.Lock()
-	n, inTail := 0, offset-f.tailAt
-	if inTail >= 0 && inTail < int64(len(f.tail)) {
-		n = copy(buffer, f.tail[inTail:])
-	}
 	saved := f.saved
+	if offset >= saved {
+		defer f.mu.Unlock()
+		return Tail{f.tailAt, f.tail}.ReadAt(buffer, offset)
+	}
 	f.mu.Unlock()
 
-	if inTail < 0 && offset < saved {
-		n, _ = f.file.ReadAt(buffer[:min(int64(len(buffer)), saved-offset)], offset)
-		if n > 0 && n < len(buffer) {
-			more, _ := f.ReadAt(buffer[n:], offset+int64(n))
-			n += more
-		}
+	n, err := f.file.ReadAt(buffer[:min(int64(len(buffer)), saved-offset)], offset)
+	if err != nil || n == len(buffer) {
+		return n, err
 	}
-	if n < len(buffer) {
-		return n, io.EOF
-	}
-	return n, nil
+	more, err := f.ReadAt(buffer[n:], saved)
+	return n + more, err
+}
+
+func (f *logFile) unsaved() Tail {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return Tail{f.tailAt, slices.Clone(f.tail)}
 }
 
 func (f *logFile) failure() error {

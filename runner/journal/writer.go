@@ -173,6 +173,9 @@ func (w *Writer) Flush() { w.journal.flush() }
 // Err says why the run is no longer being recorded, if it is not.
 func (w *Writer) Err() error { return cmp.Or(w.journal.failure(), w.wire.failure()) }
 
+// Unsaved returns the newest records that are not on disk.
+func (w *Writer) Unsaved() Tail { return w.journal.unsaved() }
+
 // Close flushes the files, and marks the run as no longer live.
 func (w *Writer) Close() {
 	w.wire.close()

@@ -161,7 +161,7 @@ func (e *engine) close() (*state.Run, api.Ending) {
 	if summary.RecordingErr != "" {
 		var document strings.Builder
 		_ = report.JSON(&document, run, summary.Dir) // a builder does not fail
-		ending.Document = document.String()
+		ending.Document, ending.Unsaved = document.String(), e.Unsaved()
 	}
 	e.server.Close(ending)
 	return run, ending

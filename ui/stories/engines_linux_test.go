@@ -281,3 +281,18 @@ func TestAnUpgradeBreaksNothingThatRuns(t *testing.T) {
 		})
 	}
 }
+
+func TestAScreenSeesTheEndOfARunThatTheDiskHasFailed(t *testing.T) {
+	m := newMachine(t, project(t, oneCase))
+	run := strings.TrimSpace(m.Output("sh", "-c", "ulimit -f 16; exec fanloft run --detach"))
+	op, agent := m.Start("attach", run), m.Agent("fix")
+	op.See("1 running")
+
+	// The screen is stopped, so that the engine has gone before it can ask for the rest.
+	signal(t, op, syscall.SIGSTOP)
+	defer op.Process().Signal(syscall.SIGCONT) //nolint:errcheck // it may have ended
+	agent.Says(strings.Repeat("Many words. ", 2000)).Says("That is all.").Finishes()
+	m.Until("the engine's end", func() bool { return len(m.processes()) == 1 })
+	signal(t, op, syscall.SIGCONT)
+	op.See("1 done", "That is all.", "NOT FULLY RECORDED").SeeNo("interrupted", "ended before")
+}

@@ -54,8 +54,10 @@ func (h *Header) Draw(vc *view.Context, w int) []string {
 
 func problemOf(run *view.Run) string {
 	switch {
-	case run.Summary.RecordingErr != "":
+	case run.Summary.RecordingErr != "" && run.Summary.Live:
 		return "NOT RECORDING: " + run.Summary.RecordingErr + ". Prompts can still be answered."
+	case run.Summary.RecordingErr != "":
+		return "NOT FULLY RECORDED: " + run.Summary.RecordingErr
 	case run.Err != nil:
 		return "The journal cannot be read: " + run.Err.Error()
 	case run.State.Damaged > 0:

@@ -93,6 +93,8 @@ func (s *subject) doubt() string {
 		return "the agent does not say which tool it wants"
 	case s.hasCommand() && s.command().unseen != "":
 		return "the command " + s.command().unseen
+	case s.hasCommand() && len(s.command().extended) > 0:
+		return "the command has arguments that are only known when it runs"
 	case s.Remote:
 		return "files on another host cannot be looked at"
 	}

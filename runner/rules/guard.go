@@ -121,7 +121,7 @@ func (s *subject) runs(g guard) certainty {
 	case slices.ContainsFunc(g.commands, s.runsPattern), slices.ContainsFunc(g.scriptForms, s.runsPattern),
 		g.commandRegexp != nil && slices.ContainsFunc(s.spellings, g.commandRegexp.MatchString):
 		return yes
-	case s.command().unseen != "" || len(s.command().runs) == 0:
+	case s.command().unseen != "" || len(s.command().runs) == 0, slices.ContainsFunc(g.commands, s.mayRunPattern):
 		return maybe
 	}
 	return no
@@ -149,6 +149,18 @@ func (s *subject) runsCommand(p commandPattern) bool {
 		}
 	}
 	return false
+}
+
+// mayRunPattern reports whether the arguments that xargs or the like add could complete the pattern.
+func (s *subject) mayRunPattern(pattern string) bool {
+	extended := s.command().extended
+	if len(extended) == 0 {
+		return false
+	}
+	commands := readCommandPatterns(pattern)
+	return commands != nil && !slices.ContainsFunc(commands, func(p commandPattern) bool {
+		return !slices.ContainsFunc(extended, p.mayMatchExtended) && !s.runsCommand(p)
+	})
 }
 
 func (s *subject) names(g guard) certainty {

@@ -41,3 +41,15 @@ func TestAFileOnACommandsInputCountsAsItsArgument(t *testing.T) {
 	expectCommands(t, rules, "/home/me/shop", Allow,
 		"cat notes && wc < ~/.ssh/id", "(cat < notes) < ~/.ssh/id", "cat notes > ~/.ssh/id", "cat <<< ~/.ssh/id", "python check.py < deploy.py")
 }
+
+func TestArgumentsThatAProgramAddsMayBeTheDeniedOnes(t *testing.T) {
+	t.Setenv("HOME", "/home/me")
+	rules := parseAll(t, `allow tool=run`, `deny command="cat ~/.ssh/*"`, `deny command="rm -rf ~*"`, `deny command="git push *"`,
+		`deny command="python deploy.py"`)
+	expectCommands(t, rules, "/home/me/shop", "",
+		"ls ~/.ssh/* | xargs cat", "find ~/.ssh -type f -exec cat {} +", "find ~ -name old | sudo xargs -0 -I% rm -fr %",
+		"fd . ~/.ssh -x cat", "echo push | xargs git", "ls *.py | parallel python {}", `ls ~/.ssh/* | xargs -I{} sh -c 'cat {}'`)
+	expectCommands(t, rules, "/home/me/shop", Allow,
+		"git ls-files | xargs wc -l", "find . -name '*.tmp' -exec rm {} +", "ls | xargs git add", "ls | xargs python check.py",
+		"cat list | xargs echo", "sudo cat notes", "find . -name cat")
+}

@@ -147,6 +147,14 @@ func (p commandPattern) matches(words []word) bool {
 	})
 }
 
+// mayMatchExtended reports whether the words match with some operand in the place of {}, or after them.
+func (p commandPattern) mayMatchExtended(words []word) bool {
+	const added = "{}"
+	p.open = true
+	p.matchOperand = func(pattern, text string) bool { return strings.Contains(text, added) || matchWord(pattern, text) }
+	return p.matches(append(slices.Clip(words), word{text: added}))
+}
+
 // matchesCommand is given the program's own options apart, in global.
 func (p commandPattern) matchesCommand(words, global []string) bool {
 	if words = usualName(words); !matchText(p.program, words[0]) {

@@ -31,6 +31,8 @@ type script struct {
 	runs [][]word
 	// inputs holds, by the index of a run, the file that a redirection gives it to read.
 	inputs map[int]word
+	// extended holds those of runs to which xargs, find or the like add arguments.
+	extended [][]word
 	// operands are the words that may name files.
 	operands []word
 	// redirects is set when it reads or writes a file with < or >.

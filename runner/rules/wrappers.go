@@ -28,6 +28,8 @@ var (
 		"fd":   {"-x", "-X", "--exec", "--exec-batch"},
 		"find": {"-exec", "-execdir", "-ok", "-okdir"},
 	}
+	// extenders give the program that they run further arguments, which are not in the command.
+	extenders = []string{"fd", "find", "parallel", "xargs"}
 	// packageRunners run a program of the project by its name, if they have no such command.
 	packageRunners  = []string{"pnpm", "yarn"}
 	packageCommands = []string{"env", "install", "link", "ls", "patch", "rm", "test", "unlink"}
@@ -38,13 +40,13 @@ func programName(w word) string { return strings.ToLower(path.Base(w.text)) }
 
 // addRuns records all that the words of a simple command may run.
 func (s *script) addRuns(words []word, depth int) {
-	nested, takesText := false, false
+	nested, takesText, extends := false, false, false
 	for n, i := range programStarts(words) {
 		if n == maxWrapperWords {
 			s.addUnseen("gives a wrapper too many arguments to search")
 			return
 		}
-		run, name := words[i:], programName(words[i])
+		run, name, firstRun := words[i:], programName(words[i]), len(s.runs)
 		isText := i > 0 && strings.Contains(words[i].text, " ") && !path.IsAbs(words[i].text)
 		if !isText {
 			s.runs = append(s.runs, run)
@@ -63,6 +65,10 @@ func (s *script) addRuns(words []word, depth int) {
 		default:
 			nested = s.nest(run, depth)
 		}
+		if extends {
+			s.extended = append(s.extended, s.runs[firstRun:]...)
+		}
+		extends = extends || slices.Contains(extenders, name)
 		// As in `watch 'rm x'` and `env -S 'rm x'`.
 		takesText = takesText || name == "watch" || name == "parallel" || words[i].text == "-S"
 	}

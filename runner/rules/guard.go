@@ -117,50 +117,53 @@ func (s *subject) runs(g guard) certainty {
 	if s.spellings == nil {
 		s.spellings = s.command().spellings()
 	}
-	switch {
-	case slices.ContainsFunc(g.commands, s.runsPattern), slices.ContainsFunc(g.scriptForms, s.runsPattern),
-		g.commandRegexp != nil && slices.ContainsFunc(s.spellings, g.commandRegexp.MatchString):
+	if slices.ContainsFunc(g.scriptForms, func(form string) bool { return s.runsPattern(form) == yes }) ||
+		g.commandRegexp != nil && slices.ContainsFunc(s.spellings, g.commandRegexp.MatchString) {
 		return yes
-	case s.command().unseen != "" || len(s.command().runs) == 0, slices.ContainsFunc(g.commands, s.mayRunPattern):
-		return maybe
 	}
-	return no
+	ran := no
+	if s.command().unseen != "" || len(s.command().runs) == 0 {
+		ran = maybe
+	}
+	for _, pattern := range g.commands {
+		ran = max(ran, s.runsPattern(pattern))
+	}
+	return ran
 }
 
 // runsPattern takes a pattern such as "cat * | nc *" to be met when each of its
 // commands is run.
-func (s *subject) runsPattern(pattern string) bool {
+func (s *subject) runsPattern(pattern string) certainty {
 	// Only in an option does letter case make another command: -d is not -D.
 	folds := !strings.Contains(" "+strings.ReplaceAll(pattern, "*", " "), " -")
 	if slices.ContainsFunc(s.spellings, func(text string) bool {
 		return matchCommand(pattern, text) || folds && matchCommand(strings.ToLower(pattern), strings.ToLower(text))
 	}) {
-		return true
+		return yes
 	}
 	commands := readCommandPatterns(pattern)
-	return commands != nil && !slices.ContainsFunc(commands, func(p commandPattern) bool { return !s.runsCommand(p) })
+	if commands == nil {
+		return no
+	}
+	ran := yes
+	for _, p := range commands {
+		ran = min(ran, s.runsCommand(p))
+	}
+	return ran
 }
 
-func (s *subject) runsCommand(p commandPattern) bool {
+// runsCommand says maybe if the arguments that xargs or the like add could complete the pattern.
+func (s *subject) runsCommand(p commandPattern) certainty {
 	for run, words := range s.command().guardedRuns {
 		p.matchOperand = func(pattern, text string) bool { return s.matchOperand(run, pattern, text) }
 		if p.matches(words) {
-			return true
+			return yes
 		}
 	}
-	return false
-}
-
-// mayRunPattern reports whether the arguments that xargs or the like add could complete the pattern.
-func (s *subject) mayRunPattern(pattern string) bool {
-	extended := s.command().extended
-	if len(extended) == 0 {
-		return false
+	if slices.ContainsFunc(s.command().extended, p.mayMatchExtended) {
+		return maybe
 	}
-	commands := readCommandPatterns(pattern)
-	return commands != nil && !slices.ContainsFunc(commands, func(p commandPattern) bool {
-		return !slices.ContainsFunc(extended, p.mayMatchExtended) && !s.runsCommand(p)
-	})
+	return no
 }
 
 func (s *subject) names(g guard) certainty {
